@@ -1,0 +1,3 @@
+"""Diagnose coding agents' session logs."""
+
+__version__ = "0.1.0"

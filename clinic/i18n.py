@@ -1,0 +1,82 @@
+"""Messages for people: translated, then filled in.
+
+A message is a `str.format` template with named fields and a few extra formats:
+
+    {count}                   1,234        integers are grouped
+    {count:call|calls}        1 call       the number, then the form that agrees with it
+    {cost:usd}                $3.10
+    {wait:duration}           2 min 5 s
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from string import Formatter
+
+LANGUAGES = ("en", "zh")
+
+_language = ContextVar("language", default="en")
+
+
+def _(message: str, /, **fields: object) -> str:
+    """Translate a message into the current language and fill in its fields."""
+    translated = _catalogue(_language.get()).get(message, message)
+    return _FORMATTER.vformat(translated, (), fields) if fields else translated
+
+
+def N_(message: str) -> str:  # noqa: N802 - the name that gettext tools look for
+    """Mark a constant for translation; `_` translates it where it is used."""
+    return message
+
+
+@contextmanager
+def speaking(language: str) -> Iterator[None]:
+    token = _language.set(language)
+    try:
+        yield
+    finally:
+        _language.reset(token)
+
+
+def usd(amount: float) -> str:
+    return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 10:
+        return _("{seconds:.1f} s", seconds=seconds)
+    minutes, rest = divmod(round(seconds), 60)
+    if not minutes:
+        return _("{seconds} s", seconds=rest)
+    if minutes < 60:
+        return _("{minutes} min {seconds} s", minutes=minutes, seconds=rest)
+    return _("{hours} h {minutes} min", hours=minutes // 60, minutes=minutes % 60)
+
+
+class _MessageFormatter(Formatter):
+    def format_field(self, value: object, format_spec: str) -> str:
+        if isinstance(value, int | float):
+            if format_spec == "usd":
+                return usd(value)
+            if format_spec == "duration":
+                return duration(value)
+            if "|" in format_spec:
+                return f"{value:,} {format_spec.split('|')[value != 1]}"
+            format_spec = format_spec or ("," if isinstance(value, int) else ",g")
+        return format(value, format_spec)
+
+
+_FORMATTER = _MessageFormatter()
+
+
+@cache
+def _catalogue(language: str) -> dict[str, str]:
+    if language == "en":
+        return {}
+    from importlib.resources import files
+
+    import polib
+
+    source = (files("clinic.templates") / f"{language}.po").read_text(encoding="utf-8")
+    return {entry.msgid: entry.msgstr for entry in polib.pofile(source).translated_entries()}

@@ -1,0 +1,1 @@
+"""Finding log files and turning their bytes into numbered rows."""

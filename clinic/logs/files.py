@@ -1,0 +1,58 @@
+"""Listing and opening files."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from clinic.i18n import _
+from clinic.records import Problem
+
+_BUFFER_BYTES = 1 << 18
+
+
+class File(Struct, frozen=True, order=True, gc=False):
+    path: str
+    size: int
+    stamp: str
+    """Changes whenever the content may have."""
+
+
+def walk(root: str, wanted: Callable[[str], bool], problems: list[Problem]) -> Iterator[File]:
+    """Yield the wanted files at or under `root`, following links but entering no folder twice."""
+    visited: set[tuple[int, int]] = set()
+    pending = [root]
+    while pending:
+        path = pending.pop()
+        try:
+            status = os.stat(path)
+            identity = (status.st_dev, status.st_ino)
+            if not stat.S_ISDIR(status.st_mode):
+                if wanted(path):
+                    _require_regular(status)
+                    stamp = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+                    yield File(path, status.st_size, stamp)
+            elif identity not in visited:
+                visited.add(identity)
+                with os.scandir(path) as entries:
+                    found = [e.path for e in entries if wanted(e.path) or os.path.isdir(e)]
+                pending += sorted(found, reverse=True)
+        except OSError as error:
+            problems.append(unreadable(path, error))
+
+
+def open_binary(path: str) -> BinaryIO:
+    _require_regular(os.stat(path))
+    return open(path, "rb", buffering=_BUFFER_BYTES)
+
+
+def unreadable(path: str, error: OSError) -> Problem:
+    return Problem(path, _("cannot be read: {cause}", cause=error.strerror or error))
+
+
+def _require_regular(status: os.stat_result) -> None:
+    # Opening a pipe would block until someone writes to it.
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(_("not a regular file"))

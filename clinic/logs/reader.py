@@ -1,0 +1,146 @@
+"""Reading a JSON Lines log row by row, and accounting for every line that is not used."""
+
+import io
+import re
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from typing import BinaryIO, TypeVar
+
+import msgspec
+
+from clinic.i18n import _
+from clinic.logs.files import open_binary, unreadable
+from clinic.logs.frames import MAGIC, MAX_CORRUPT_FRAMES, MAX_EXPANDED_BYTES, Frames
+from clinic.records import Problem
+
+MAX_LINE_BYTES = 64 << 20
+_LINES_NAMED = 5
+_MIN_ROWS_FOR_DRIFT = 3
+_SURROGATE = re.compile(
+    rb"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
+)
+
+Row = TypeVar("Row")
+
+
+class UnsupportedLogError(Exception):
+    """Raised by a row handler to give up on a file. The message is the problem's reason."""
+
+
+class LogReader:
+    """Reads logs for an adapter, and keeps the list of what could not be read."""
+
+    def __init__(self, salt: bytes | None = None) -> None:
+        self.salt = salt  # for prompt fingerprints; None takes none
+        self.problems: list[Problem] = []
+        self.unfinished: set[str] = set()  # logs that end mid-line, as live ones may
+
+    def feed(
+        self, path: str, decoder: msgspec.json.Decoder[Row], handle: Callable[[int, Row], bool]
+    ) -> None:
+        """Call `handle(line number, row)` for each row. It returns whether it knows the row's type.
+
+        A handler rejects a row by raising `ValueError`, as msgspec does. It must do all its
+        decoding before it changes any state: a rejected row may be repaired and offered again.
+        """
+        rows = known = 0
+        malformed: list[int] = []
+        too_deep: list[int] = []
+        try:
+            for number, line in self.lines(path):
+                try:
+                    try:
+                        known += handle(number, decoder.decode(line))
+                    except msgspec.DecodeError:
+                        repaired = decoder.decode_lines(without_lone_surrogates(line))
+                        known += any([handle(number, row) for row in repaired])  # noqa: C419
+                    rows += 1
+                except RecursionError:
+                    too_deep.append(number)
+                except (ValueError, msgspec.DecodeError):
+                    if line.endswith(b"\n") or not _is_cut_short(line):
+                        malformed.append(number)
+                    else:
+                        self.unfinished.add(path)
+        except UnsupportedLogError as error:
+            self.problems.append(Problem(path, str(error)))
+        self._name_lines(path, malformed, _("malformed"))
+        self._name_lines(path, too_deep, _("nested too deeply"))
+        if rows >= _MIN_ROWS_FOR_DRIFT and known * 2 < rows:
+            reason = _(
+                "possible format drift: {unknown} of {rows} rows are of unknown types",
+                unknown=rows - known,
+                rows=rows,
+            )
+            self.problems.append(Problem(path, reason))
+
+    def lines(self, path: str) -> Iterator[tuple[int, bytes]]:
+        """Yield the lines that are not blank, numbered from 1, of a plain or zstd file."""
+        try:
+            with open_binary(path) as file:
+                compressed = file.read(len(MAGIC)) == MAGIC or path.endswith((".zst", ".zstd"))
+                file.seek(0)
+                if compressed:
+                    frames = Frames(file)
+                    yield from self._split(path, io.BufferedReader(frames, 1 << 16))
+                    self._account_for(path, frames)
+                else:
+                    yield from self._split(path, file)
+        except OSError as error:
+            self.problems.append(unreadable(path, error))
+
+    def _split(self, path: str, stream: BinaryIO) -> Iterator[tuple[int, bytes]]:
+        too_long = []
+        number = 0
+        while line := stream.readline(MAX_LINE_BYTES + 1):
+            number += 1
+            if len(line) > MAX_LINE_BYTES:
+                too_long.append(number)
+                while line and not line.endswith(b"\n"):
+                    line = stream.readline(1 << 20)
+            elif (line := line.removeprefix(BOM_UTF8)) and not line.isspace():
+                yield number, line
+        self._name_lines(path, too_long, _("longer than {size} MiB", size=MAX_LINE_BYTES >> 20))
+
+    def _account_for(self, path: str, frames: Frames) -> None:
+        reasons = []
+        if frames.torn:
+            self.unfinished.add(path)
+        if frames.corrupt_at:
+            reasons.append(
+                _(
+                    "{count:corrupt zstd frame|corrupt zstd frames} left out, from byte {offset}",
+                    count=len(frames.corrupt_at),
+                    offset=frames.corrupt_at[0],
+                )
+            )
+        if len(frames.corrupt_at) >= MAX_CORRUPT_FRAMES:
+            reasons.append(_("too many corrupt frames; the rest was not read"))
+        if frames.too_large:
+            size = MAX_EXPANDED_BYTES >> 30
+            reasons.append(_("expands to over {size} GiB; the rest was not read", size=size))
+        self.problems += [Problem(path, reason) for reason in reasons]
+
+    def _name_lines(self, path: str, numbers: list[int], fault: str) -> None:
+        if numbers:
+            named = ", ".join(map(str, numbers[:_LINES_NAMED]))
+            reason = _(
+                "{count:line|lines} left out as {fault}: line {numbers}",
+                count=len(numbers),
+                fault=fault,
+                numbers=named + (", …" if len(numbers) > _LINES_NAMED else ""),
+            )
+            self.problems.append(Problem(path, reason))
+
+
+def without_lone_surrogates(line: bytes) -> bytes:
+    """JavaScript writes half a surrogate pair when it cuts a string; JSON parsers reject that."""
+    return _SURROGATE.sub(lambda match: match[1] or rb"\ufffd", line)
+
+
+def _is_cut_short(line: bytes) -> bool:
+    try:
+        msgspec.json.decode(line, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError):
+        return line.lstrip().startswith(b"{")
+    return False

@@ -1,0 +1,276 @@
+"""What happened in a session, in terms that are the same for every harness.
+
+Adapters build these records and indicators read them. They live only while one log is examined,
+and hold no prompt, reply, file content or tool output. Times are seconds since the epoch, or 0
+where the log has none.
+"""
+
+from enum import StrEnum
+from functools import cached_property
+from typing import TypeVar
+
+from msgspec import Struct, field
+
+CHARS_PER_TOKEN = 4
+"""The rule of thumb behind every figure that is marked as estimated from a length."""
+
+
+class Feed(StrEnum):
+    """What not every log records. Indicators need feeds; sessions provide them."""
+
+    USAGE = "usage"
+    FINAL_OUTPUT = "final_output"  # most output counts are final rather than placeholders
+    CALLS = "calls"
+    PROMPTS = "prompts"
+    INJECTIONS = "injections"
+    COMPACTIONS = "compactions"
+    PLANS = "plans"
+    APPROVALS = "approvals"
+    RETRIES = "retries"
+    TOOL_SURFACE = "tool_surface"
+    AUXILIARY = "auxiliary"
+
+
+class Role(StrEnum):
+    MAIN = "main"  # a person's session, forks included
+    SUBAGENT = "subagent"
+    AUXILIARY = "auxiliary"  # started by the harness itself: warm-ups and reviewers
+
+
+class Purpose(StrEnum):
+    REPLY = "reply"
+    FAILED_ATTEMPT = "failed_attempt"
+    COMPACTION = "compaction"
+    TITLE = "title"
+    SEARCH = "search"
+    REVIEW = "review"
+    ADVICE = "advice"
+    WARM_UP = "warm_up"
+
+
+class Kind(StrEnum):
+    SHELL = "shell"
+    READ = "read"
+    SEARCH = "search"  # of files, or of tools
+    EDIT = "edit"
+    PLAN = "plan"
+    DELEGATE = "delegate"
+    POLL = "poll"  # waiting for, listing or stopping something that is already running
+    ASK = "ask"  # its duration is the person's
+    WEB = "web"
+    SKILL = "skill"
+    MCP = "mcp"
+    OTHER = "other"
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    FAILED = "failed"
+    GUARDED = "guarded"  # stopped by the tool's own guard
+    REFUSED = "refused"  # by a person, rule or hook: it never ran
+    CANCELLED = "cancelled"
+    UNKNOWN = "unknown"
+
+
+class Guard(StrEnum):
+    UNREAD = "unread"
+    STALE = "stale"
+    NO_MATCH = "no_match"  # the text to replace is absent, ambiguous or unchanged
+
+
+class Answer(StrEnum):
+    ALLOWED = "allowed"
+    REFUSED = "refused"
+    UNANSWERED = "unanswered"
+    UNRECOGNISED = "unrecognised"  # also an answer that the log does not record
+
+
+class Rates(Struct, frozen=True, gc=False):
+    """Dollars per token, for one model, time and context tier."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+    cache_write_1h: float
+
+
+class Event(Struct, kw_only=True, gc=False):
+    path: str
+    line: int
+    time: float = 0
+    key: int = 0
+    """Equal in every log that holds a copy of this event; 0 if there can be no copy."""
+    inherited: bool = False
+    """Not this session's work: it counts towards the size of the context and nothing else."""
+
+    @property
+    def locator(self) -> str:
+        return f"{self.path}#L{self.line}"
+
+
+class Content(Event, kw_only=True):
+    """Something that enters the context, and is paid for by every request that carries it."""
+
+    chars: int = 0
+    # Filled in by `clinic.money.attribution`.
+    tokens: float = 0
+    carried_usd: float = 0
+
+
+class Request(Event, kw_only=True):
+    """One response whose usage is in the log. `time` is when it was complete."""
+
+    model: str
+    purpose: Purpose = Purpose.REPLY
+    input: int = 0  # uncached
+    output: int = 0  # reasoning included
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_1h: int = 0  # the part of `cache_write` that is kept for an hour
+    output_is_final: bool = True
+    # Filled in by `clinic.money`.
+    rates: Rates | None = None
+    usd: float = 0
+    rebuilt_tokens: int = 0
+    rebuild_usd: float = 0
+
+    @property
+    def context(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+
+class AuxiliaryRequest(Event, kw_only=True):
+    """A side request whose usage is not in the log."""
+
+    purpose: Purpose
+    model: str = ""
+    max_tokens: int | None = None
+
+
+class Prompt(Content, kw_only=True):
+    """Typed by a person. Made by `adapters.common.typed_prompt`."""
+
+    fingerprint: str = ""
+    length: int = 0  # characters after normalising
+    words: int | None = None  # None in scripts that do not space their words
+
+
+class Reply(Content, kw_only=True):
+    """One assistant message. `chars` covers its text and the arguments of its calls."""
+
+
+class Injection(Content, kw_only=True):
+    """Context added by the harness: neither a person's prompt nor the system prompt."""
+
+    source: str
+
+
+class ToolCall(Content, kw_only=True):
+    """A call joined with its result. `chars` is the length of the text that the model saw."""
+
+    name: str
+    kind: Kind
+    arguments_hash: int = 0  # 0 if the arguments could not be read
+    targets: tuple[str, ...] = ()  # the files that it reads or changes
+    command: str = ""  # raw shell text: store or show only `clinic.shell.label` of it
+    powershell: bool = False
+    cwd: str = ""  # where the command started, if the log says
+    server: str = ""  # the MCP server, where the log names it apart from the tool
+    nested: bool = False  # made inside a code-mode cell
+    outcome: Outcome = Outcome.UNKNOWN
+    guard: Guard | None = None
+    exit_code: int | None = None
+    error: str = ""  # one redacted line
+    result_hash: int = 0
+    unchanged: bool = False  # the result is a stub saying "same as last time"
+    result_line: int = 0
+    ended: float = 0
+
+    @property
+    def locator(self) -> str:
+        end = f"-L{self.result_line}" if self.result_line > self.line else ""
+        return f"{self.path}#L{self.line}{end}"
+
+
+class Compaction(Event, kw_only=True):
+    summarised: bool = True  # False for pruning
+    freed_tokens: int | None = None
+    summary_chars: int = 0
+
+
+class Plan(Event, kw_only=True):
+    """The whole plan as it stands after this event."""
+
+    items: int | None  # None if it could not be read
+    done: int = 0
+
+
+class Approval(Event, kw_only=True):
+    tool: str
+    call: ToolCall | None = None
+    answer: Answer = Answer.UNANSWERED
+    wait: float | None = None
+    automatic: bool = False  # decided by policy, with no person involved
+
+
+class Retry(Event, kw_only=True):
+    code: str
+    delay: float | None = None
+
+
+class ToolSchema(Struct, frozen=True, gc=False):
+    name: str
+    chars: int  # of the name alone, if deferred
+    removable: bool = False  # a setting can take it out
+    deferred: bool = False
+
+
+class ToolSurface(Event, kw_only=True):
+    """The tools on offer from here until the next such event."""
+
+    tools: tuple[ToolSchema, ...]
+
+
+class SkillUse(Event, kw_only=True):
+    name: str
+
+
+E = TypeVar("E", bound=Event)
+
+
+class Session(Struct, kw_only=True, dict=True):
+    id: str
+    harness: str
+    log: str
+    role: Role = Role.MAIN
+    parent: str | None = None
+    project: str = ""  # the working directory
+    version: str = ""  # of the harness, or of its log format where that is all there is
+    began: float = 0
+    """Of two logs that hold the same event, the one that began first owns it."""
+    provides: set[Feed] = field(default_factory=set)
+    events: list[Event] = field(default_factory=list)
+    """In the order of the log. A response's `Request` comes before its `Reply` and its calls."""
+
+    def own(self, kind: type[E]) -> list[E]:
+        """The session's own events of one type. Only for use once the session is complete."""
+        return self._own_by_type.get(kind, [])  # type: ignore[return-value]
+
+    @cached_property
+    def own_events(self) -> list[Event]:
+        return [event for event in self.events if not event.inherited]
+
+    @cached_property
+    def _own_by_type(self) -> dict[type[Event], list[Event]]:
+        groups: dict[type[Event], list[Event]] = {}
+        for event in self.own_events:
+            groups.setdefault(type(event), []).append(event)
+        return groups
+
+
+class Problem(Struct, frozen=True, order=True):
+    """Something that could not be read."""
+
+    path: str
+    reason: str

@@ -1,0 +1,48 @@
+"""How a harness is set up, in terms that are the same for every harness."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from clinic.records import Problem
+
+
+class Home(Struct, frozen=True):
+    """A user's home folder, with the environment variables that apply to it."""
+
+    path: Path
+    variables: Mapping[str, str] = {}
+
+    def folder(self, variable: str, default: str) -> Path:
+        moved = self.variables.get(variable)
+        return Path(moved).expanduser().absolute() if moved else self.path / default
+
+
+class Asset(Struct, frozen=True, kw_only=True):
+    """An MCP server or a skill of the user's own, and the line that declares it."""
+
+    name: str
+    path: str
+    line: int = 1
+    enabled: bool | None = True  # None if that is computed when the harness starts
+    project: str = ""  # empty if it applies to all projects
+    installed: float = 0
+
+    @property
+    def locator(self) -> str:
+        return f"{self.path}#L{self.line}"
+
+
+class InstructionFile(Struct, frozen=True):
+    path: str
+    project: str
+
+
+class Setup(Struct, kw_only=True):
+    harness: str
+    home: str
+    servers: list[Asset] = field(default_factory=list)
+    skills: list[Asset] = field(default_factory=list)
+    instructions: list[InstructionFile] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
