@@ -1,0 +1,5 @@
+"""One sub-package per harness. An adapter finds logs, parses them and reads settings."""
+
+from clinic.adapters import dsh
+
+ADAPTERS = {adapter.name: adapter for adapter in (dsh.ADAPTER,)}

@@ -1,0 +1,100 @@
+"""Turning text into the hashes and labels that records hold, the same way for every harness."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Annotated, TypedDict
+
+import msgspec
+import orjson
+from xxhash import xxh3_64_intdigest
+
+from clinic import redact
+from clinic.records import Outcome, Prompt, ToolCall
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
+"""A number of tokens as a log gives it. Anything else makes the row malformed."""
+
+LAST_SECOND = 32_503_680_000
+"""The year 3000: a later time is damage, and beyond what some platforms can show as a date."""
+
+_FREE_TEXT_ARGUMENTS = frozenset({"description", "justification"})
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_ERROR_WINDOW = 4000
+_LOOKS_LIKE_AN_ERROR = re.compile(
+    r"(?:error|exception|fatal|panic)(?:\[\w+\])?:|\berr!|^\W*(?:error|fail(?:ed)?)\b"
+    r"|not found|no such |no module named|permission denied|not permitted|access denied"
+    r"|read-only file system|is not recognized|\b(?:cannot|can't|could not|couldn't|unable to) "
+    r"|failed to |timed out|connection refused|unknown (?:flag|option|command|revision)"
+    r"|unrecognized|invalid option|illegal option|not logged in|unauthorized|no matches found"
+    r"|undefined:|syntax error|parse error"
+)
+
+
+class Place(TypedDict):
+    """Where a parser is: the fields that every record begins with."""
+
+    path: str
+    line: int
+    time: float
+
+
+def hash_text(text: str) -> int:
+    """Also the way to make an `Event.key` from the id that a log gives an event."""
+    return xxh3_64_intdigest(text.encode(errors="replace"))
+
+
+def hash_arguments(arguments: object) -> int:
+    """Equal for equal values, whatever their key order or description; 0 if that is unknown."""
+    if isinstance(arguments, Mapping):
+        arguments = {k: v for k, v in arguments.items() if k not in _FREE_TEXT_ARGUMENTS}
+    try:
+        return xxh3_64_intdigest(orjson.dumps(arguments, option=orjson.OPT_SORT_KEYS))
+    except orjson.JSONEncodeError:
+        return 0
+
+
+def text_argument(arguments: Mapping[str, object], *names: str) -> str:
+    """The first of these arguments that is text. A model may put anything in any of them."""
+    for name in names:
+        if isinstance(value := arguments.get(name), str):
+            return value
+    return ""
+
+
+def settle(call: ToolCall, outcome: Outcome, result: str, *, line: int, time: float) -> None:
+    """Join a call with the text of its result. Set `call.exit_code` first, if there is one."""
+    call.outcome = outcome
+    call.chars = len(result)
+    call.result_line = line
+    call.ended = time
+    if outcome in (Outcome.OK, Outcome.UNKNOWN):
+        call.result_hash = hash_text(result)
+        return
+    if len(result) > 2 * _ERROR_WINDOW:
+        result = f"{result[:_ERROR_WINDOW]}\n{result[-_ERROR_WINDOW:]}"
+    # Durations and process ids differ between two runs that fail alike.
+    call.result_hash = hash_text(redact.mask_numbers(result))
+    ran = outcome is Outcome.FAILED and (call.exit_code is not None or bool(call.command))
+    call.error = redact.mask_numbers(redact.label(_error_line(result, is_output=ran)))
+
+
+def _error_line(result: str, *, is_output: bool) -> str:
+    lines = result.strip().split("\n")
+    if not is_output:
+        # What follows the first sentence may quote the person, the arguments or the file.
+        return lines[0].split(". ")[0]
+    # A command's first line may be anything that it printed before it failed.
+    return next((line for line in lines if _LOOKS_LIKE_AN_ERROR.search(line.lower())), "")
+
+
+def typed_prompt(text: str, salt: bytes | None, *, path: str, line: int, time: float) -> Prompt:
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    normal = " ".join(words).rstrip(".!?。 ")
+    prompt = Prompt(path=path, line=line, time=time, chars=len(text), length=len(normal))
+    prompt.words = None if _UNSPACED_SCRIPT.search(normal) else len(words)
+    if salt is not None:
+        data = normal.encode(errors="replace")
+        prompt.fingerprint = hashlib.blake2b(data, key=salt, digest_size=12).hexdigest()
+    return prompt

@@ -1,0 +1,15 @@
+"""DeepSeek Harness."""
+
+from clinic.adapters.base import Adapter
+from clinic.adapters.dsh import layout, parser, settings
+
+ADAPTER = Adapter(
+    name="dsh",
+    title="DeepSeek Harness",
+    log_folders=settings.log_folders,
+    is_log=layout.is_log,
+    recognises=layout.recognises,
+    group=layout.newest_generations,
+    parse=parser.parse,
+    read_setup=settings.read_setup,
+)

@@ -1,0 +1,318 @@
+"""From the rows of one DSH log to a session."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, get_type_hints
+
+import msgspec
+
+from clinic.adapters.common import Place, hash_text, text_argument, typed_prompt
+from clinic.adapters.dsh import rows, tools
+from clinic.i18n import _
+from clinic.logs.reader import LogReader, UnsupportedLogError
+from clinic.records import (
+    Answer,
+    Approval,
+    AuxiliaryRequest,
+    Compaction,
+    Event,
+    Feed,
+    Injection,
+    Kind,
+    Outcome,
+    Plan,
+    Purpose,
+    Reply,
+    Request,
+    Retry,
+    Role,
+    Session,
+    SkillUse,
+    ToolCall,
+    ToolSurface,
+)
+
+FORMAT_VERSIONS = range(5)
+
+_ROW = msgspec.json.Decoder(rows.Row)
+_ALWAYS_LOGGED = frozenset(Feed) - {Feed.USAGE, Feed.FINAL_OUTPUT, Feed.PLANS, Feed.TOOL_SURFACE}
+_ANSWERS = {
+    "allowed-once": Answer.ALLOWED,
+    "rejected": Answer.REFUSED,
+    "unavailable": Answer.UNANSWERED,
+    "cancelled": Answer.UNANSWERED,
+}
+_PACKED_TYPES = frozenset({"text-chunks", "reasoning-chunks", "tool-call-chunks"})
+_BOOKKEEPING_TYPES = (
+    *("agent/", "hook/", "job/", "permission/", "sandbox/", "session-log-", "step/", "subagent/"),
+    *("turn/", "compaction/start", "compaction/end", "llm/retry-started", "request/context"),
+    *("session/title", "system/message"),
+)
+
+
+def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
+    (path,) = paths
+    log = _Log(path, reader.salt)
+    reader.feed(path, _ROW, log.read)
+    return log.finish()
+
+
+class _Log:
+    def __init__(self, path: str, salt: bytes | None) -> None:
+        self.salt = salt
+        # The folder is named after the session, which saves a log whose header is lost.
+        folder = os.path.basename(os.path.dirname(path))
+        self.session = Session(id=folder, harness="dsh", log=path, provides=set(_ALWAYS_LOGGED))
+        self.header: rows.Row | None = None
+        self.at = Place(path=path, line=0, time=0)
+        self.seq = -1
+        self.in_seed = False
+        self.model = ""
+        self.policy = ""
+        self.streamed_usage: Request | None = None
+        self.open_calls: dict[str, ToolCall] = {}
+        self.open_approvals: dict[str, Approval] = {}
+
+    def read(self, line: int, row: rows.Row) -> bool:
+        if row.type == "session":
+            self._begin(row)
+            return True
+        self.at["line"], self.at["time"] = line, row.time / 1000
+        seq = self.seq + 1 if row.seq is None else row.seq
+        if self.header and self.header.seed_length:
+            self.in_seed = seq < self.header.seed_length
+        known = row.type in _PACKED_TYPES or row.type.startswith(_BOOKKEEPING_TYPES)
+        # Pruning logs a shortened copy of a result, which replaces the first.
+        is_copy = row.type == "tool/result" and isinstance(row.surface_op, dict)
+        if row.type in _HANDLERS and not is_copy:
+            _HANDLERS[row.type](self, _DECODERS[row.type].decode(row.data))
+        elif row.type in _PACKED_TYPES and self.in_seed and row.seq0 is None:
+            packed = msgspec.json.decode(row.data, type=rows.Packed)
+            seq += len(packed.texts or packed.args) - 1
+        self.seq = seq
+        return known or row.type in _HANDLERS
+
+    def finish(self) -> list[Session]:
+        session = self.session
+        if self.header is None and not session.events:
+            return []
+        if any(isinstance(event, Request) for event in session.events):
+            session.provides |= {Feed.USAGE, Feed.FINAL_OUTPUT}
+        if session.began:
+            # Forks mark their copies themselves, so only a whole log can turn up twice.
+            key = hash_text(f"dsh {session.id} {session.began}")
+            for event in session.events:
+                event.key = key
+        return [session]
+
+    def _begin(self, header: rows.Row) -> None:
+        if self.header:
+            raise ValueError("a second header")
+        if type(header.version) is not int or header.version not in FORMAT_VERSIONS:
+            version = header.version if type(header.version) is int else "?"
+            raise UnsupportedLogError(
+                _(
+                    "unknown DSH format version {version}; a newer clinic may read it",
+                    version=version,
+                )
+            )
+        self.header = header
+        self.in_seed = header.is_seeded
+        session = self.session
+        session.id = header.id if isinstance(header.id, str) else session.id
+        session.project = header.cwd or ""
+        session.version = f"v{header.version}"
+        session.began = header.created_at / 1000
+        if header.origin == "subagent":
+            session.role, session.parent = Role.SUBAGENT, header.parent_session
+
+    def _add(self, event: Event) -> None:
+        event.inherited = self.in_seed
+        self.session.events.append(event)
+
+    def _request(self, usage: rows.Usage, model: str, purpose: Purpose) -> Request:
+        return Request(
+            **self.at,
+            model=model or self.model,
+            purpose=purpose,
+            input=usage.input_tokens,
+            output=usage.output_tokens,
+            cache_read=usage.cache_read_tokens or 0,
+            cache_write=usage.cache_write_tokens or 0,
+        )
+
+    def end_seed(self, data: rows.EndSeed) -> None:
+        # A resume writes this marker too, without `inherited`. A fork of a fork has several.
+        if data.inherited and self.header and self.header.is_seeded:
+            self.in_seed = False
+            for event in self.session.events:
+                event.inherited = True
+
+    def request_header(self, data: rows.RequestHeader) -> None:
+        header = data.header
+        if isinstance(header.tools, list):
+            self._add(ToolSurface(**self.at, tools=tuple(map(tools.schema, header.tools))))
+            self.session.provides.add(Feed.TOOL_SURFACE)
+            if any(tool.get("name") in ("todo_write", tools.CODE_CELL) for tool in header.tools):
+                self.session.provides.add(Feed.PLANS)
+        if header.config:
+            self.model = header.config.model
+
+    def user_message(self, data: rows.Message) -> None:
+        text, source = rows.text_of(data.content), data.source
+        if source.kind != "user":
+            self._add(Injection(**self.at, source=source.plugin or source.kind, chars=len(text)))
+        elif self.session.role is Role.MAIN:  # in a subagent's log this is the parent's task
+            self._add(typed_prompt(text, self.salt, **self.at))
+        if source.kind == "skill-invocation":
+            self._add(SkillUse(**self.at, name=source.name))
+
+    def assistant_message(self, data: rows.AssistantMessage) -> None:
+        self.streamed_usage = None
+        if data.usage:
+            self._add(self._request(data.usage, data.message.source.model, Purpose.REPLY))
+        chars = sum(len(block.text) + len(str(block.arguments)) for block in data.message.content)
+        self._add(Reply(**self.at, chars=chars))
+
+    def assistant_chunk(self, data: rows.Streamed) -> None:
+        """Before v2, an attempt that fails leaves its usage only in the stream."""
+        chunk = data.chunk
+        if chunk and chunk.usage:
+            self.streamed_usage = self._request(chunk.usage, "", Purpose.FAILED_ATTEMPT)
+        elif chunk and chunk.reason and self.streamed_usage:
+            if chunk.reason.kind == "error":
+                self._add(self.streamed_usage)
+            self.streamed_usage = None
+
+    def assistant_attempt(self, data: rows.Attempt) -> None:
+        usages = [item.chunk.usage for item in data.stream if item.chunk and item.chunk.usage]
+        if usages:
+            self._add(self._request(usages[-1], "", Purpose.FAILED_ATTEMPT))
+
+    def tool_call(self, data: rows.Call) -> None:
+        if data.name != tools.CODE_CELL:
+            self._open_call(data.call_id, data.name, data.arguments)
+
+    def tool_result(self, data: rows.Result) -> None:
+        message = data.message
+        is_error = message.is_error or any(block.is_error for block in message.content)
+        self._close_call(message.source.call_id, message.content, is_error, data.error)
+
+    def dispatch_start(self, data: rows.Dispatch) -> None:
+        self._open_call(data.sub_call_id, data.name, data.arguments).nested = True
+
+    def dispatch(self, data: rows.Dispatch) -> None:
+        if data.sub_call_id not in self.open_calls:
+            self.dispatch_start(data)
+        self._close_call(data.sub_call_id, data.content, data.is_error, data.error)
+
+    def _open_call(self, call_id: str, name: str, raw_arguments: object) -> ToolCall:
+        arguments = tools.parse_arguments(raw_arguments)
+        call = self.open_calls[call_id] = tools.new_call(name, arguments, **self.at)
+        self._add(call)
+        if call.kind is Kind.SKILL:
+            self._add(SkillUse(**self.at, name=text_argument(arguments, "name")))
+        return call
+
+    def _close_call(
+        self, call_id: str, content: list[rows.Block], is_error: bool, error: rows.Failure | None
+    ) -> None:
+        if call := self.open_calls.pop(call_id, None):
+            # An approval that was not granted has already settled that the call never ran.
+            refused = call.outcome is Outcome.REFUSED
+            tools.finish_call(
+                call,
+                rows.text_of(content),
+                is_error=is_error,
+                code=(error and error.code) or "",
+                line=self.at["line"],
+                time=self.at["time"],
+            )
+            if refused and call.outcome is Outcome.FAILED and is_error:
+                call.outcome = Outcome.REFUSED
+
+    def summary(self, data: rows.Compaction) -> None:
+        if data.usage:
+            self._add(self._request(data.usage, data.model, Purpose.COMPACTION))
+        chars = len(rows.text_of(data.summary))
+        self._add(
+            Compaction(**self.at, freed_tokens=data.shadowed_token_count, summary_chars=chars)
+        )
+
+    def prune(self, data: rows.Compaction) -> None:
+        self._add(Compaction(**self.at, summarised=False, freed_tokens=data.shadowed_token_count))
+
+    def todos(self, data: dict[str, Any]) -> None:
+        self.session.provides.add(Feed.PLANS)
+        try:
+            todos = msgspec.convert(data, rows.Todos).todos
+        except msgspec.ValidationError:
+            self._add(Plan(**self.at, items=None))
+        else:
+            done = sum(todo.status == "completed" for todo in todos)
+            self._add(Plan(**self.at, items=len(todos), done=done))
+
+    def approval_policy(self, data: rows.ApprovalEvent) -> None:
+        self.policy = data.policy
+
+    def approval_asked(self, data: rows.ApprovalEvent) -> None:
+        approval = self.open_approvals[data.id] = Approval(
+            **self.at,
+            tool=data.tool_name,
+            call=self.open_calls.get(data.call_id),
+            automatic=self.policy == "never",
+        )
+        self._add(approval)
+
+    def approval_decided(self, data: rows.ApprovalEvent) -> None:
+        if approval := self.open_approvals.pop(data.id, None):
+            approval.answer = _ANSWERS.get(data.outcome, Answer.UNRECOGNISED)
+            if approval.time and self.at["time"] >= approval.time:
+                approval.wait = self.at["time"] - approval.time
+            if approval.call and approval.answer in (Answer.REFUSED, Answer.UNANSWERED):
+                approval.call.outcome = Outcome.REFUSED
+
+    def retry(self, data: rows.Retry) -> None:
+        code = (data.failure and data.failure.code) or "UNKNOWN"
+        delay = None if data.delay_ms is None else data.delay_ms / 1000
+        if code != "ABORTED":
+            self._add(Retry(**self.at, code=code, delay=delay))
+
+    def title_request(self, data: rows.TitleRequest) -> None:
+        self._auxiliary(Purpose.TITLE, data.route.model if data.route else "", data.max_tokens)
+
+    def search_request(self, data: rows.SearchRequest) -> None:
+        self._auxiliary(Purpose.SEARCH, data.body.model, data.body.max_tokens)
+
+    def _auxiliary(self, purpose: Purpose, model: str, max_tokens: int | None) -> None:
+        self._add(AuxiliaryRequest(**self.at, purpose=purpose, model=model, max_tokens=max_tokens))
+
+
+_HANDLERS: dict[str, Callable[[_Log, Any], None]] = {
+    "session/end-seed": _Log.end_seed,
+    "request/header": _Log.request_header,
+    "user/message": _Log.user_message,
+    "assistant/message": _Log.assistant_message,
+    "assistant/chunk": _Log.assistant_chunk,
+    "assistant/attempt": _Log.assistant_attempt,
+    "tool/call": _Log.tool_call,
+    "tool/result": _Log.tool_result,
+    "tool/code-dispatch-start": _Log.dispatch_start,
+    "tool/code-dispatch": _Log.dispatch,
+    "tool/ptc-dispatch-start": _Log.dispatch_start,
+    "tool/ptc-dispatch": _Log.dispatch,
+    "compaction/summary": _Log.summary,
+    "compaction/prune": _Log.prune,
+    "todo/write": _Log.todos,
+    "approval/policy": _Log.approval_policy,
+    "approval/asked": _Log.approval_asked,
+    "approval/decided": _Log.approval_decided,
+    "llm/retry": _Log.retry,
+    "session/title-llm-request": _Log.title_request,
+    "web/deepseek-search-llm-request": _Log.search_request,
+}
+# Each handler's annotation says how its row's `data` is decoded.
+_DECODERS = {
+    row_type: msgspec.json.Decoder(get_type_hints(handle)["data"])
+    for row_type, handle in _HANDLERS.items()
+}
