@@ -1,5 +1,5 @@
 """One sub-package per harness. An adapter finds logs, parses them and reads settings."""
 
-from clinic.adapters import dsh
+from clinic.adapters import claude_code, dsh
 
-ADAPTERS = {adapter.name: adapter for adapter in (dsh.ADAPTER,)}
+ADAPTERS = {adapter.name: adapter for adapter in (dsh.ADAPTER, claude_code.ADAPTER)}

@@ -46,6 +46,7 @@ class Purpose(StrEnum):
     REVIEW = "review"
     ADVICE = "advice"
     WARM_UP = "warm_up"
+    OTHER = "other"  # any other request that the harness makes for itself
 
 
 class Kind(StrEnum):

@@ -28,6 +28,7 @@ class Asset(Struct, frozen=True, kw_only=True):
     enabled: bool | None = True  # None if that is computed when the harness starts
     project: str = ""  # empty if it applies to all projects
     installed: float = 0
+    last_used: float = 0  # as the harness itself keeps count, which outlasts its logs
 
     @property
     def locator(self) -> str:

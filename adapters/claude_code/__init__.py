@@ -1,0 +1,15 @@
+"""Claude Code."""
+
+from clinic.adapters.base import Adapter
+from clinic.adapters.claude_code import layout, parser, settings
+
+ADAPTER = Adapter(
+    name="claude-code",
+    title="Claude Code",
+    log_folders=layout.log_folders,
+    is_log=layout.is_log,
+    recognises=layout.recognises,
+    group=layout.by_session,
+    parse=parser.parse,
+    read_setup=settings.read_setup,
+)

@@ -1,0 +1,68 @@
+"""Who wrote the text of a user row: the person, or the client in the person's name."""
+
+import re
+from collections.abc import Iterator
+
+from clinic.adapters.claude_code import rows
+
+COMMAND = "command"
+
+_SOURCE_BY_OPENING = {
+    "<command-": COMMAND,
+    "<local-command-": "command_output",
+    "<bash-": "shell_mode",
+    "<task-notification": "task_notification",
+    "<agent-notification": "task_notification",
+    "<background-task-": "task_notification",
+    "<teammate-message": "teammate",
+    "<channel ": "channel",
+    "<scheduled-task": "schedule",
+    "<tick>": "schedule",
+    "<user-memory-input>": "memory",
+    "<user-prompt-submit-hook>": "hook",
+    "<session-start-hook>": "hook",
+    "<post-tool-use-hook>": "hook",
+    "Stop hook feedback:": "hook",
+    "SubagentStop hook feedback:": "hook",
+    "Operation stopped by hook:": "hook",
+    "[Request interrupted": "interruption",
+    "Implement the following plan:": "plan",
+    "Base directory for this skill:": "skill",
+    "Caveat: The messages below were generated": "command_output",
+    "This session is being continued from a previous": "summary",
+    "Continue from where you left off.": "resume",
+    "Unknown skill: ": "command_output",
+    "Unknown slash command: ": "command_output",
+}
+_OPENING = re.compile(r"\s*(" + "|".join(map(re.escape, _SOURCE_BY_OPENING)) + ")")
+# The person's own words may follow one of these in the same block.
+_PREAMBLE = re.compile(r"\s*<(system-reminder|ide_[a-z_]{1,30})>(?:.*?</\1>\s*|.*)", re.DOTALL)
+_COMMAND_NAME = re.compile(r"<command-name>/?([^<\s]{1,200})\s*</command-name>")
+
+
+def flagged_source(row: rows.Row | rows.QueuedCommand) -> str:
+    """What the flags name as the author, if that is not the person."""
+    origin = rows.kind_of(row.origin)
+    if origin and origin != "human":
+        return origin.replace("-", "_")
+    if isinstance(row, rows.Row) and row.prompt_source == "system":
+        return "system"
+    if isinstance(row, rows.QueuedCommand) and row.command_mode not in (None, "prompt"):
+        return "queued_command"
+    return "meta" if row.is_meta else ""
+
+
+def passages(text: str, flagged: str) -> Iterator[tuple[str, str]]:
+    """Split a block's text into (source, text). The source is empty for what the person typed."""
+    start = 0
+    while preamble := _PREAMBLE.match(text, start):
+        yield preamble[1].replace("-", "_"), preamble[0]
+        start = preamble.end()
+    if rest := text[start:]:
+        opening = _OPENING.match(rest)
+        yield _SOURCE_BY_OPENING[opening[1]] if opening else flagged, rest
+
+
+def command_name(text: str) -> str:
+    match = _COMMAND_NAME.search(text)
+    return match[1] if match else ""

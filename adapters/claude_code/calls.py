@@ -1,0 +1,61 @@
+"""Joining a conversation's tool calls with their results, and what follows from the two."""
+
+from typing import Any
+
+from clinic.adapters.claude_code import plans, rows, tools
+from clinic.adapters.claude_code.timeline import Timeline
+from clinic.adapters.common import Place, hash_text, text_argument
+from clinic.records import Approval, Feed, Kind, Plan, SkillUse, ToolCall
+
+
+class Calls:
+    def __init__(self, timeline: Timeline) -> None:
+        self.tasks = plans.TaskList()
+        self.delegated: set[int] = set()  # hashes of the tasks given to subagents
+        self._timeline = timeline
+        self._seen: set[str] = set()
+        self._open: dict[str, tuple[ToolCall, dict[str, Any]]] = {}
+        # Tools start while the response streams, so a result can be written before its call.
+        self._early: dict[str, tuple[rows.Block, rows.Row, Place]] = {}
+
+    def open(self, block: rows.Block, cwd: str, response: str) -> None:
+        timeline = self._timeline
+        call_id = block.id or timeline.identity
+        if call_id in self._seen:
+            return
+        self._seen.add(call_id)
+        arguments = block.input if isinstance(block.input, dict) else {"unparsed": block.input}
+        call = tools.new_call(block.name or "", arguments, cwd, timeline.at)
+        self._open[call_id] = call, arguments
+        timeline.add(call, response)
+        if call.kind is Kind.SKILL:
+            name = text_argument(arguments, "skill", "command").strip().partition(" ")[0]
+            timeline.add(SkillUse(**timeline.at, name=name.removeprefix("/")), response)
+        elif call.kind is Kind.DELEGATE:
+            self.delegated.add(hash_text(text_argument(arguments, "prompt")))
+        if call_id in self._early:
+            self.close(*self._early.pop(call_id))
+
+    def close(self, result: rows.Block, row: rows.Row, at: Place) -> None:
+        call_id = result.tool_use_id or ""
+        if call_id not in self._open:
+            if call_id not in self._seen:
+                self._early[call_id] = result, row, at
+            return
+        call, arguments = self._open.pop(call_id)
+        tools.finish_call(call, result, row, at)
+        provides = self._timeline.session.provides
+        # Older clients log a refusal, but not that a question was answered with yes.
+        answer = tools.persons_answer(call, row)
+        if answer or row.permission_decision:
+            provides.add(Feed.APPROVALS)
+        if answer:
+            approval = Approval(**at, key=call.key, tool=call.name, call=call, answer=answer)
+            self._timeline.add(approval)
+        if call.name in plans.TOOLS:
+            provides.add(Feed.PLANS)
+            if not result.is_error and (
+                tally := self.tasks.apply(call.name, arguments, result, row)
+            ):
+                place = Place(path=call.path, line=call.line, time=at["time"])
+                self._timeline.add(Plan(**place, key=call.key, items=tally[0], done=tally[1]))

@@ -1,0 +1,183 @@
+"""From the rows of one conversation, a person's or a subagent's, to its events."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from clinic.adapters.claude_code import authorship, rows, tools, usage
+from clinic.adapters.claude_code.calls import Calls
+from clinic.adapters.claude_code.timeline import Timeline
+from clinic.adapters.claude_code.wire import Retries, Surface
+from clinic.adapters.common import hash_text, typed_prompt
+from clinic.records import (
+    AuxiliaryRequest,
+    Compaction,
+    Feed,
+    Injection,
+    Purpose,
+    Reply,
+    Request,
+    Role,
+    Session,
+    SkillUse,
+)
+
+_MESSAGE = msgspec.json.Decoder(rows.Message)
+_ATTACHMENT = msgspec.json.Decoder(rows.Attachment)
+_ATTACHMENT_TYPES = {
+    "deferred_tools_delta": rows.DeferredTools,
+    "queued_command": rows.QueuedCommand,
+}
+
+
+def decode_body(row: rows.Row) -> object:
+    """The part of a row that was left raw, as `Conversation.read` takes it."""
+    if row.type in ("assistant", "user"):
+        return _MESSAGE.decode(row.message)
+    if row.type == "attachment":
+        attachment = _ATTACHMENT.decode(row.attachment)
+        shape = _ATTACHMENT_TYPES.get(attachment.type)
+        return msgspec.json.decode(row.attachment, type=shape) if shape else attachment
+    if row.type == "api-request-shape":
+        return msgspec.json.decode(row.shape, type=rows.Shape)
+    return None
+
+
+class Conversation(Timeline):
+    def __init__(self, session: Session, salt: bytes | None) -> None:
+        super().__init__(session)
+        self.purpose = Purpose.REPLY
+        self.task: int | None = None  # the hash of what a subagent was asked to do
+        self.calls = Calls(self)
+        self._salt = salt
+        self._surface = Surface(self)
+        self._retries = Retries(self)
+        self._requests: dict[int, Request] = {}
+        self._replies: dict[str, Reply] = {}
+        self._titles: set[str] = set()
+        self._awaiting_summary: Compaction | None = None
+
+    def read(self, line: int, row: rows.Row, body: object) -> None:
+        self.move_to(line, row)
+        # A response's rows can share a uuid, so its repeats are told apart by what they hold.
+        if not self.is_repeat or row.type == "assistant":
+            HANDLERS[row.type](self, row, body)
+
+    def serve_the_client(self, purpose: Purpose) -> None:
+        self.session.role, self.purpose = Role.AUXILIARY, purpose
+        self.session.provides.add(Feed.AUXILIARY)
+
+    def assistant(self, row: rows.Row, message: rows.Message) -> None:
+        self._retries.start_over()
+        if row.is_api_error_message or message.model == "<synthetic>":
+            return
+        response = message.id or row.request_id or self.identity
+        for request in usage.requests_in(message, response, self.purpose, self.at):
+            first = self._requests.setdefault(request.key, request)
+            if first is request:
+                self.add(request)
+            else:
+                usage.merge(first, request)
+        if (reply := self._replies.get(response)) is None:
+            reply = self._replies[response] = Reply(**self.at)
+            self.add(reply, response)
+        for block in rows.blocks_of(message.content):
+            chars = len(block.text or block.thinking or "")
+            if block.type == "tool_use":
+                chars = tools.json_chars(block.input)
+                self.calls.open(block, row.cwd or "", response)
+            if not self.is_repeat:
+                reply.chars += chars
+
+    def user(self, row: rows.Row, message: rows.Message) -> None:
+        if row.is_compact_summary:
+            self._summary(len(rows.text_of(message.content)))
+            return
+        said = []
+        for block in rows.blocks_of(message.content):
+            if block.type == "tool_result":
+                self.calls.close(block, row, self.at)
+            else:
+                said.append(block)
+        if said:
+            self._said(said, authorship.flagged_source(row))
+
+    def _said(self, blocks: list[rows.Block], flagged: str) -> None:
+        self._retries.start_over()
+        typed = []
+        for block in blocks:
+            for source, text in authorship.passages(block.text or "", flagged):
+                if not source:
+                    typed.append(text)
+                    continue
+                self.add(Injection(**self.at, source=source, chars=len(text)))
+                if source == authorship.COMMAND and (name := authorship.command_name(text)):
+                    self.add(SkillUse(**self.at, name=name))
+        text = "\n".join(typed)
+        if self.session.role is Role.MAIN:
+            if typed or (not flagged and all(block.type == "image" for block in blocks)):
+                self.add(typed_prompt(text, self._salt, **self.at))
+        elif typed and self.task is None:
+            self.task = hash_text(text)
+            if text == "Warmup":
+                self.serve_the_client(Purpose.WARM_UP)
+
+    def _summary(self, chars: int) -> None:
+        if self._awaiting_summary:
+            self._awaiting_summary.summary_chars = chars
+        else:  # the oldest clients write no boundary
+            self.add(Compaction(**self.at, summary_chars=chars))
+        self._awaiting_summary = None
+
+    def system(self, row: rows.Row, _body: None) -> None:
+        if row.subtype == "api_error":
+            self._retries.failed(row)
+        elif row.subtype == "compact_boundary":
+            sizes = row.compact_metadata or rows.Shrinkage()
+            self._awaiting_summary = compaction = Compaction(**self.at)
+            if sizes.pre_tokens is not None and sizes.post_tokens is not None:
+                compaction.freed_tokens = max(sizes.pre_tokens - sizes.post_tokens, 0)
+            self.add(compaction)
+        elif row.subtype == "microcompact_boundary":
+            sizes = row.microcompact_metadata or rows.Shrinkage()
+            self.add(Compaction(**self.at, summarised=False, freed_tokens=sizes.tokens_saved))
+
+    def attachment(self, row: rows.Row, attachment: rows.Attachment) -> None:
+        if isinstance(attachment, rows.QueuedCommand):  # sent while the agent was at work
+            if blocks := rows.blocks_of(attachment.prompt):
+                self._said(blocks, authorship.flagged_source(attachment))
+            return
+        if isinstance(attachment, rows.DeferredTools):
+            self._surface.defer(attachment)
+        if text := rows.text_of(row.rendered):
+            self.session.provides.add(Feed.INJECTIONS)
+            self.add(Injection(**self.at, source=attachment.type, chars=len(text)))
+
+    def shape(self, _row: rows.Row, shape: rows.Shape) -> None:
+        if shape.tools is not None:
+            self._surface.offer(shape.tools)
+
+    def attempt(self, row: rows.Row, _body: None) -> None:
+        # A client that logs its attempts logs these too, whenever there are any.
+        self.session.provides |= {Feed.APPROVALS, Feed.AUXILIARY}
+        if row.request_digest:
+            self._retries.sent(row.request_digest)
+
+    def title(self, row: rows.Row, _body: None) -> None:
+        """The row is written again and again; only a new title took a request."""
+        if row.ai_title and row.ai_title not in self._titles:
+            self._titles.add(row.ai_title)
+            self.session.provides.add(Feed.AUXILIARY)
+            self.add(AuxiliaryRequest(**self.at, purpose=Purpose.TITLE))
+
+
+HANDLERS: dict[str, Callable[[Conversation, rows.Row, Any], None]] = {
+    "assistant": Conversation.assistant,
+    "user": Conversation.user,
+    "system": Conversation.system,
+    "attachment": Conversation.attachment,
+    "api-request-shape": Conversation.shape,
+    "api-request": Conversation.attempt,
+    "ai-title": Conversation.title,
+}

@@ -1,0 +1,69 @@
+"""Which files are Claude Code's logs, and which of them belong together.
+
+projects/<project>/<session>.jsonl
+projects/<project>/<session>/subagents/**/agent-<id>.jsonl
+projects/<project>/<session>/subagents/model-calls/calls.jsonl.record
+projects/<project>/agent-<id>.jsonl                 (older clients)
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from clinic.logs.files import File
+from clinic.setups import Home
+
+AGENT_PREFIX = "agent-"
+
+_DESKTOP_APP_FOLDERS = ("Library/Application Support", "AppData/Roaming", ".config")
+
+
+def config_folder(home: Home) -> Path:
+    return home.folder("CLAUDE_CONFIG_DIR", ".claude")
+
+
+def log_folders(home: Home) -> list[Path]:
+    folders = [config_folder(home) / "projects"]
+    if not home.variables.get("CLAUDE_CONFIG_DIR"):
+        folders.append(home.folder("XDG_CONFIG_HOME", ".config") / "claude" / "projects")
+        for parent in _DESKTOP_APP_FOLDERS:
+            sessions = home.path / parent / "Claude" / "local-agent-mode-sessions"
+            folders += sorted(sessions.glob("**/.claude/projects"))
+    return folders
+
+
+def is_log(path: str) -> bool:
+    folder, name = os.path.split(path)
+    is_other = name == "journal.jsonl" or os.path.basename(folder) in ("tool-results", "memory")
+    return is_side_file(path) or (name.endswith(".jsonl") and not is_other)
+
+
+def is_side_file(path: str) -> bool:
+    """Whether the file lists the requests that have no row in the transcript."""
+    return path.endswith(".jsonl.record")
+
+
+def is_agent_file(path: str) -> bool:
+    return os.path.basename(path).startswith(AGENT_PREFIX)
+
+
+def recognises(row: Mapping[str, object]) -> bool:
+    # Some bookkeeping rows name no session, and a file can open with many of them.
+    return "type" in row and any(key in row for key in ("sessionId", "leafUuid", "snapshot"))
+
+
+def stem(path: str) -> str:
+    return os.path.basename(path).removesuffix(".jsonl")
+
+
+def transcript_of(path: str) -> str:
+    """The main transcript in whose folder a file lies, or else the file itself."""
+    session, nested, _rest = path.rpartition(f"{os.sep}subagents{os.sep}")
+    return f"{session}.jsonl" if nested and (is_agent_file(path) or is_side_file(path)) else path
+
+
+def by_session(files: Sequence[File]) -> Iterable[list[File]]:
+    groups: dict[str, list[File]] = {}
+    for file in files:
+        groups.setdefault(transcript_of(file.path), []).append(file)
+    return groups.values()

@@ -1,0 +1,100 @@
+"""From the files of one Claude Code session to that session and those of its subagents."""
+
+from collections.abc import Iterator, Sequence
+
+from clinic.adapters.claude_code import layout
+from clinic.adapters.claude_code.conversation import Conversation
+from clinic.adapters.claude_code.side_file import SideFile
+from clinic.adapters.claude_code.transcript import ROW, Transcript
+from clinic.logs.reader import LogReader
+from clinic.records import Feed, Plan, Prompt, Reply, Request, Role, Session
+
+
+def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
+    transcripts = []
+    side_files = []
+    # The main transcript sorts before its folder.
+    for path in sorted(paths):
+        if layout.is_side_file(path):
+            side_files.append(SideFile(path))
+            reader.feed(path, ROW, side_files[-1].read)
+        else:
+            transcripts.append(Transcript(path, reader.salt))
+            reader.feed(path, ROW, transcripts[-1].read)
+
+    first = transcripts[0] if transcripts else Transcript(paths[0], None)
+    has_main = first.own.session.role is Role.MAIN
+    main = first.own if has_main else Transcript(layout.transcript_of(paths[0]), None).own
+    main.session.id, main.session.role = first.session_id, Role.MAIN
+    main.session.log = first.own.session.log
+    main.session.began = first.began if has_main else 0
+    for side_file in side_files:
+        side_file.add_to(main.session)
+
+    agents = list(_agents(transcripts))
+    _link(main, agents)
+    sessions = [conversation.session for conversation in (main, *agents)]
+    _mark_replays(sessions)
+    return [_finished(session) for session in sessions if _did_anything(session)]
+
+
+def _agents(transcripts: list[Transcript]) -> Iterator[Conversation]:
+    """Each subagent once, from the fullest record of it."""
+    found: dict[str, Conversation] = {}
+    in_files = (t.own for t in transcripts if t.own.session.role is not Role.MAIN)
+    for agent in sorted(in_files, key=lambda agent: agent.session.began):
+        name = agent.session.id.removeprefix(layout.AGENT_PREFIX)
+        if agent.session.events:
+            found.setdefault(name, agent)
+            yield agent
+    for transcript in transcripts:
+        for name, agent in (*transcript.inline.items(), *transcript.mirrored.items()):
+            if found.setdefault(name, agent) is agent:
+                yield agent
+
+
+def _link(main: Conversation, agents: list[Conversation]) -> None:
+    """Give each subagent its caller. Its rows name only the person's session, at any depth."""
+    root = main.session
+    callers = dict.fromkeys(main.calls.delegated, root.id)
+    for agent in sorted(agents, key=lambda agent: agent.session.began):
+        session = agent.session
+        # Agent ids are short, and a fork repeats them.
+        session.id = f"{session.id}@{root.id}"
+        session.parent = callers.get(agent.task or 0, root.id)
+        session.project = root.project or session.project
+        # A fork's copy of a subagent must not make the fork look older than its original.
+        session.began = max(session.began, root.began)
+        for task in agent.calls.delegated:
+            callers.setdefault(task, session.id)
+    if any(agent.calls.tasks.updates_anothers for agent in agents):
+        # How far the plan has come is then not in the main conversation's rows.
+        for event in root.events:
+            if isinstance(event, Plan) and not event.done:
+                event.items = None
+
+
+def _mark_replays(sessions: list[Session]) -> None:
+    """A subagent that starts from its caller's context repeats the caller's rows."""
+    seen: set[int] = set()
+    for session in sessions if len(sessions) > 1 else ():
+        for event in session.events:
+            event.inherited = event.key in seen
+        seen.update(event.key for event in session.events)
+
+
+def _did_anything(session: Session) -> bool:
+    return any(isinstance(e, Request | Reply | Prompt) and not e.inherited for e in session.events)
+
+
+def _finished(session: Session) -> Session:
+    finals = [
+        e.output_is_final for e in session.events if isinstance(e, Request) and not e.inherited
+    ]
+    if finals:
+        session.provides.add(Feed.USAGE)
+    if sum(finals) * 2 > len(finals):
+        session.provides.add(Feed.FINAL_OUTPUT)
+    for event in session.events:
+        event.time = event.time or session.began
+    return session

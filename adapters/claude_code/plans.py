@@ -1,0 +1,62 @@
+"""The agent's plan, replayed from the calls of its plan tools."""
+
+import re
+from typing import Any
+
+from clinic.adapters.claude_code import rows
+from clinic.adapters.common import text_argument
+
+TOOLS = frozenset({"TodoWrite", "TaskCreate", "TaskUpdate"})
+
+_CREATED = re.compile(r"Task #(\S+) created")
+_DONE = "completed"
+
+Tally = tuple[int | None, int]
+"""How many items there are, or None if that cannot be read, and how many are done."""
+
+
+class TaskList:
+    def __init__(self) -> None:
+        self.updates_anothers = False  # a session and its subagents can share one list
+        self._statuses: dict[str, str] = {}
+
+    def apply(
+        self, tool: str, arguments: dict[str, Any], result: rows.Block, row: rows.Row
+    ) -> Tally | None:
+        """The plan after a call that was not flagged as an error; None if it changed nothing."""
+        if tool == "TodoWrite":
+            return _whole_list(arguments.get("todos"))
+        if tool == "TaskCreate":
+            return self._create(rows.text_of(result.content))
+        details = row.tool_use_result
+        if isinstance(details, rows.ResultDetails) and details.success is False:
+            return None
+        return self._update(str(arguments.get("taskId")), text_argument(arguments, "status"))
+
+    def _create(self, result: str) -> Tally:
+        if not (created := _CREATED.match(result)):
+            return None, 0
+        if all(status == _DONE for status in self._statuses.values()):
+            self._statuses.clear()  # the client starts a new list after a finished one
+        self._statuses[created[1]] = "pending"
+        return _tally(list(self._statuses.values()))
+
+    def _update(self, task: str, status: str) -> Tally | None:
+        if task not in self._statuses:
+            self.updates_anothers = True
+            return None
+        if status == "deleted":
+            del self._statuses[task]
+        elif status:
+            self._statuses[task] = status
+        return _tally(list(self._statuses.values()))
+
+
+def _whole_list(todos: object) -> Tally:
+    if isinstance(todos, list) and all(isinstance(t, dict) and "status" in t for t in todos):
+        return _tally([todo["status"] for todo in todos])
+    return None, 0
+
+
+def _tally(statuses: list[str]) -> Tally:
+    return len(statuses), statuses.count(_DONE)

@@ -1,0 +1,196 @@
+"""The parts of Claude Code's rows that clinic reads.
+
+Nearly any field can be absent or null. A key whose shape depends on the row's type stays `Raw`
+until the type is known, which also spares decoding the bulk of a log: its copies of messages.
+"""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from msgspec import Meta, Raw, Struct, field
+
+from clinic.adapters.common import LAST_SECOND, Count
+
+_EMPTY = Raw(b"{}")
+
+
+class _ApiPart(Struct, gc=False):
+    """Passed on from the API, which spells its keys in snake case."""
+
+
+class _Part(Struct, rename="camel", gc=False):
+    pass
+
+
+class CacheWrites(_ApiPart):
+    ephemeral_1h_input_tokens: Count | None = None
+
+
+class Usage(_ApiPart):
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cache_read_input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
+    cache_creation: CacheWrites | None = None
+    iterations: "list[Usage] | None" = None
+    # Only in an iteration.
+    type: str | None = None
+    model: str | None = None
+
+
+class Block(_ApiPart):
+    type: str | None = None
+    text: str | None = None
+    thinking: str | None = None
+    source: Raw = Raw()  # of an image or a document
+    id: str | None = None
+    name: str | None = None
+    input: Any = None
+    tool_use_id: str | None = None
+    content: "str | list[Block | str] | Block | None" = None
+    is_error: bool | None = None
+
+
+Blocks = str | list[Block | str] | Block | None
+
+
+class Message(_ApiPart):
+    content: Blocks = None
+    id: str | None = None
+    model: str | None = None
+    stop_reason: str | None = None
+    usage: Usage | None = None
+
+
+class ResultDetails(_Part):
+    """Each tool has a shape of its own here, so no type can be relied on."""
+
+    background_task_id: Any = None
+    timed_out_after_ms: Any = None
+    success: Any = None
+
+
+class Decision(_Part):
+    decision: str | None = None
+    source: str | None = None
+
+
+class Origin(_Part):
+    kind: str | None = None
+
+
+class Failure(_Part):
+    status: int | str | None = None
+
+
+class Shrinkage(_Part):
+    pre_tokens: Count | None = None
+    post_tokens: Count | None = None
+    tokens_saved: Count | None = None
+
+
+class Progress(_Part):
+    type: str | None = None
+    agent_id: str | None = None
+    message: Raw = _EMPTY  # a subagent's row
+
+
+class Row(_Part):
+    """One line. A response takes a row for each of its blocks, and each repeats the usage.
+
+    {"type":"assistant","uuid":"…","sessionId":"…","timestamp":"2026-02-09T07:36:22.420Z",
+     "message":{"id":"msg_…","model":"…","content":[{"type":"tool_use",…}],"usage":{…}}}
+    """
+
+    type: str
+    subtype: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    logical_parent_uuid: str | None = None
+    session_id: str | None = None
+    timestamp: str | float | None = None
+    cwd: str | None = None
+    version: str | float | None = None
+    is_sidechain: bool | None = None
+    agent_id: str | None = None
+    forked_from: Any = None
+    message: Raw = _EMPTY
+    # assistant
+    request_id: str | None = None
+    request_session_id: str | None = None
+    is_api_error_message: bool | None = None
+    # user
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    prompt_source: str | None = None
+    origin: Origin | str | None = None
+    tool_use_result: ResultDetails | list[Raw] | str | float | bool | None = None
+    permission_decision: Decision | str | None = None
+    tool_denial_kind: str | None = None
+    # system
+    error: Failure | str | None = None
+    retry_in_ms: Annotated[float, Meta(ge=0, le=LAST_SECOND)] | None = None
+    compact_metadata: Shrinkage | None = None
+    microcompact_metadata: Shrinkage | None = None
+    # progress
+    data: Progress | list[Raw] | str | None = None
+    parent_tool_use_id: str | None = field(default=None, name="parentToolUseID")
+    # attachment
+    attachment: Raw = _EMPTY
+    rendered: Blocks = None
+    # api-request, api-request-shape, ai-title
+    request_digest: str | None = None
+    shape: Raw = _EMPTY
+    ai_title: str | None = None
+
+
+class Attachment(_Part):
+    type: str = ""
+
+
+class DeferredTools(Attachment):
+    added_names: list[str] | None = None
+    removed_names: list[str] | None = None
+
+
+class QueuedCommand(Attachment):
+    prompt: Blocks = None
+    command_mode: str | None = None
+    origin: Origin | str | None = None
+    is_meta: bool | None = None
+
+
+class ModelCall(Attachment):
+    source: str | None = None
+    sent: Message | None = None
+    came: Message | None = None
+
+
+class Shape(_Part):
+    tools: list[dict[str, Any]] | None = None
+
+
+def blocks_of(content: Blocks) -> list[Block]:
+    items = content if isinstance(content, list) else [] if content is None else [content]
+    return [Block(type="text", text=item) if isinstance(item, str) else item for item in items]
+
+
+def text_of(content: Blocks) -> str:
+    if isinstance(content, str):
+        return content
+    return "".join(block.text or text_of(block.content) for block in blocks_of(content))
+
+
+def kind_of(origin: Origin | str | None) -> str | None:
+    return origin.kind if isinstance(origin, Origin) else origin
+
+
+def time_of(row: Row) -> float:
+    if not isinstance(row.timestamp, str):
+        return 0
+    try:
+        moment = datetime.fromisoformat(row.timestamp)
+    except ValueError:
+        return 0
+    seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return seconds if 0 < seconds <= LAST_SECOND else 0

@@ -1,0 +1,135 @@
+"""Which MCP servers, skills and instructions Claude Code loads."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from clinic.adapters.assets import (
+    front_matter,
+    instruction_files,
+    local_projects,
+    read_skills,
+    read_text,
+)
+from clinic.adapters.claude_code import config
+from clinic.adapters.claude_code.config import JsonFile
+from clinic.adapters.claude_code.layout import config_folder
+from clinic.adapters.common import LAST_SECOND
+from clinic.records import Problem
+from clinic.setups import Asset, Home, InstructionFile, Setup
+
+_INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md")
+_NOT_LISTED_TO_THE_MODEL = ("off", "user-invocable-only")
+
+Layers = dict[str, list[config.Settings]]
+"""The settings that apply, weakest first, in each project on this machine and in "", any other."""
+
+
+def read_setup(home: Home, projects: Sequence[str]) -> Setup:
+    setup = Setup(harness="claude-code", home=str(home.path))
+    problems = setup.problems
+    local = local_projects(projects)
+    state = JsonFile(config.state_path(home), config.State, problems)
+    user = JsonFile(config.user_settings_path(home), config.Settings, problems).keys
+    layers: Layers = {"": [user]}
+    for project in local:
+        paths = config.project_settings_paths(project)
+        layers[str(project)] = [user, *(JsonFile(p, config.Settings, problems).keys for p in paths)]
+
+    setup.servers = list(_servers(state, layers, projects, problems))
+    roots = {config_folder(home): ""}
+    for project in local:  # a session can start in the home folder, whose `.claude` is the user's
+        roots.setdefault(project / ".claude", str(project))
+    skills = read_skills(home, [(root / "skills", p) for root, p in roots.items()], problems)
+    skills = [_named_by_folder(skill) for skill in skills]
+    if not home.variables.get("AGENT_CLINIC_SKILL_DIRS"):
+        skills += [
+            c for root, p in roots.items() for c in _commands(root / "commands", p, problems)
+        ]
+    setup.skills = [_as_configured(skill, layers[skill.project], state.keys) for skill in skills]
+    setup.instructions = [file for project in local for file in _instructions(project)]
+    setup.problems = list(dict.fromkeys(problems))
+    return setup
+
+
+def _servers(
+    state: JsonFile[config.State], layers: Layers, projects: Sequence[str], problems: list[Problem]
+) -> Iterator[Asset]:
+    # On Windows the client writes these keys with forward slashes.
+    entries = state.keys.projects or {}
+    by_folder = {os.path.normpath(folder): entry for folder, entry in entries.items()}
+
+    def is_on(name: str, project: str, *, shared: bool = False) -> bool:
+        entry = by_folder.get(os.path.normpath(project), config.Project())
+        return _is_on(name, entry, layers.get(project, layers[""]), shared=shared)
+
+    for name, line in state.lines("mcpServers").items() if state.keys.mcp_servers else ():
+        # `/mcp` switches a server off for one project at a time.
+        enabled = any(is_on(name, project) for project in projects or [""])
+        yield Asset(name=name, path=state.path, line=line, enabled=enabled)
+    for folder, entry in entries.items():
+        project = next((p for p in projects if os.path.normpath(p) == os.path.normpath(folder)), "")
+        # A project without a log can say nothing of whether its servers are used.
+        if entry.mcp_servers and project:
+            for name, line in state.lines("projects", folder, "mcpServers").items():
+                enabled = is_on(name, project)
+                yield Asset(name=name, path=state.path, line=line, enabled=enabled, project=project)
+    for project in filter(None, layers):
+        file = JsonFile(Path(project, ".mcp.json"), config.Servers, problems)
+        for name, line in file.lines("mcpServers").items() if file.keys.mcp_servers else ():
+            enabled = is_on(name, project, shared=True)
+            yield Asset(name=name, path=file.path, line=line, enabled=enabled, project=project)
+
+
+def _is_on(
+    name: str, project: config.Project, layers: list[config.Settings], *, shared: bool
+) -> bool:
+    """`shared` is for the servers of `.mcp.json`, which have a switch of their own."""
+    off = set(project.disabled_mcp_servers or ())
+    denied: set[str] = set()
+    for layer in layers:
+        off.update(server.server_name or "" for server in layer.denied_mcp_servers or ())
+        denied.update(layer.permissions.deny or () if layer.permissions else ())
+    if shared:
+        off.update(project.disabled_mcpjson_servers or ())
+        off.update(name for layer in layers for name in layer.disabled_mcpjson_servers or ())
+    rule = "mcp__" + re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    return name not in off and denied.isdisjoint({rule, f"{rule}__*", "mcp__*"})
+
+
+def _named_by_folder(skill: Asset) -> Asset:
+    """A skill is invoked by its folder's name; the name in its header is only a label."""
+    return replace(skill, name=Path(skill.path).parent.name)
+
+
+def _commands(folder: Path, project: str, problems: list[Problem]) -> Iterator[Asset]:
+    for path in sorted(folder.glob("**/*.md")):
+        if (text := read_text(path, problems)) is not None:
+            yield Asset(
+                name=":".join(path.relative_to(folder).with_suffix("").parts),
+                path=str(path),
+                enabled=front_matter(text).get("disable-model-invocation", "").lower() != "true",
+                project=project,
+                installed=path.stat().st_mtime,
+            )
+
+
+def _as_configured(skill: Asset, layers: list[config.Settings], state: config.State) -> Asset:
+    overrides = {k: v for layer in layers for k, v in (layer.skill_overrides or {}).items()}
+    usage = (state.skill_usage or {}).get(skill.name, config.SkillUsage())
+    last_used = (usage.last_used_at or 0) / 1000
+    return replace(
+        skill,
+        enabled=skill.enabled and overrides.get(skill.name) not in _NOT_LISTED_TO_THE_MODEL,
+        last_used=last_used if 0 < last_used <= LAST_SECOND else 0,
+    )
+
+
+def _instructions(project: Path) -> Iterator[InstructionFile]:
+    main = list(instruction_files([project], _INSTRUCTIONS))
+    yield from main or instruction_files([project], ["AGENTS.md"])
+    rules = sorted(str(path) for path in project.glob(".claude/rules/**/*.md"))
+    yield from instruction_files([project], ["CLAUDE.local.md", *rules])

@@ -1,0 +1,32 @@
+"""A session under construction, and the row that is being read into it."""
+
+from clinic.adapters.claude_code import rows
+from clinic.adapters.common import Place, hash_text
+from clinic.records import Event, Session
+
+
+class Timeline:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.at = Place(path=session.log, line=0, time=0)
+        self.identity = ""
+        """Of the current row: the same in every copy of it."""
+        self.is_repeat = False
+        """Whether the row came earlier in this log too, as it can after a resume."""
+        self._seen: set[str] = set()
+
+    def move_to(self, line: int, row: rows.Row) -> None:
+        time = rows.time_of(row) or self.at["time"]
+        self.at = Place(path=self.session.log, line=line, time=time)
+        self.identity = row.uuid or f"{row.session_id} {row.agent_id} {line} {time}"
+        self.is_repeat = self.identity in self._seen and row.uuid is not None
+        self._seen.add(self.identity)
+        session = self.session
+        session.began = session.began or time
+        session.project = session.project or row.cwd or ""
+        if isinstance(row.version, str):
+            session.version = row.version
+
+    def add(self, event: Event, identity: str = "") -> None:
+        event.key = event.key or hash_text(identity or self.identity)
+        self.session.events.append(event)

@@ -1,0 +1,147 @@
+"""Claude Code's tools: what kind each is, and how its results tell of failure."""
+
+import re
+from typing import Any
+
+import msgspec
+from xxhash import xxh3_64_intdigest
+
+from clinic.adapters.claude_code import rows
+from clinic.adapters.common import Place, hash_arguments, settle, text_argument
+from clinic.records import Answer, Guard, Kind, Outcome, ToolCall, ToolSchema
+
+_KINDS = {
+    name: kind
+    for kind, names in {
+        Kind.SHELL: "Bash PowerShell",
+        Kind.READ: "Read NotebookRead",
+        Kind.SEARCH: "Grep Glob LS LSP ToolSearch MCPSearch",
+        Kind.EDIT: "Edit MultiEdit Write NotebookEdit",
+        Kind.PLAN: "TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList EnterPlanMode",
+        Kind.DELEGATE: "Agent Task Workflow SendMessage",
+        Kind.POLL: "Monitor TaskOutput TaskStop BashOutput AgentOutputTool KillShell KillBash "
+        "ListAgents McpTaskCheck ScheduleWakeup Sleep",
+        Kind.ASK: "AskUserQuestion ExitPlanMode exit_plan_mode",
+        Kind.WEB: "WebFetch WebSearch",
+        Kind.SKILL: "Skill SlashCommand",
+        Kind.MCP: "ListMcpResourcesTool ReadMcpResourceTool",
+    }.items()
+    for name in names.split()
+}
+# What ordinary coding needs, and so what no one should be told to deny.
+_ESSENTIAL = re.compile(
+    r"Bash|PowerShell|Read|Write|(Multi)?Edit|Grep|Glob|LS|Agent|Task\w*|Todo\w+|Skill|\w+Search"
+    r"|BashOutput|Kill\w+|AskUserQuestion|ExitPlanMode|WebFetch|StructuredOutput"
+)
+
+_PERSON_REFUSED = "The user doesn't want to proceed with this tool use"
+# These are matched at the start of a result that is flagged as an error.
+_CANCELLED = re.compile(
+    r"\[Request interrupted|The user doesn't want to take this action|Sibling tool call errored"
+    r"|Cancelled: parallel tool call|Interrupted by user|Streaming fallback"
+)
+_REFUSED = re.compile(
+    rf"{_PERSON_REFUSED}|Permission to (use|read|edit) |Permission for this (action|tool use)"
+    r"|File is in a directory that is denied|Claude requested permissions"
+    r"|This command requires approval|This Bash command contains multiple operations"
+    r"|(Hook )?PreToolUse:|\w+ operation blocked by hook"
+)
+_GUARDS = {
+    Guard.UNREAD: re.compile("File has not been read yet"),
+    Guard.STALE: re.compile("File has been (unexpectedly )?modified"),
+    Guard.NO_MATCH: re.compile(
+        r"String (to replace )?not found in file|Found \d+ matches of the string"
+        r"|No changes to make|Cannot create new file - file already exists"
+    ),
+}
+_EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})\b\s*")
+_INTERRUPTED_WHILE_RUNNING = "[Request interrupted by user"
+_MALFORMED_CALL = ("InputValidationError", "Error: No such tool available")
+_OPEN, _CLOSE = "<tool_use_error>", "</tool_use_error>"
+
+
+def json_chars(value: object) -> int:
+    return len(msgspec.json.encode(value).decode())
+
+
+def schema(name: str, tool: dict[str, Any] | None) -> ToolSchema:
+    """`tool` is None if only the name is sent."""
+    return ToolSchema(
+        name=name,
+        chars=json_chars(tool) if tool else len(name),
+        removable=not _ESSENTIAL.fullmatch(name),
+        deferred=tool is None,
+    )
+
+
+def new_call(name: str, arguments: dict[str, Any], cwd: str, at: Place) -> ToolCall:
+    kind = Kind.MCP if name.startswith("mcp__") else _KINDS.get(name, Kind.OTHER)
+    call = ToolCall(**at, name=name, kind=kind, cwd=cwd, arguments_hash=hash_arguments(arguments))
+    if kind is Kind.SHELL:
+        call.command = text_argument(arguments, "command")
+        call.powershell = name == "PowerShell"
+    elif kind in (Kind.READ, Kind.EDIT):
+        target = text_argument(arguments, "file_path", "notebook_path")
+        call.targets = (target,) if target else ()
+    elif _KINDS.get(name) is Kind.MCP:
+        call.server = text_argument(arguments, "server")
+    return call
+
+
+def finish_call(call: ToolCall, result: rows.Block, row: rows.Row, at: Place) -> None:
+    text = rows.text_of(result.content)
+    if result.is_error:
+        outcome, message = _failure(call, text, row)
+    else:
+        outcome, message = Outcome.UNKNOWN if _still_runs(call, row) else Outcome.OK, text
+        call.unchanged = text.startswith("File unchanged since last read")
+    settle(call, outcome, message, line=at["line"], time=at["time"])
+    call.chars = len(text)
+    if not isinstance(result.content, str):
+        # Two screenshots are not the same result merely because neither has any text.
+        for block in rows.blocks_of(result.content):
+            if block.source:
+                call.result_hash = xxh3_64_intdigest(bytes(block.source), call.result_hash)
+
+
+def persons_answer(call: ToolCall, row: rows.Row) -> Answer | None:
+    """How a person answered the request to allow a finished call; None if no one was asked."""
+    if call.kind is Kind.ASK:  # to turn down a plan or a question is to answer it
+        return None
+    if call.outcome is Outcome.REFUSED:
+        by_person = row.tool_denial_kind == "user-rejected" or call.error == _PERSON_REFUSED
+        return Answer.REFUSED if by_person else None
+    return Answer.ALLOWED if _decision(row).source == "user_temporary" else None
+
+
+def _decision(row: rows.Row) -> rows.Decision:
+    decision = row.permission_decision
+    return decision if isinstance(decision, rows.Decision) else rows.Decision()
+
+
+def _still_runs(call: ToolCall, row: rows.Row) -> bool:
+    details = row.tool_use_result
+    if call.kind is Kind.SHELL and isinstance(details, rows.ResultDetails):
+        return bool(details.background_task_id or details.timed_out_after_ms)
+    return False
+
+
+def _failure(call: ToolCall, text: str, row: rows.Row) -> tuple[Outcome, str]:
+    """The outcome of a call that is flagged as an error, and the text that gives its cause."""
+    message = text.removeprefix(_OPEN).removesuffix(_CLOSE)
+    if call.kind is Kind.SHELL and (code := _EXIT_CODE.match(message)):
+        call.exit_code, output = int(code[1]), message[code.end() :]
+        stopped = output.startswith(_INTERRUPTED_WHILE_RUNNING)
+        return Outcome.CANCELLED if stopped else Outcome.FAILED, output
+    # What follows these openings may quote the person or the command.
+    if opening := _CANCELLED.match(message):
+        return Outcome.CANCELLED, opening[0]
+    if opening := _REFUSED.match(message):
+        return Outcome.REFUSED, opening[0]
+    if row.tool_denial_kind or _decision(row).decision == "reject":
+        return Outcome.REFUSED, ""
+    if call.kind is Kind.EDIT:
+        call.guard = next((guard for guard, text in _GUARDS.items() if text.match(message)), None)
+    elif call.kind is Kind.SHELL and text.startswith((_OPEN, *_MALFORMED_CALL)):
+        call.kind, call.command = Kind.OTHER, ""  # the call was at fault, and no command ran
+    return Outcome.GUARDED if call.guard else Outcome.FAILED, message

@@ -1,0 +1,108 @@
+"""One log file: which conversation each row belongs to, and when the file's own work began."""
+
+import re
+
+import msgspec
+
+from clinic.adapters.claude_code import layout, rows
+from clinic.adapters.claude_code.conversation import HANDLERS, Conversation, decode_body
+from clinic.records import Feed, Purpose, Role, Session
+
+ROW = msgspec.json.Decoder(rows.Row)
+
+_SESSION_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_MIRRORING_TYPES = ("agent_progress", "skill_progress")
+_CLIENTS_OWN_AGENTS = {"acompact": Purpose.COMPACTION, "aprompt_suggestion": Purpose.OTHER}
+_BOOKKEEPING_TYPES = (
+    *("agent-", "api-request-", "atis-latch", "attribution-snapshot", "bridge-", "call-started"),
+    *("content-replacement", "cost-state", "custom-title", "declined-call", "file-history-"),
+    *("last-prompt", "mode", "permission-mode", "pr-link", "progress", "queue-operation"),
+    *("saved_hook_context", "summary", "tag", "tools-used", "worktree-state"),
+)
+
+
+class Transcript:
+    def __init__(self, path: str, salt: bytes | None) -> None:
+        self._path = path
+        self._salt = salt
+        is_agents = layout.is_agent_file(path)
+        self.own = self._start(layout.stem(path), Role.SUBAGENT if is_agents else Role.MAIN)
+        self.inline: dict[str, Conversation] = {}
+        """Subagents whose rows lie among the main conversation's."""
+        self.mirrored: dict[str, Conversation] = {}
+        """Subagents as `progress` rows show them: their calls and results, and little else."""
+        self._chains: dict[str | None, Conversation] = {}
+        self._named_session = ""
+        self._opened = 0.0
+        self._writer: str | None = None
+        self._writer_since = 0.0
+
+    def read(self, line: int, row: rows.Row) -> bool:
+        if row.type in HANDLERS:
+            body = decode_body(row)
+            conversation = self._conversation_of(row)
+            conversation.read(line, row, body)
+            self._named_session = row.session_id or self._named_session
+            if conversation is self.own and row.uuid:
+                self._note_writer(row)
+        elif isinstance(row.data, rows.Progress) and row.data.type in _MIRRORING_TYPES:
+            self._mirror(line, row, row.data)
+        self._opened = self._opened or rows.time_of(row)
+        return row.type in HANDLERS or row.type.startswith(_BOOKKEEPING_TYPES)
+
+    @property
+    def session_id(self) -> str:
+        """The person's session. Rows copied from another may still carry that one's id."""
+        name = layout.stem(layout.transcript_of(self._path))
+        return name if _SESSION_ID.fullmatch(name) else self._named_session or name
+
+    @property
+    def began(self) -> float:
+        """A fork's copied rows keep their times, so this is the time of what follows them."""
+        ends_in_a_copy = self._writer not in (None, self.session_id)
+        return max(self._opened, self.own.at["time"] if ends_in_a_copy else self._writer_since)
+
+    def _note_writer(self, row: rows.Row) -> None:
+        writer = "" if row.forked_from else row.request_session_id or row.session_id
+        if writer is not None:
+            if self._writer not in (None, writer):
+                self._writer_since = self.own.at["time"]
+            self._writer = writer
+
+    def _start(self, name: str, role: Role = Role.SUBAGENT) -> Conversation:
+        session = Session(id=name, harness="claude-code", log=self._path, role=role)
+        session.provides = {Feed.CALLS, Feed.PROMPTS, Feed.COMPACTIONS}
+        conversation = Conversation(session, self._salt)
+        kind = name.removeprefix(layout.AGENT_PREFIX).partition("-")[0]
+        if role is Role.SUBAGENT and kind in _CLIENTS_OWN_AGENTS:
+            conversation.serve_the_client(_CLIENTS_OWN_AGENTS[kind])
+        return conversation
+
+    def _conversation_of(self, row: rows.Row) -> Conversation:
+        if not row.is_sidechain or self.own.session.role is not Role.MAIN:
+            return self.own
+        # Subagents run side by side, and the oldest have no id: only their chain of parents.
+        parent = row.parent_uuid or row.logical_parent_uuid
+        if parent and not row.agent_id and parent in self._chains:
+            conversation = self._chains[parent]
+        else:
+            name = row.agent_id or row.uuid or "sidechain"
+            if name not in self.inline:
+                self.inline[name] = self._start(name)
+            conversation = self.inline[name]
+        self._chains[row.uuid] = conversation
+        return conversation
+
+    def _mirror(self, line: int, row: rows.Row, progress: rows.Progress) -> None:
+        inner = ROW.decode(progress.message)
+        if inner.type not in ("assistant", "user"):
+            return
+        body = decode_body(inner)
+        name = progress.agent_id or row.parent_tool_use_id or "progress"
+        if name not in self.mirrored:
+            self.mirrored[name] = self._start(name)
+            self.mirrored[name].session.provides = {Feed.CALLS}
+        inner.cwd, inner.version = row.cwd, row.version
+        inner.timestamp = inner.timestamp or row.timestamp
+        inner.uuid = inner.uuid or row.uuid
+        self.mirrored[name].read(line, inner, body)
