@@ -1,0 +1,15 @@
+"""OpenAI's Codex CLI."""
+
+from clinic.adapters.base import Adapter
+from clinic.adapters.codex import layout, parser, settings
+
+ADAPTER = Adapter(
+    name="codex",
+    title="Codex",
+    log_folders=settings.log_folders,
+    is_log=layout.is_log,
+    recognises=layout.recognises,
+    group=layout.threads,
+    parse=parser.parse,
+    read_setup=settings.read_setup,
+)

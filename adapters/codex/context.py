@@ -1,0 +1,72 @@
+"""What Codex itself puts into the context: injected text, and the tools on offer."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from clinic.adapters.codex.tools import AGENTS_NAMESPACE, CODE_CELL, PLAN_TOOL, full_name
+from clinic.adapters.common import text_argument
+from clinic.records import ToolSchema
+
+IDE_REQUEST = "## My request for Codex:"
+
+_SYSTEM_PROMPT = "model.base_instructions"
+# Markup that a person pastes, such as <div>, has no underscore.
+_TAG = re.compile(r"\s*<(skill|tools|permissions(?= )|[a-z]{1,20}_[a-z_]{1,30})[ >]")
+_INSTRUCTIONS = "# AGENTS.md instructions"
+_SKILL = re.compile(r"\s*<skill>\s*<name>([^<\n]{1,200})</name>")
+_WITHDRAWAL = "The following tools are no longer available"
+_WITHDRAWN = re.compile(r"^- (?:(\w+)\.)?(\w+)$", re.MULTILINE)
+_NESTED_TOOL = re.compile(r"^(?=### `(\w+)`)", re.MULTILINE)
+_REMOVABLE = (PLAN_TOOL, "web_search", "mcp__")
+
+
+def injection_source(text: str, role: str | None, kind: str | None) -> str | None:
+    """Where one part of a message comes from; None for a prompt or the system prompt."""
+    if kind and (kind == _SYSTEM_PROMPT or kind.startswith("user.")):
+        return None
+    if text.startswith((_INSTRUCTIONS, "<user_instructions>")):
+        return "AGENTS.md"
+    if tag := _TAG.match(text):
+        return tag[1]
+    if kind and kind != "unknown":
+        return kind.partition(".")[0]
+    return None if role == "user" else "developer"
+
+
+def skill_named(text: str) -> str | None:
+    match = _SKILL.match(text)
+    return match[1].strip() if match else None
+
+
+def withdrawn_tools(text: str) -> list[str]:
+    if not text.startswith(_WITHDRAWAL):
+        return []
+    return [full_name(namespace, name) for namespace, name in _WITHDRAWN.findall(text)]
+
+
+@lru_cache(maxsize=8)  # most sessions are offered the same tools
+def schemas(tools: bytes) -> tuple[ToolSchema, ...]:
+    found: list[ToolSchema] = []
+    for entry in msgspec.json.decode(tools, type=list[dict[str, Any]] | None) or ():
+        if isinstance(members := entry.get("tools"), list):
+            for tool in msgspec.convert(members, list[dict[str, Any]]):
+                found += _schemas_of(tool, text_argument(entry, "name"))
+        else:
+            found += _schemas_of(entry, "")
+    return tuple(found)
+
+
+def _schemas_of(tool: dict[str, Any], namespace: str) -> Iterator[ToolSchema]:
+    name = full_name(namespace, text_argument(tool, "name", "type"))
+    chars = len(msgspec.json.encode(tool).decode())
+    if name == CODE_CELL:
+        # The tools that a cell can call are declared inside its description.
+        sections = _NESTED_TOOL.split(text_argument(tool, "description"))
+        for nested, text in zip(sections[1::2], sections[2::2], strict=True):
+            chars -= len(text)
+            yield ToolSchema(nested, len(text), removable=nested.startswith(_REMOVABLE))
+    yield ToolSchema(name, chars, namespace == AGENTS_NAMESPACE or name.startswith(_REMOVABLE))

@@ -1,0 +1,114 @@
+"""One use of a tool, direct or inside a cell, from its call to its outcome."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+from clinic.adapters.codex import tools
+from clinic.adapters.codex.results import Result
+from clinic.adapters.common import Place, settle
+from clinic.records import Answer, Approval, Event, Kind, Outcome, ToolCall
+
+
+class Operation(Struct, eq=False):
+    call: ToolCall
+    arguments: dict[str, Any]
+    events: list[Event]  # the call, and the plan or approval that comes with it
+    result: Result | None = None
+    output: list[str] = field(default_factory=list)  # so far, of a command that goes on running
+    certain: bool = True
+    awaited: bool = True
+
+    @property
+    def runs_process(self) -> bool:
+        return self.call.kind is Kind.SHELL or self.call.name == tools.POLL_TOOL
+
+
+class Operations:
+    """Starts and ends operations, and follows the commands that outlive their calls."""
+
+    def __init__(self, events: list[Event], at: Place) -> None:
+        self.at = at
+        self.cwd = ""
+        self.asks_on_request = False
+        self.reviews_automatically = False
+        self.processes: dict[str, Operation] = {}
+        self._events = events
+
+    def start(self, name: str, arguments: dict[str, Any], at: Place) -> Operation:
+        call = tools.new_call(name, arguments, self.cwd, at)
+        operation = Operation(call, arguments, [call])
+        if name == tools.PLAN_TOOL:
+            operation.events.append(tools.plan(arguments, at))
+        elif self.asks_on_request and tools.asks_to_escalate(arguments):
+            operation.events.append(self._approval(call))
+        self._events += operation.events
+        return operation
+
+    def discard(self, operation: Operation) -> None:
+        """Take back an operation that stands in a cell's code but never ran."""
+        self._remove(operation.events)
+
+    def end(self, operation: Operation, result: Result) -> None:
+        """Set the outcome. `chars` is left to the caller, who knows what the model saw."""
+        call = operation.call
+        if call.name == tools.POLL_TOOL:
+            result = self._polled(operation, result)
+        elif result.process:
+            self.processes[result.process] = operation
+            operation.output.append(result.body)
+        chars = call.chars
+        operation.result = result
+        call.exit_code, call.guard, call.error = result.exit_code, result.guard, ""
+        # The time that a command runs on in the background is not time that the agent waited.
+        time = call.ended or self.at["time"]
+        settle(call, result.outcome, result.body, line=self.at["line"], time=time)
+        call.chars = chars
+        if result.outcome is Outcome.OK:
+            return
+        if answer := result.answer:
+            self._answer(operation, answer)
+        elif call.kind is Kind.PLAN and result.outcome is not Outcome.UNKNOWN:
+            self._remove(operation.events[1:])
+
+    def _polled(self, poll: Operation, result: Result) -> Result:
+        """An exit belongs to the command, not to the poll that happened to see it."""
+        if result.exit_code is None and not result.process:
+            return result
+        process = poll.arguments.get("session_id")
+        if not isinstance(process, int | str):  # computed by the cell
+            process = next(reversed(self.processes), "")
+        if command := self.processes.get(str(process)):
+            command.output.append(result.body)
+            if result.exit_code and poll.arguments.get("chars") == "\x03":
+                self.end(command, Result(Outcome.CANCELLED, "interrupted", result.exit_code))
+            elif result.exit_code is not None and command.call.outcome is Outcome.UNKNOWN:
+                self.end(command, Result(result.outcome, "".join(command.output), result.exit_code))
+        return Result(Outcome.OK, result.body) if command or result.process else result
+
+    def _approval(self, call: ToolCall) -> Approval:
+        """No row says that a person was asked, nor that they agreed: a rule may have done so."""
+        return Approval(
+            path=call.path,
+            line=call.line,
+            time=call.time,
+            tool=call.name,
+            call=call,
+            answer=Answer.UNRECOGNISED,
+            automatic=self.reviews_automatically,
+        )
+
+    def _answer(self, operation: Operation, answer: Answer) -> None:
+        approval = operation.events[-1]
+        if not isinstance(approval, Approval):  # the client asked of its own accord
+            approval = self._approval(operation.call)
+            operation.events.append(approval)
+            self._events.append(approval)
+        approval.answer = answer
+
+    def _remove(self, events: list[Event]) -> None:
+        for event in events:
+            for index in range(len(self._events) - 1, -1, -1):
+                if self._events[index] is event:
+                    del self._events[index]
+                    break
