@@ -18,7 +18,7 @@ class Calls:
         # Tools start while the response streams, so a result can be written before its call.
         self._early: dict[str, tuple[rows.Block, rows.Row, Place]] = {}
 
-    def open(self, block: rows.Block, cwd: str, response: str) -> None:
+    def open(self, block: rows.Block, cwd: str, key: int) -> None:
         timeline = self._timeline
         call_id = block.id or timeline.identity
         if call_id in self._seen:
@@ -27,10 +27,10 @@ class Calls:
         arguments = block.input if isinstance(block.input, dict) else {"unparsed": block.input}
         call = tools.new_call(block.name or "", arguments, cwd, timeline.at)
         self._open[call_id] = call, arguments
-        timeline.add(call, response)
+        timeline.add(call, key)
         if call.kind is Kind.SKILL:
             name = text_argument(arguments, "skill", "command").strip().partition(" ")[0]
-            timeline.add(SkillUse(**timeline.at, name=name.removeprefix("/")), response)
+            timeline.add(SkillUse(**timeline.at, name=name.removeprefix("/")), key)
         elif call.kind is Kind.DELEGATE:
             self.delegated.add(hash_text(text_argument(arguments, "prompt")))
         if call_id in self._early:
@@ -50,12 +50,12 @@ class Calls:
         if answer or row.permission_decision:
             provides.add(Feed.APPROVALS)
         if answer:
-            approval = Approval(**at, key=call.key, tool=call.name, call=call, answer=answer)
-            self._timeline.add(approval)
+            approval = Approval(**at, tool=call.name, call=call, answer=answer)
+            self._timeline.add(approval, call.key)
         if call.name in plans.TOOLS:
             provides.add(Feed.PLANS)
             if not result.is_error and (
                 tally := self.tasks.apply(call.name, arguments, result, row)
             ):
                 place = Place(path=call.path, line=call.line, time=at["time"])
-                self._timeline.add(Plan(**place, key=call.key, items=tally[0], done=tally[1]))
+                self._timeline.add(Plan(**place, items=tally[0], done=tally[1]), call.key)

@@ -51,6 +51,15 @@ class State(Servers):
     projects: dict[str, Project] | None = None
     skill_usage: dict[str, SkillUsage] | None = None
 
+    def entry_for(self, project: str) -> tuple[str | None, Project]:
+        """A session that starts inside a repository takes the entry of the repository's root."""
+        entries = self.projects or {}
+        for folder in (Path(project), *Path(project).parents):
+            for key in (str(folder), folder.as_posix()):
+                if key in entries:
+                    return key, entries[key]
+        return None, Project()
+
 
 Keys = TypeVar("Keys", bound=_Part)
 

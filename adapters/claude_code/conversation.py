@@ -5,8 +5,9 @@ from typing import Any
 
 import msgspec
 
-from clinic.adapters.claude_code import authorship, rows, tools, usage
+from clinic.adapters.claude_code import authorship, rows, tools
 from clinic.adapters.claude_code.calls import Calls
+from clinic.adapters.claude_code.responses import Response
 from clinic.adapters.claude_code.timeline import Timeline
 from clinic.adapters.claude_code.wire import Retries, Surface
 from clinic.adapters.common import hash_text, typed_prompt
@@ -16,8 +17,6 @@ from clinic.records import (
     Feed,
     Injection,
     Purpose,
-    Reply,
-    Request,
     Role,
     Session,
     SkillUse,
@@ -53,8 +52,7 @@ class Conversation(Timeline):
         self._salt = salt
         self._surface = Surface(self)
         self._retries = Retries(self)
-        self._requests: dict[int, Request] = {}
-        self._replies: dict[str, Reply] = {}
+        self._responses: dict[str, Response] = {}
         self._titles: set[str] = set()
         self._awaiting_summary: Compaction | None = None
 
@@ -69,24 +67,22 @@ class Conversation(Timeline):
         self.session.provides.add(Feed.AUXILIARY)
 
     def assistant(self, row: rows.Row, message: rows.Message) -> None:
-        self._retries.start_over()
         if row.is_api_error_message or message.model == "<synthetic>":
+            self._retries.start_over()
             return
-        response = message.id or row.request_id or self.identity
-        for request in usage.requests_in(message, response, self.purpose, self.at):
-            first = self._requests.setdefault(request.key, request)
-            if first is request:
-                self.add(request)
-            else:
-                usage.merge(first, request)
-        if (reply := self._replies.get(response)) is None:
-            reply = self._replies[response] = Reply(**self.at)
-            self.add(reply, response)
+        identity = message.id or row.request_id or self.identity
+        if (response := self._responses.get(identity)) is None:
+            self._retries.start_over()
+            response = self._responses[identity] = Response(identity, self.purpose, self.at)
+            self.session.events += [*response.update(message, self.at), response.reply]
+        else:
+            self.session.events += response.update(message, self.at)
+        reply = response.reply
         for block in rows.blocks_of(message.content):
             chars = len(block.text or block.thinking or "")
             if block.type == "tool_use":
                 chars = tools.json_chars(block.input)
-                self.calls.open(block, row.cwd or "", response)
+                self.calls.open(block, row.cwd or "", reply.key)
             if not self.is_repeat:
                 reply.chars += chars
 

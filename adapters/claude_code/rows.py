@@ -178,7 +178,7 @@ def blocks_of(content: Blocks) -> list[Block]:
 def text_of(content: Blocks) -> str:
     if isinstance(content, str):
         return content
-    return "".join(block.text or text_of(block.content) for block in blocks_of(content))
+    return "".join([block.text or text_of(block.content) for block in blocks_of(content)])
 
 
 def kind_of(origin: Origin | str | None) -> str | None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -25,7 +25,7 @@ _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md")
 _NOT_LISTED_TO_THE_MODEL = ("off", "user-invocable-only")
 
 Layers = dict[str, list[config.Settings]]
-"""The settings that apply, weakest first, in each project on this machine and in "", any other."""
+"""The settings that apply, weakest first, in each project that has a log."""
 
 
 def read_setup(home: Home, projects: Sequence[str]) -> Setup:
@@ -34,12 +34,14 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
     local = local_projects(projects)
     state = JsonFile(config.state_path(home), config.State, problems)
     user = JsonFile(config.user_settings_path(home), config.Settings, problems).keys
-    layers: Layers = {"": [user]}
+    layers: Layers = {project: [user] for project in projects or [""]}
     for project in local:
         paths = config.project_settings_paths(project)
-        layers[str(project)] = [user, *(JsonFile(p, config.Settings, problems).keys for p in paths)]
+        own = [JsonFile(path, config.Settings, problems).keys for path in paths]
+        layers[str(project)] = [user, *own]
 
-    setup.servers = list(_servers(state, layers, projects, problems))
+    setup.servers = list(_servers(state, layers))
+    setup.servers += [s for p in local for s in _shared_servers(p, state.keys, layers, problems)]
     roots = {config_folder(home): ""}
     for project in local:  # a session can start in the home folder, whose `.claude` is the user's
         roots.setdefault(project / ".claude", str(project))
@@ -49,39 +51,38 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
         skills += [
             c for root, p in roots.items() for c in _commands(root / "commands", p, problems)
         ]
-    setup.skills = [_as_configured(skill, layers[skill.project], state.keys) for skill in skills]
+    setup.skills = [_as_configured(skill, layers, state.keys) for skill in skills]
     setup.instructions = [file for project in local for file in _instructions(project)]
     setup.problems = list(dict.fromkeys(problems))
     return setup
 
 
-def _servers(
-    state: JsonFile[config.State], layers: Layers, projects: Sequence[str], problems: list[Problem]
-) -> Iterator[Asset]:
-    # On Windows the client writes these keys with forward slashes.
-    entries = state.keys.projects or {}
-    by_folder = {os.path.normpath(folder): entry for folder, entry in entries.items()}
+def _servers(state: JsonFile[config.State], layers: Layers) -> Iterator[Asset]:
+    entries = {project: state.keys.entry_for(project) for project in layers}
 
-    def is_on(name: str, project: str, *, shared: bool = False) -> bool:
-        entry = by_folder.get(os.path.normpath(project), config.Project())
-        return _is_on(name, entry, layers.get(project, layers[""]), shared=shared)
+    def server(name: str, line: int, project: str, used_in: Iterable[str]) -> Asset:
+        enabled = any(_is_on(name, entries[p][1], layers[p], shared=False) for p in used_in)
+        return Asset(name=name, path=state.path, line=line, enabled=enabled, project=project)
 
-    for name, line in state.lines("mcpServers").items() if state.keys.mcp_servers else ():
-        # `/mcp` switches a server off for one project at a time.
-        enabled = any(is_on(name, project) for project in projects or [""])
-        yield Asset(name=name, path=state.path, line=line, enabled=enabled)
-    for folder, entry in entries.items():
-        project = next((p for p in projects if os.path.normpath(p) == os.path.normpath(folder)), "")
-        # A project without a log can say nothing of whether its servers are used.
-        if entry.mcp_servers and project:
+    if state.keys.mcp_servers:
+        for name, line in state.lines("mcpServers").items():
+            yield server(name, line, "", layers)
+    for folder, entry in (state.keys.projects or {}).items():
+        # Without a log of the project, nothing can be said of its servers.
+        if entry.mcp_servers and (used_in := [p for p in layers if entries[p][0] == folder]):
             for name, line in state.lines("projects", folder, "mcpServers").items():
-                enabled = is_on(name, project)
-                yield Asset(name=name, path=state.path, line=line, enabled=enabled, project=project)
-    for project in filter(None, layers):
-        file = JsonFile(Path(project, ".mcp.json"), config.Servers, problems)
-        for name, line in file.lines("mcpServers").items() if file.keys.mcp_servers else ():
-            enabled = is_on(name, project, shared=True)
-            yield Asset(name=name, path=file.path, line=line, enabled=enabled, project=project)
+                yield server(name, line, os.path.normpath(folder), used_in)
+
+
+def _shared_servers(
+    project: Path, state: config.State, layers: Layers, problems: list[Problem]
+) -> Iterator[Asset]:
+    file = JsonFile(project / ".mcp.json", config.Servers, problems)
+    if file.keys.mcp_servers:
+        _folder, entry = state.entry_for(str(project))
+        for name, line in file.lines("mcpServers").items():
+            enabled = _is_on(name, entry, layers[str(project)], shared=True)
+            yield Asset(name=name, path=file.path, line=line, enabled=enabled, project=str(project))
 
 
 def _is_on(
@@ -117,15 +118,21 @@ def _commands(folder: Path, project: str, problems: list[Problem]) -> Iterator[A
             )
 
 
-def _as_configured(skill: Asset, layers: list[config.Settings], state: config.State) -> Asset:
-    overrides = {k: v for layer in layers for k, v in (layer.skill_overrides or {}).items()}
+def _as_configured(skill: Asset, layers: Layers, state: config.State) -> Asset:
+    projects = [skill.project] if skill.project else layers
+    listed = any(_is_listed(skill.name, layers[project]) for project in projects)
     usage = (state.skill_usage or {}).get(skill.name, config.SkillUsage())
     last_used = (usage.last_used_at or 0) / 1000
     return replace(
         skill,
-        enabled=skill.enabled and overrides.get(skill.name) not in _NOT_LISTED_TO_THE_MODEL,
+        enabled=skill.enabled and listed,
         last_used=last_used if 0 < last_used <= LAST_SECOND else 0,
     )
+
+
+def _is_listed(skill: str, layers: list[config.Settings]) -> bool:
+    overrides = {k: v for layer in layers for k, v in (layer.skill_overrides or {}).items()}
+    return overrides.get(skill) not in _NOT_LISTED_TO_THE_MODEL
 
 
 def _instructions(project: Path) -> Iterator[InstructionFile]:

@@ -2,7 +2,8 @@
 
 import msgspec
 
-from clinic.adapters.claude_code import rows, usage
+from clinic.adapters.claude_code import rows
+from clinic.adapters.claude_code.responses import Response
 from clinic.adapters.common import Place
 from clinic.records import Purpose, Request, Session
 
@@ -17,10 +18,8 @@ class SideFile:
         self._project = ""
 
     def read(self, line: int, row: rows.Row) -> bool:
-        if (
-            row.type != "attachment"
-            or msgspec.json.decode(row.attachment, type=rows.Attachment).type != "model_call"
-        ):
+        attachment = msgspec.json.decode(row.attachment, type=rows.Attachment)
+        if attachment.type != "model_call":
             return row.type in ("attachment", "user", "assistant")
         call = msgspec.json.decode(row.attachment, type=rows.ModelCall)
         at = Place(path=self._path, line=line, time=rows.time_of(row))
@@ -32,7 +31,7 @@ class SideFile:
             call.came.model = call.came.model or model
             purpose = Purpose.COMPACTION if call.source == "compact" else Purpose.OTHER
             identity = row.uuid or f"{row.session_id} {line} {row.timestamp}"
-            for request in usage.requests_in(call.came, identity, purpose, at):
+            for request in Response(identity, purpose, at).update(call.came, at):
                 self._requests[request.key] = sent_at, request
         return True
 

@@ -16,17 +16,17 @@ class Timeline:
         self._seen: set[str] = set()
 
     def move_to(self, line: int, row: rows.Row) -> None:
-        time = rows.time_of(row) or self.at["time"]
-        self.at = Place(path=self.session.log, line=line, time=time)
-        self.identity = row.uuid or f"{row.session_id} {row.agent_id} {line} {time}"
-        self.is_repeat = self.identity in self._seen and row.uuid is not None
-        self._seen.add(self.identity)
         session = self.session
+        time = rows.time_of(row) or self.at["time"]
+        self.at = {"path": session.log, "line": line, "time": time}
+        self.identity = row.uuid or f"{row.session_id} {row.agent_id} {line} {time}"
+        self.is_repeat = row.uuid in self._seen
+        self._seen.add(self.identity)
         session.began = session.began or time
         session.project = session.project or row.cwd or ""
         if isinstance(row.version, str):
             session.version = row.version
 
-    def add(self, event: Event, identity: str = "") -> None:
-        event.key = event.key or hash_text(identity or self.identity)
+    def add(self, event: Event, key: int = 0) -> None:
+        event.key = key or hash_text(self.identity)
         self.session.events.append(event)
