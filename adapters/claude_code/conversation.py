@@ -22,7 +22,6 @@ from clinic.records import (
     SkillUse,
 )
 
-_MESSAGE = msgspec.json.Decoder(rows.Message)
 _ATTACHMENT = msgspec.json.Decoder(rows.Attachment)
 _ATTACHMENT_TYPES = {
     "deferred_tools_delta": rows.DeferredTools,
@@ -31,9 +30,11 @@ _ATTACHMENT_TYPES = {
 
 
 def decode_body(row: rows.Row) -> object:
-    """The part of a row that was left raw, as `Conversation.read` takes it."""
+    """The part of a row that depends on its type, as `Conversation.read` takes it."""
     if row.type in ("assistant", "user"):
-        return _MESSAGE.decode(row.message)
+        if not isinstance(row.message, rows.Message):
+            raise ValueError("no message")
+        return row.message
     if row.type == "attachment":
         attachment = _ATTACHMENT.decode(row.attachment)
         shape = _ATTACHMENT_TYPES.get(attachment.type)

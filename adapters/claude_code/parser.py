@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from clinic.adapters.claude_code import layout
+import msgspec
+
+from clinic.adapters.claude_code import layout, rows
 from clinic.adapters.claude_code.conversation import Conversation
 from clinic.adapters.claude_code.side_file import SideFile
-from clinic.adapters.claude_code.transcript import ROW, Transcript
+from clinic.adapters.claude_code.transcript import Transcript
 from clinic.logs.reader import LogReader
 from clinic.records import Feed, Plan, Prompt, Reply, Request, Role, Session
+
+_ROW = msgspec.json.Decoder(rows.Row)
 
 
 def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
@@ -17,10 +21,10 @@ def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
     for path in sorted(paths):
         if layout.is_side_file(path):
             side_files.append(SideFile(path))
-            reader.feed(path, ROW, side_files[-1].read)
+            reader.feed(path, _ROW, side_files[-1].read)
         else:
             transcripts.append(Transcript(path, reader.salt))
-            reader.feed(path, ROW, transcripts[-1].read)
+            reader.feed(path, _ROW, transcripts[-1].read)
 
     first = transcripts[0] if transcripts else Transcript(paths[0], None)
     has_main = first.own.session.role is Role.MAIN

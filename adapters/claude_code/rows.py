@@ -1,7 +1,7 @@
 """The parts of Claude Code's rows that clinic reads.
 
 Nearly any field can be absent or null. A key whose shape depends on the row's type stays `Raw`
-until the type is known, which also spares decoding the bulk of a log: its copies of messages.
+until the type is known. The bulk of a log, its second copy of each result, is never decoded.
 """
 
 from datetime import UTC, datetime
@@ -92,7 +92,7 @@ class Shrinkage(_Part):
 class Progress(_Part):
     type: str | None = None
     agent_id: str | None = None
-    message: Raw = _EMPTY  # a subagent's row
+    message: "MirroredRow | str | None" = None
 
 
 class Row(_Part):
@@ -114,7 +114,7 @@ class Row(_Part):
     is_sidechain: bool | None = None
     agent_id: str | None = None
     forked_from: Any = None
-    message: Raw = _EMPTY
+    message: Message | str | None = None
     # assistant
     request_id: str | None = None
     request_session_id: str | None = None
@@ -142,6 +142,12 @@ class Row(_Part):
     request_digest: str | None = None
     shape: Raw = _EMPTY
     ai_title: str | None = None
+
+
+class MirroredRow(Row):
+    """A subagent's row, inside a `progress` row."""
+
+    type: str = ""
 
 
 class Attachment(_Part):

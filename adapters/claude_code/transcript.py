@@ -2,13 +2,9 @@
 
 import re
 
-import msgspec
-
 from clinic.adapters.claude_code import layout, rows
 from clinic.adapters.claude_code.conversation import HANDLERS, Conversation, decode_body
 from clinic.records import Feed, Purpose, Role, Session
-
-ROW = msgspec.json.Decoder(rows.Row)
 
 _SESSION_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _MIRRORING_TYPES = ("agent_progress", "skill_progress")
@@ -43,8 +39,9 @@ class Transcript:
             conversation = self._conversation_of(row)
             conversation.read(line, row, body)
             self._named_session = row.session_id or self._named_session
-            if conversation is self.own and row.uuid:
-                self._note_writer(row)
+            writer = "" if row.forked_from else row.request_session_id or row.session_id
+            if writer != self._writer and conversation is self.own and row.uuid:
+                self._change_writer(writer)
         elif isinstance(row.data, rows.Progress) and row.data.type in _MIRRORING_TYPES:
             self._mirror(line, row, row.data)
         self._opened = self._opened or rows.time_of(row)
@@ -62,12 +59,10 @@ class Transcript:
         ends_in_a_copy = self._writer not in (None, self.session_id)
         return max(self._opened, self.own.at["time"] if ends_in_a_copy else self._writer_since)
 
-    def _note_writer(self, row: rows.Row) -> None:
-        writer = "" if row.forked_from else row.request_session_id or row.session_id
-        if writer is not None:
-            if self._writer not in (None, writer):
-                self._writer_since = self.own.at["time"]
-            self._writer = writer
+    def _change_writer(self, writer: str | None) -> None:
+        if self._writer is not None:
+            self._writer_since = self.own.at["time"]
+        self._writer = writer
 
     def _start(self, name: str, role: Role = Role.SUBAGENT) -> Conversation:
         session = Session(id=name, harness="claude-code", log=self._path, role=role)
@@ -94,8 +89,8 @@ class Transcript:
         return conversation
 
     def _mirror(self, line: int, row: rows.Row, progress: rows.Progress) -> None:
-        inner = ROW.decode(progress.message)
-        if inner.type not in ("assistant", "user"):
+        inner = progress.message
+        if not isinstance(inner, rows.Row) or inner.type not in ("assistant", "user"):
             return
         body = decode_body(inner)
         name = progress.agent_id or row.parent_tool_use_id or "progress"
