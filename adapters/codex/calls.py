@@ -3,8 +3,9 @@
 import re
 from urllib.parse import unquote
 
-from clinic.adapters.codex import results, rows, script, tools
+from clinic.adapters.codex import results, rows, tools
 from clinic.adapters.codex.cells import HEADER, Cell
+from clinic.adapters.codex.literals import UNKNOWN
 from clinic.adapters.codex.operations import Operation, Operations
 from clinic.adapters.codex.results import Result
 from clinic.adapters.common import hash_arguments
@@ -97,8 +98,9 @@ class Calls:
         operation = self._direct.get(item.call_id or item.id or "")
         if operation is None and kind is Kind.SHELL:
             operation = self._command_of(item)
-            if operation and operation.result and (item.exit_code or 0) < 0:
-                return  # left running, and ended by the client when it closed
+            was_left_running = not self._cells or (operation and operation.result)
+            if was_left_running and item.exit_code == results.NO_EXIT:
+                return
         elif operation is None:
             operation = self._member_of(item, kind)
         if operation is None:
@@ -135,12 +137,12 @@ class Calls:
             return running
         # The client may have rewritten the command, as it does to set PowerShell's encoding.
         rewritten = (m for m in candidates if not m.result and m.call.command in command)
-        return next(rewritten, None) or self._add_member("exec_command", script.UNKNOWN)
+        return next(rewritten, None) or self._add_member("exec_command", UNKNOWN)
 
     def _member_of(self, item: rows.Item, kind: Kind) -> Operation | None:
         candidates = self._waiting(kind)
         if kind is Kind.EDIT:
-            name, argument = "apply_patch", script.UNKNOWN
+            name, argument = "apply_patch", UNKNOWN
             files = set(item.changes) if isinstance(item.changes, dict) else set()
             exact = (m for m in candidates if files.intersection(m.call.targets))
         else:

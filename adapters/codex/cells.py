@@ -46,24 +46,24 @@ class Cell:
         self._share_out([1] * len(self.members))
 
     def close(self, state: str, *, commands_have_items: bool) -> None:
-        parts = self._parts
-        error = ""
+        parts, error = self._parts, ""
         if state == "failed" and parts:
             rest, _, error = parts.pop().rpartition(_THROWN)
             parts += [rest] if rest else []
-        aligned = self._read_printed(parts)
+        prints_results = self._read_printed(parts)
         catches = _CATCHES.search(self._source) is not None
         if error:
             self._blame(error, len(parts))
+            parts.append(error)
         elif catches:
             for caught in _CAUGHT.findall("\n".join(parts)):
                 self._fail(caught, None)
-        if commands_have_items:
+        if commands_have_items or prints_results:  # so a command that ran would have shown
             idle = (m for m in self.members if not m.certain and m.result is None)
             self._discard([member for member in idle if member.call.kind is Kind.SHELL])
-        aligned = aligned and len(parts) == len(self.members)
+        aligned = len(parts) == len(self.members)
         for index, member in enumerate(self.members):
-            if member.result is None:
+            if member.result is None or (state == "aborted" and _was_stopped(member.result)):
                 outcome = _presumed(member, state, catches=catches)
                 body = parts[index] if aligned else "".join(parts)
                 self._operations.end(member, Result(outcome, body))
@@ -72,26 +72,25 @@ class Cell:
         self._share_out([len(part) for part in parts] if aligned else [size + 1 for size in known])
 
     def _read_printed(self, parts: list[str]) -> bool:
-        """Use the results that the cell printed. Return whether it printed a part per operation."""
+        """Use the results of commands that the cell printed. Return whether there were any."""
         members = self.members
-        aligned = len(parts) == len(members)
         processes = [member for member in members if member.runs_process]
-        if all(member.result for member in processes) and all(m.certain for m in processes):
-            return aligned
+        if all(member.result and member.certain for member in processes):
+            return False
         picks = "exit_code" in self._source
         by_part = [results.printed(part, picks_fields=picks) for part in parts]
         printed = [result for found in by_part for result in found]
         pairs = list(zip(members, by_part, strict=False))
-        if aligned and all(len(found) <= member.runs_process for member, found in pairs):
+        if len(parts) == len(members) and all(len(found) <= m.runs_process for m, found in pairs):
             matched = [(member, found[0]) for member, found in pairs if found]
         elif len(printed) == len(processes):
             matched = list(zip(processes, printed, strict=True))
         else:
-            matched = self._match_loosely(processes, printed)
+            matched = self._match_loosely(processes, printed.copy())
         for member, result in matched:
             if member.result is None:
                 self._operations.end(member, result)
-        return aligned
+        return bool(printed)
 
     def _match_loosely(
         self, processes: list[Operation], printed: list[Result]
@@ -116,7 +115,7 @@ class Cell:
 
     def _fail(self, error: str, likely_index: int | None) -> Operation | None:
         # An item that tells of a failure before any process ran lacks the reason.
-        stopped = [m for m in self.members if m.result and _never_ran(m.result)]
+        stopped = [m for m in self.members if m.result and _was_stopped(m.result)]
         suspects = stopped + [member for member in self.members if member.result is None]
         first_line = error.partition("\n")[0][:200]
         named = [member for member in suspects if member.call.name in first_line]
@@ -143,13 +142,13 @@ class Cell:
             left, total = left - member.call.chars, total - weight
 
 
-def _never_ran(result: Result) -> bool:
+def _was_stopped(result: Result) -> bool:
     return result.outcome not in (Outcome.OK, Outcome.UNKNOWN) and result.exit_code is None
 
 
 def _presumed(member: Operation, state: str, *, catches: bool) -> Outcome:
     """The outcome of an operation of which nothing was logged or printed."""
-    if state == "aborted" and member.certain:
+    if state == "aborted" and (member.certain or member.result):
         return Outcome.CANCELLED
     # Commands and MCP calls fail without throwing.
     throws = not (member.runs_process or member.call.kind is Kind.MCP)

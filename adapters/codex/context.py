@@ -14,14 +14,18 @@ from clinic.records import ToolSchema
 IDE_REQUEST = "## My request for Codex:"
 
 _SYSTEM_PROMPT = "model.base_instructions"
-# Markup that a person pastes, such as <div>, has no underscore.
-_TAG = re.compile(r"\s*<(skill|tools|permissions(?= )|[a-z]{1,20}_[a-z_]{1,30})[ >]")
+_TAG = re.compile(r"\s*<([a-z_]{1,40})[ >]")
+# A person's own prompt may begin with a tag too.
+_TAGS_IN_THE_USERS_NAME = frozenset(
+    {"environment_context", "skill", "turn_aborted", "user_shell_command", "user_action"}
+    | {"subagent_notification", "goal_context", "hook_prompt", "recommended_plugins"}
+)
 _INSTRUCTIONS = "# AGENTS.md instructions"
 _SKILL = re.compile(r"\s*<skill>\s*<name>([^<\n]{1,200})</name>")
 _WITHDRAWAL = "The following tools are no longer available"
 _WITHDRAWN = re.compile(r"^- (?:(\w+)\.)?(\w+)$", re.MULTILINE)
 _NESTED_TOOL = re.compile(r"^(?=### `(\w+)`)", re.MULTILINE)
-_REMOVABLE = (PLAN_TOOL, "web_search", "mcp__")
+_REMOVABLE = (PLAN_TOOL, "web_search", "web__run", "mcp__")
 
 
 def injection_source(text: str, role: str | None, kind: str | None) -> str | None:
@@ -30,11 +34,11 @@ def injection_source(text: str, role: str | None, kind: str | None) -> str | Non
         return None
     if text.startswith((_INSTRUCTIONS, "<user_instructions>")):
         return "AGENTS.md"
-    if tag := _TAG.match(text):
-        return tag[1]
-    if kind and kind != "unknown":
-        return kind.partition(".")[0]
-    return None if role == "user" else "developer"
+    labelled = kind.partition(".")[0] if kind and kind != "unknown" else None
+    tag = match[1] if (match := _TAG.match(text)) else None
+    if role == "user":
+        return tag if tag in _TAGS_IN_THE_USERS_NAME else labelled
+    return tag or labelled or "developer"
 
 
 def skill_named(text: str) -> str | None:

@@ -33,6 +33,7 @@ class Operations:
         self.asks_on_request = False
         self.reviews_automatically = False
         self.processes: dict[str, Operation] = {}
+        self.withdrawn: list[Event] = []  # to be taken out once the log is read
         self._events = events
 
     def start(self, name: str, arguments: dict[str, Any], at: Place) -> Operation:
@@ -47,7 +48,7 @@ class Operations:
 
     def discard(self, operation: Operation) -> None:
         """Take back an operation that stands in a cell's code but never ran."""
-        self._remove(operation.events)
+        self.withdrawn += operation.events
 
     def end(self, operation: Operation, result: Result) -> None:
         """Set the outcome. `chars` is left to the caller, who knows what the model saw."""
@@ -69,7 +70,7 @@ class Operations:
         if answer := result.answer:
             self._answer(operation, answer)
         elif call.kind is Kind.PLAN and result.outcome is not Outcome.UNKNOWN:
-            self._remove(operation.events[1:])
+            self.withdrawn += operation.events[1:]  # the plan stays as it was
 
     def _polled(self, poll: Operation, result: Result) -> Result:
         """An exit belongs to the command, not to the poll that happened to see it."""
@@ -105,10 +106,3 @@ class Operations:
             operation.events.append(approval)
             self._events.append(approval)
         approval.answer = answer
-
-    def _remove(self, events: list[Event]) -> None:
-        for event in events:
-            for index in range(len(self._events) - 1, -1, -1):
-                if self._events[index] is event:
-                    del self._events[index]
-                    break

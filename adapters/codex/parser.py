@@ -1,7 +1,6 @@
 """From the rows of one Codex thread to a session."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, get_type_hints
 
@@ -9,9 +8,10 @@ import msgspec
 
 from clinic.adapters.codex import context, layout, rows, tools
 from clinic.adapters.codex.calls import Calls
+from clinic.adapters.codex.copies import Copies
 from clinic.adapters.codex.operations import Operations
 from clinic.adapters.codex.responses import Responses
-from clinic.adapters.common import Place, hash_text, text_argument, typed_prompt
+from clinic.adapters.common import Place, text_argument, typed_prompt
 from clinic.logs.reader import LogReader
 from clinic.records import (
     Feed,
@@ -29,13 +29,12 @@ from clinic.records import (
 _ROW = msgspec.json.Decoder(rows.Row)
 _ENVELOPES = frozenset({"response_item", "event_msg"})
 _BOOKKEEPING = frozenset({"world_state", "inter_agent_communication_metadata"})
-_TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}")
 
 
 def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
     thread = _Thread(paths[0], reader.salt)
     for path in paths:
-        thread.begin_file(path)
+        thread.at["path"] = path
         reader.feed(path, _ROW, thread.read)
     return thread.finish()
 
@@ -52,15 +51,9 @@ class _Thread:
         self.responses = Responses(self.events, self.at)
         self.operations = Operations(self.events, self.at)
         self.calls = Calls(self.operations)
+        self.copies = Copies(self.events)
         self.row = rows.Row()
-        self.headers: dict[str, rows.Header] = {}  # the first of each file
-        self.ancestor = ""
-        self.in_copy = False
-        self.has_ordered_turns = False
         self.tools: dict[str, ToolSchema] = {}
-
-    def begin_file(self, path: str) -> None:
-        self.at["path"] = path
 
     def read(self, line: int, row: rows.Row) -> bool:
         if not row.payload:
@@ -76,57 +69,35 @@ class _Thread:
 
     def _handle(self, name: str, line: int, row: rows.Row, payload: bytes | msgspec.Raw) -> None:
         if handle := _HANDLERS.get(name):
-            data = _DECODERS[name].decode(payload)
+            data = _DECODERS[name].decode(payload) if name in _DECODERS else payload
             self.row = row
             self.at["line"], self.at["time"] = line, rows.seconds(row.timestamp)
             handle(self, data)
 
     def finish(self) -> list[Session]:
         session = self.session
-        if not self.headers and not self.events:
+        if not self.copies.file_keys and not self.events:
             return []
+        self.copies.finish()
+        if withdrawn := set(map(id, self.operations.withdrawn)):
+            self.events[:] = [event for event in self.events if id(event) not in withdrawn]
         types = set(map(type, self.events))
         if Request in types:
             session.provides |= {Feed.USAGE, Feed.FINAL_OUTPUT}
         if Plan in types:
             session.provides.add(Feed.PLANS)
-        if self.in_copy and self.has_ordered_turns:  # a fork in which nothing has happened yet
-            self._end_copy()
-        self._set_keys()
         return [session]
 
-    def _set_keys(self) -> None:
-        """Forks mark their copies themselves, so as a rule only a whole file can turn up twice."""
-        keys = {path: hash_text(f"codex {h.id} {h.timestamp}") for path, h in self.headers.items()}
-        shared = 0
-        requests = 0 if self.has_ordered_turns else sum(type(e) is Request for e in self.events)
-        for event in reversed(self.events):
-            if requests and isinstance(event, Request):
-                # Without ordered turn ids, a copy shows only by the usage that it repeats.
-                usage = (requests, event.input, event.cache_read, event.output)
-                shared = hash_text(f"codex {self.ancestor or self.session.id} {usage}")
-                requests -= 1
-            event.key = shared or keys.get(event.path, 0)
-
-    def _end_copy(self) -> None:
-        self.in_copy = False
-        for event in self.events:
-            event.inherited = True
-
     def header(self, data: rows.Header) -> None:
-        if self.at["path"] in self.headers:  # copied from a parent; the oldest comes last
-            self.ancestor = data.forked_from_id or data.id
-            return
-        self.headers[self.at["path"]] = data
-        self.responses.continues_elsewhere = data.history_base is not None
-        if len(self.headers) > 1:
+        is_first = not self.copies.file_keys
+        self.copies.header(self.at["path"], data)
+        self.responses.continues_elsewhere |= data.history_base is not None
+        if not is_first:
             return
         session = self.session
         session.id, session.version = data.id, data.cli_version or ""
         session.project = self.operations.cwd = data.cwd or ""
         session.began = rows.seconds(data.timestamp) or self.at["time"]
-        self.ancestor = data.forked_from_id or ""
-        self.in_copy = bool(data.forked_from_id)
         if self.row.payload:
             session.provides |= {Feed.COMPACTIONS, Feed.AUXILIARY}
         if isinstance(data.source, dict) and data.source.keys() & {"subagent", "internal"}:
@@ -136,20 +107,17 @@ class _Thread:
         details = origin if isinstance(origin, dict) else {}
         if isinstance(spawn := details.get("thread_spawn"), dict):
             parent = text_argument(spawn, "parent_thread_id") or parent
-        # A "review" is one that the person asked for; the "guardian" answers approval requests.
-        self.session.role = Role.SUBAGENT if spawn or origin == "review" else Role.AUXILIARY
+        is_reviewer = details.get("other") == "guardian"  # it answers requests for approval
+        is_upkeep = origin in (None, "compact", "memory_consolidation")
+        self.session.role = Role.AUXILIARY if is_reviewer or is_upkeep else Role.SUBAGENT
         self.session.parent = parent
-        if details.get("other") == "guardian":
+        if is_reviewer:
             self.responses.purpose = Purpose.REVIEW
 
     def turn_started(self, data: rows.Turn) -> None:
         self.responses.begin_turn()
         self.calls.begin_turn()
-        turn, thread = str(data.turn_id), self.session.id
-        if _TIME_ORDERED_ID.fullmatch(turn) and _TIME_ORDERED_ID.fullmatch(thread):
-            self.has_ordered_turns = True
-            if self.in_copy and turn > thread:  # copied turns began before this thread did
-                self._end_copy()
+        self.copies.begin_turn(str(data.turn_id))
 
     def turn_context(self, data: rows.TurnContext) -> None:
         self.responses.forget_items()
@@ -171,7 +139,7 @@ class _Thread:
         self.session.provides.add(Feed.COMPACTIONS)
         self.responses.compacted(data)
 
-    def reasoning(self, data: rows.Typed) -> None:
+    def reasoning(self, data: msgspec.Raw) -> None:
         self.responses.note_item()
 
     def message(self, data: rows.Message) -> None:
@@ -228,11 +196,13 @@ class _Thread:
         metadata = self.row.metadata
         self.calls.output(data, metadata.fallback_token_limit_override if metadata else None)
 
-    def item(self, data: rows.ItemCompleted) -> None:
-        if data.item.type == "UserMessage":
-            self._prompt("".join(rows.texts(rows.CONTENT.decode(data.item.content))))
+    def item(self, data: msgspec.Raw) -> None:
+        if (item := rows.item_of_use(data)) is None:
+            return
+        if item.type == "UserMessage":
+            self._prompt("".join(rows.texts(rows.CONTENT.decode(item.content))))
         else:
-            self.calls.item(data.item)
+            self.calls.item(item)
 
     def command_end(self, data: rows.Item) -> None:
         data.type = "CommandExecution"
@@ -272,5 +242,7 @@ _HANDLERS: dict[str, Callable[[_Thread, Any], None]] = {
 }
 # Each handler's annotation says how its row's payload is decoded.
 _DECODERS = {
-    name: msgspec.json.Decoder(get_type_hints(handle)["data"]) for name, handle in _HANDLERS.items()
+    name: msgspec.json.Decoder(data)
+    for name, handle in _HANDLERS.items()
+    if (data := get_type_hints(handle)["data"]) is not msgspec.Raw
 }

@@ -10,6 +10,9 @@ from clinic.adapters.codex import rows
 from clinic.adapters.common import text_argument
 from clinic.records import Answer, Guard, Kind, Outcome
 
+NO_EXIT = -1
+"""An item's exit code if its process could not start, or was ended by the client."""
+
 _HEADER_STARTS = ("Chunk ID: ", "Wall time: ", "Exit code: ")
 _STATE = re.compile(
     r"^(?:(?:Process exited with code|Exit code:) (-?\d{1,10})"
@@ -27,9 +30,9 @@ _REFUSAL = re.compile(
     r"|approval (?:policy is|request failed)|This action was rejected"
     r"|(?:Command|Tool call) blocked by"
 )
-_WRAPPED_REFUSAL = re.compile(
-    r'Rejected\(\\*"(?!Failed to)(.*?)(?:\\+n|\\*"\)|$)|approval request failed'
-)
+# The reason why no process was started. Both patterns leave out the command, which is quoted.
+_REJECTION = re.compile(r'Rejected\(\\*"(?:`.*?` (?=rejected|requires))?(.*?)(?:\\+n|\\*"\)|$)')
+_QUOTED_COMMAND = re.compile(r"\A(\w+ failed) for `.*?`(?=: )", re.DOTALL)
 _SANDBOX_DENIAL = re.compile(
     r"Denied \{.{0,200}?exit_code: (-?\d{1,10})"
     r'.*?aggregated_output: [^"]{0,40}"(.*?)\\*", truncated'
@@ -117,9 +120,10 @@ def of_error(text: str) -> Result:
         return Result(Outcome.FAILED, re.sub(r"\\+n", "\n", denial[2]), int(denial[1]))
     if _REFUSAL.match(text):
         return Result(Outcome.REFUSED, text)
-    if not text.startswith("apply_patch v") and (refusal := _WRAPPED_REFUSAL.search(start)):
-        return Result(Outcome.REFUSED, refusal[1] or refusal[0])
-    return Result(Outcome.FAILED, text)
+    if not text.startswith("apply_patch") and (rejection := _REJECTION.search(start)):
+        broke = rejection[1].startswith("Failed to")
+        return Result(Outcome.FAILED if broke else Outcome.REFUSED, rejection[1])
+    return Result(Outcome.FAILED, _QUOTED_COMMAND.sub(r"\1", text))
 
 
 def printed(text: str, *, picks_fields: bool) -> list[Result]:
@@ -156,9 +160,9 @@ def of_item(item: rows.Item) -> Result:
         error = "".join(rows.texts(rows.CONTENT.decode(item.stderr)))
         return of_error(error) if failed else Result(Outcome.OK)
     output = item.aggregated_output or ""
-    if item.exit_code is not None:
-        return exited(item.exit_code, output)
-    return of_error(output) if failed else Result(Outcome.UNKNOWN, output)
+    if item.exit_code is None or item.exit_code == NO_EXIT:
+        return Result(Outcome.FAILED if failed or item.exit_code else Outcome.UNKNOWN, output)
+    return exited(item.exit_code, output)
 
 
 def _process(exit_code: str | None, process: str, body: str) -> Result:

@@ -13,6 +13,8 @@ ExitCode = Annotated[int, Meta(ge=-(2**32), le=2**32)]
 
 _ABSENT = Raw()
 _LEADING_TYPE = re.compile(rb'\{"type":"(\w+)"')
+_ITEM_TYPE = re.compile(rb'\{[^{]*+(?<="item":)\{"type":"(\w+)"')
+_ITEMS_OF_USE = (b"UserMessage", b"CommandExecution", b"FileChange", b"McpToolCall")
 
 
 class _Part(Struct, gc=False):
@@ -191,6 +193,7 @@ class McpCallEnd(_Part):
     call_id: str | None = None
 
 
+_COMPLETED = msgspec.json.Decoder(ItemCompleted)
 CONTENT: msgspec.json.Decoder[str | list[Block] | None] = msgspec.json.Decoder(
     str | list[Block] | None
 )
@@ -202,6 +205,11 @@ def type_of(payload: Raw) -> str:
     if match := _LEADING_TYPE.match(payload):
         return str(match[1], "ascii")
     return msgspec.json.decode(payload, type=Typed).type
+
+
+def item_of_use(payload: Raw) -> Item | None:
+    match = _ITEM_TYPE.match(payload)
+    return None if match and match[1] not in _ITEMS_OF_USE else _COMPLETED.decode(payload).item
 
 
 def texts(content: str | list[Block] | McpResult | None) -> list[str]:

@@ -5,27 +5,28 @@ Literals, constants and loops over literal lists are followed; any other value i
 
 import re
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import orjson
 from msgspec import Struct
 
+from clinic.adapters.codex.literals import UNKNOWN, flat_object, joined, member, unescape, weight
+
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-UNKNOWN = object()
 MAX_STEPS = 20_000
-MAX_TEXT_CHARS = 1 << 20
 
+_TOOLS = object()
 _MAY_NOT_RUN = frozenset(
     {"ternary_expression", "binary_expression", "if_statement", "switch_statement", "catch_clause"}
     | {"for_statement", "for_in_statement", "while_statement", "do_statement"}
     | {"arrow_function", "function_expression", "function_declaration", "method_definition"}
 )
+_LEAVES_LOOP = re.compile(r"\b(?:break|continue)\b")
+_OPENING_CALL = re.compile(r"\s*(?:(?:const|let) \w+ ?= ?|text\()?await tools\.(\w+)\(\{")
 _KEYWORDS = {"true": True, "false": False, "null": None}
-_ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
-_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 
 
 class Invocation(Struct, frozen=True, gc=False):
@@ -35,12 +36,15 @@ class Invocation(Struct, frozen=True, gc=False):
     awaited: bool = True  # False if it was started along with others
 
 
-@lru_cache(maxsize=64)  # waiting repeats one cell many times
-def invocations(source: str) -> tuple[Invocation, ...]:
+def invocations(source: str) -> list[Invocation]:
+    # Most cells make one plain call, which is several times quicker to read without a parser.
+    call = _OPENING_CALL.match(source) if source.count("tools") == 1 else None
+    if call and (fields := flat_object(source, call.end())) is not None:
+        return [Invocation(call[1], fields)]
     reader = _Reader()
     with suppress(RecursionError):  # the client's items may still tell of the other calls
         reader.value(_parser().parse(source.encode(errors="replace")).root_node)
-    return tuple(reader.found)
+    return reader.found
 
 
 @cache
@@ -85,10 +89,10 @@ class _Reader:
             self.names[_text(pattern)] = value
         elif pattern.type in ("array_pattern", "formal_parameters"):
             for index, part in enumerate(pattern.named_children):
-                self._bind(part, _member(value, index))
+                self._bind(part, member(value, index))
         elif pattern.type == "object_pattern":
             for part in pattern.named_children:
-                self._bind(part, _member(value, _text(part)))
+                self._bind(part, member(value, _text(part)))
         else:
             for part in pattern.named_children:
                 self._bind(part, UNKNOWN)
@@ -129,9 +133,10 @@ class _Reader:
     def _repeat(self, loop: "Node", variable: "Node | None", items: Any) -> None:
         certain = self.certain
         body = loop.child_by_field_name("body")
-        known = isinstance(items, list)
-        self.certain = certain and known and not re.search(r"\b(?:break|continue)\b", _text(body))
+        code, known = _text(body), isinstance(items, list)
+        self.certain = certain and known and not _LEAVES_LOOP.search(code)
         for item in items if known else [UNKNOWN]:
+            self.steps += weight(code)
             if self.steps > MAX_STEPS:
                 break
             is_list = variable is not None and variable.type == "formal_parameters"
@@ -158,7 +163,7 @@ class _Reader:
                 Invocation(method, values[0] if values else {}, self.certain, awaited)
             )
         elif isinstance(owner, list) and method == "join" and len(values) == 1:
-            return _joined(owner, values[0])
+            return joined(owner, values[0])
         elif isinstance(owner, list):  # the method may change the list
             self._bind(callee.child_by_field_name("object"), UNKNOWN)
         return UNKNOWN
@@ -173,19 +178,21 @@ class _Reader:
         return UNKNOWN, None
 
     def _on_member_expression(self, node: "Node") -> Any:
-        return _member(*self._method(node))
+        return member(*self._method(node))
 
     def _on_subscript_expression(self, node: "Node") -> Any:
-        return _member(self._field(node, "object"), self._field(node, "index"))
+        return member(self._field(node, "object"), self._field(node, "index"))
 
     def _on_identifier(self, node: "Node") -> Any:
         name = _text(node)
-        return self.names.get(name, _TOOLS if name == "tools" else UNKNOWN)
+        value = self.names.get(name, _TOOLS if name == "tools" else UNKNOWN)
+        self.steps += weight(value)
+        return value if self.steps <= MAX_STEPS else UNKNOWN
 
     def _on_binary_expression(self, node: "Node") -> Any:
         if _text(node.child_by_field_name("operator")) != "+":
             return self._descend(node)
-        return _joined([self._field(node, "left"), self._field(node, "right")], "")
+        return joined([self._field(node, "left"), self._field(node, "right")], "")
 
     def _on_object(self, node: "Node") -> Any:
         fields: dict[str, Any] = {}
@@ -210,16 +217,16 @@ class _Reader:
         try:
             return orjson.loads(text)
         except orjson.JSONDecodeError:
-            return _unescape(text[1:-1])
+            return unescape(text[1:-1])
 
     def _on_template_string(self, node: "Node", *, raw: bool = False) -> Any:
         pieces = [
             self.value(part.named_child(0))
             if part.type == "template_substitution" and part.named_child_count
-            else (_text(part) if raw else _unescape(_text(part)))
+            else (_text(part) if raw else unescape(_text(part)))
             for part in node.named_children
         ]
-        return _joined(pieces, "")
+        return joined(pieces, "")
 
     def _on_number(self, node: "Node") -> Any:
         try:
@@ -228,36 +235,9 @@ class _Reader:
             return UNKNOWN
 
 
-_TOOLS = object()
-
-
 def _text(node: "Node | None") -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
 def _parts(node: "Node") -> list["Node"]:
     return [child for child in node.named_children if child.type != "comment"]
-
-
-def _member(value: Any, key: Any) -> Any:
-    if isinstance(value, list) and isinstance(key, int) and 0 <= key < len(value):
-        return value[key]
-    return value.get(key, UNKNOWN) if isinstance(value, dict) and isinstance(key, str) else UNKNOWN
-
-
-def _joined(pieces: list[Any], separator: Any) -> Any:
-    if not all(isinstance(piece, str) for piece in (*pieces, separator)):
-        return UNKNOWN
-    size = sum(map(len, pieces)) + len(separator) * len(pieces)
-    return separator.join(pieces) if size <= MAX_TEXT_CHARS else UNKNOWN
-
-
-def _unescape(text: str) -> str:
-    def character(match: re.Match[str]) -> str:
-        digits = match[1] or match[2] or match[3]
-        return chr(int(digits, 16)) if digits else _ESCAPED.get(match[4], match[4])
-
-    # Two escapes may spell the halves of one character.
-    return (
-        _ESCAPE.sub(character, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    )

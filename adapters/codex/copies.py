@@ -1,0 +1,62 @@
+"""Telling a thread's own work from history that was copied into its file."""
+
+import re
+
+from clinic.adapters.codex import rows
+from clinic.adapters.common import hash_text
+from clinic.records import Event, Injection, Prompt, Request
+
+_TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}")
+
+
+class Copies:
+    def __init__(self, events: list[Event]) -> None:
+        self.file_keys: dict[str, int] = {}
+        self._events = events
+        self._thread = self._ancestor = ""
+        self._in_copy = False
+        self._unordered: int | None = None  # how many events precede the first ordered turn
+
+    def header(self, path: str, header: rows.Header) -> None:
+        is_copied = path in self.file_keys
+        if not self.file_keys:
+            self._thread, self._in_copy = header.id, bool(header.forked_from_id)
+        if is_copied or not self.file_keys:  # of the parents' headers, the oldest comes last
+            self._ancestor = header.forked_from_id or header.id
+        if not is_copied:
+            self.file_keys[path] = hash_text(f"codex {header.id} {header.timestamp}")
+
+    def begin_turn(self, turn: str) -> None:
+        if _TIME_ORDERED_ID.fullmatch(turn) and _TIME_ORDERED_ID.fullmatch(self._thread):
+            if self._unordered is None:
+                self._unordered = len(self._events)
+            if self._in_copy and turn > self._thread:  # copied turns began before this thread did
+                self._end_copy()
+
+    def finish(self) -> None:
+        if self._in_copy and self._unordered is not None:  # a fork that was never used
+            self._end_copy()
+        # Copied history is marked by now, so as a rule only a whole file can turn up twice.
+        for event in self._events:
+            event.key = self.file_keys.get(event.path, 0)
+        self._key_by_usage(self._events[: self._unordered])
+
+    def _end_copy(self) -> None:
+        self._in_copy = False
+        for event in self._events:
+            event.inherited = True
+
+    def _key_by_usage(self, events: list[Event]) -> None:
+        """Without ordered turn ids, a copy shows only by the usage that it shares with a parent."""
+        key = hash_text(f"codex {self._ancestor}")
+        unsent: list[Event] = []
+        for event in events if self._ancestor else ():
+            if isinstance(event, Request):
+                key = hash_text(f"{key} {event.input} {event.cache_read} {event.output}")
+                while unsent:
+                    unsent.pop().key = key
+                event.key = key
+            elif isinstance(event, Prompt | Injection) or unsent:
+                unsent.append(event)
+            else:
+                event.key = key

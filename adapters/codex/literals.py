@@ -1,0 +1,60 @@
+"""JavaScript values, as far as they can be told from the text of a code cell."""
+
+import re
+from typing import Any
+
+import orjson
+
+UNKNOWN = object()
+MAX_TEXT_CHARS = 1 << 20
+
+_CHARS_PER_STEP = 64
+_FIELD = re.compile(
+    r'\s*(?:(\w+)|"(\w+)")\s*:\s*("[^"\\]*+(?:\\.[^"\\]*+)*+"|[\w.]+)\s*(?:,|(?=\}))', re.ASCII
+)
+_OBJECT_END = re.compile(r"\s*\}\s*\)")
+_ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
+
+
+def flat_object(source: str, start: int) -> dict[str, Any] | None:
+    """The fields from `start` to the end of a call, if each has a simple value as in JSON."""
+    fields = {}
+    while field := _FIELD.match(source, start):
+        try:
+            fields[field[1] or field[2]] = orjson.loads(field[3])
+        except orjson.JSONDecodeError:
+            return None
+        start = field.end()
+    return fields if _OBJECT_END.match(source, start) else None
+
+
+def weight(value: Any) -> int:
+    """How much work a value is. Constants that refer to each other can grow without bound."""
+    if isinstance(value, dict | list):
+        return 1 + sum(map(weight, value.values() if isinstance(value, dict) else value))
+    return 1 + (len(value) // _CHARS_PER_STEP if isinstance(value, str) else 0)
+
+
+def member(value: Any, key: Any) -> Any:
+    if isinstance(value, list) and isinstance(key, int) and 0 <= key < len(value):
+        return value[key]
+    return value.get(key, UNKNOWN) if isinstance(value, dict) and isinstance(key, str) else UNKNOWN
+
+
+def joined(pieces: list[Any], separator: Any) -> Any:
+    if not all(isinstance(piece, str) for piece in (*pieces, separator)):
+        return UNKNOWN
+    size = sum(map(len, pieces)) + len(separator) * len(pieces)
+    return separator.join(pieces) if size <= MAX_TEXT_CHARS else UNKNOWN
+
+
+def unescape(text: str) -> str:
+    def character(match: re.Match[str]) -> str:
+        digits = match[1] or match[2] or match[3]
+        return chr(int(digits, 16)) if digits else _ESCAPED.get(match[4], match[4])
+
+    # Two escapes may spell the halves of one character.
+    return (
+        _ESCAPE.sub(character, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    )
