@@ -80,6 +80,7 @@ class Calls:
             return False
         cell.take_output([parts[0][header.end() :], *parts[1:]] if header else [], chars)
         if header and header["id"]:
+            cell.pause()
             self._yielded[header["id"]] = cell
             return True
         state = header["state"] if header else "aborted"

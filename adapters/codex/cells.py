@@ -18,7 +18,6 @@ HEADER = re.compile(
 )
 _THROWN = "Script error:\n"
 _CODE_ERROR = re.compile(r"(?:Reference|Type|Range|Syntax)?Error\b")
-_CATCHES = re.compile(r"\bcatch\b|\ballSettled\b")
 _CAUGHT = re.compile(r"(?:apply_patch verification|exec_command|write_stdin) failed[^\n]*")
 
 
@@ -41,8 +40,11 @@ class Cell:
         return member
 
     def take_output(self, parts: list[str], chars: int) -> None:
-        self._parts += [part for part in parts if part]
+        self._parts += filter(None, parts)
         self._chars += chars
+
+    def pause(self) -> None:
+        """The cell goes on running, and may never be heard of again."""
         self._share_out([1] * len(self.members))
 
     def close(self, state: str, *, commands_have_items: bool) -> None:
@@ -51,7 +53,7 @@ class Cell:
             rest, _, error = parts.pop().rpartition(_THROWN)
             parts += [rest] if rest else []
         prints_results = self._read_printed(parts)
-        catches = _CATCHES.search(self._source) is not None
+        catches = "catch" in self._source or "allSettled" in self._source
         if error:
             self._blame(error, len(parts))
             parts.append(error)

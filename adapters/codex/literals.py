@@ -9,24 +9,34 @@ UNKNOWN = object()
 MAX_TEXT_CHARS = 1 << 20
 
 _CHARS_PER_STEP = 64
-_FIELD = re.compile(
-    r'\s*(?:(\w+)|"(\w+)")\s*:\s*("[^"\\]*+(?:\\.[^"\\]*+)*+"|[\w.]+)\s*(?:,|(?=\}))', re.ASCII
-)
+_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_FIELD = re.compile(rf'\s*(?:(\w+)|"(\w+)")\s*:\s*({_STRING}|[\w.]+)\s*(?:,|(?=\}}))', re.ASCII)
 _OBJECT_END = re.compile(r"\s*\}\s*\)")
+_CALL = r"\s*(?:(?:const|let) \w+ ?= ?|text\()?await tools\.(?P<tool>\w+)\("
+_CALL_WITH_FIELDS = re.compile(rf"{_CALL}\{{")
+_CALL_WITH_TEXT = re.compile(rf"{_CALL}(?P<text>{_STRING})\)")
+_CALL_WITH_NAME = re.compile(rf"\s*const (?P<name>\w+) = (?P<text>{_STRING});{_CALL}(?P=name)\)")
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 
 
-def flat_object(source: str, start: int) -> dict[str, Any] | None:
-    """The fields from `start` to the end of a call, if each has a simple value as in JSON."""
-    fields = {}
-    while field := _FIELD.match(source, start):
-        try:
-            fields[field[1] or field[2]] = orjson.loads(field[3])
-        except orjson.JSONDecodeError:
+def plain_call(source: str) -> tuple[str, Any] | None:
+    """The tool and argument of a cell that opens with its only call, and spells values as JSON."""
+    argument: Any
+    try:
+        if call := _CALL_WITH_FIELDS.match(source):
+            argument, end = {}, call.end()
+            while field := _FIELD.match(source, end):
+                argument[field[1] or field[2]], end = orjson.loads(field[3]), field.end()
+            if not _OBJECT_END.match(source, end):
+                return None
+        elif call := _CALL_WITH_TEXT.match(source) or _CALL_WITH_NAME.match(source):
+            argument, end = orjson.loads(call["text"]), call.end()
+        else:
             return None
-        start = field.end()
-    return fields if _OBJECT_END.match(source, start) else None
+    except orjson.JSONDecodeError:
+        return None
+    return None if "tools" in source[end:] else (call["tool"], argument)
 
 
 def weight(value: Any) -> int:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import orjson
 from msgspec import Struct
 
-from clinic.adapters.codex.literals import UNKNOWN, flat_object, joined, member, unescape, weight
+from clinic.adapters.codex.literals import UNKNOWN, joined, member, plain_call, unescape, weight
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -25,7 +25,6 @@ _MAY_NOT_RUN = frozenset(
     | {"arrow_function", "function_expression", "function_declaration", "method_definition"}
 )
 _LEAVES_LOOP = re.compile(r"\b(?:break|continue)\b")
-_OPENING_CALL = re.compile(r"\s*(?:(?:const|let) \w+ ?= ?|text\()?await tools\.(\w+)\(\{")
 _KEYWORDS = {"true": True, "false": False, "null": None}
 
 
@@ -38,9 +37,8 @@ class Invocation(Struct, frozen=True, gc=False):
 
 def invocations(source: str) -> list[Invocation]:
     # Most cells make one plain call, which is several times quicker to read without a parser.
-    call = _OPENING_CALL.match(source) if source.count("tools") == 1 else None
-    if call and (fields := flat_object(source, call.end())) is not None:
-        return [Invocation(call[1], fields)]
+    if call := plain_call(source):
+        return [Invocation(*call)]
     reader = _Reader()
     with suppress(RecursionError):  # the client's items may still tell of the other calls
         reader.value(_parser().parse(source.encode(errors="replace")).root_node)

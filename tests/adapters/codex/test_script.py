@@ -56,6 +56,9 @@ def test_a_plain_call_reads_the_same_with_and_without_the_parser(fields):
     written = ", ".join(f"{key}: {json.dumps(value)}" for key, value in fields.items())
     source = f"const r = await tools.run({{{written}}});"
     assert arguments(source) == arguments(f"0; {source}") == [fields]
+    text = json.dumps(written)
+    for source in (f"const p = {text};\nawait tools.run(p)", f"text(await tools.run({text}))"):
+        assert arguments(source) == arguments(f"0; {source}") == [written]
 
 
 @given(
