@@ -1,0 +1,191 @@
+"""Finding the commands in a POSIX shell script."""
+
+import posixpath
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from clinic.shell.command import SHELLS, Command
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+MAX_SCRIPT_CHARS = 200_000
+_MAX_DEPTH = 120
+_MAX_WORD_CHARS = 4096  # `x=$x$x`, repeated, would fill the memory
+
+# Programs that run another, each with those of its options that take a value.
+_WRAPPERS = {
+    "sudo": ("-u", "-g", "-h", "-p", "-C", "-D"),
+    "doas": ("-u",),
+    "env": ("-u", "-C"),
+    "xargs": ("-I", "-n", "-P", "-L", "-d", "-s", "-E"),
+    "timeout": ("-k", "-s"),
+    "nice": ("-n",),
+    "nohup": (),
+    "time": (),
+    "exec": (),
+    "command": (),
+}
+_WRAPPER_OPERAND = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?", re.DOTALL)
+_SCRIPT_OPTION = re.compile(r"-[a-z]*c")
+_VARIABLE = re.compile(r"\$\{?(\w+)(?::?[-?][^}]*)?\}?")
+_KNOWN_VARIABLES = {"HOME": "~", "PWD": ".", "TMPDIR": "/tmp/", "TMP": "/tmp", "TEMP": "/tmp"}
+_INERT = frozenset({"comment", "heredoc_body", "raw_string", "word"})
+
+
+def parse(script: str) -> list[Command]:
+    walker = _Walker()
+    walker.script(script, depth=0)
+    return walker.commands
+
+
+@cache
+def _parser() -> "Parser":
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_bash.language()))
+
+
+def _source(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+class _Walker:
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self.variables = dict(_KNOWN_VARIABLES)
+        self.folder = ""
+        self.upstream: list[Command] = []
+        self.writes = False
+
+    def script(self, text: str, depth: int) -> None:
+        tree = _parser().parse(text[:MAX_SCRIPT_CHARS].encode(errors="replace"))
+        self._in_subshell(tree.root_node, depth)
+
+    def _visit(self, node: "Node", depth: int) -> None:
+        kind = node.type
+        if kind in _INERT or depth > _MAX_DEPTH:
+            return
+        if kind == "command":
+            self._command(node, depth)
+        elif kind == "pipeline":
+            outer, first = self.upstream, len(self.commands)
+            for stage in node.named_children:
+                self._visit(stage, depth + 1)
+                self.upstream = self.commands[first:]
+            self.upstream = outer
+        elif kind in ("subshell", "command_substitution", "process_substitution"):
+            self._in_subshell(node, depth)
+        elif kind == "redirected_statement":
+            outer_writes = self.writes
+            self.writes |= any(
+                map(self._redirects_to_file, node.children_by_field_name("redirect"))
+            )
+            self._children(node, depth)
+            self.writes = outer_writes
+        else:
+            if kind in ("variable_assignment", "for_statement"):
+                self._assign(node)
+            self._children(node, depth)
+
+    def _children(self, node: "Node", depth: int) -> None:
+        # `a && b && c` nests to the left, one level for each link.
+        chain: list[Node] = []
+        while node.type == "list" and node.named_children:
+            node, *rest = node.named_children
+            chain += reversed(rest)
+        for child in [node, *reversed(chain)] if chain else node.named_children:
+            self._visit(child, depth + 1)
+
+    def _in_subshell(self, node: "Node", depth: int) -> None:
+        folder = self.folder
+        self._children(node, depth)
+        self.folder = folder
+
+    def _assign(self, node: "Node") -> None:
+        name = node.child_by_field_name("name") or node.child_by_field_name("variable")
+        value = node.child_by_field_name("value")
+        if name and value:
+            self.variables[_source(name)] = self._word(value)[:_MAX_WORD_CHARS]
+
+    def _redirects_to_file(self, redirect: "Node") -> bool:
+        if redirect.type == "heredoc_redirect":
+            return any(map(self._redirects_to_file, redirect.children_by_field_name("redirect")))
+        target = redirect.child_by_field_name("destination")
+        if target is None or target.type == "number" or ">" not in _source(redirect)[:3]:
+            return False
+        return not _source(target).startswith("/dev/")
+
+    def _command(self, node: "Node", depth: int) -> None:
+        first = len(self.commands)
+        self._children(node, depth)
+        substituted = self.commands[first:]
+        if name := node.child_by_field_name("name"):
+            words = map(self._word, (name, *node.children_by_field_name("argument")))
+            self._run(list(words), [*self.upstream, *substituted], depth)
+
+    def _run(self, words: list[str], sources: list[Command], depth: int) -> None:
+        program, *arguments = words
+        program = program.rpartition("/")[2]
+        fed_by = tuple(source.program for source in sources)
+        command = Command(program, tuple(arguments), self.folder, fed_by, self.writes)
+        if depth > _MAX_DEPTH:
+            return
+        if inner := _wrapped(command, sources):
+            self._run(inner, sources, depth + 1)
+            return
+        self.commands.append(command)
+        if program in ("cd", "pushd"):
+            target = command.operands[0] if command.operands else "~"
+            self.folder = target if target[:1] in "~$" else posixpath.join(self.folder, target)
+        elif program == "eval":
+            self.script(" ".join(arguments), depth + 10)
+        elif program in SHELLS:
+            for option, script in zip(arguments, arguments[1:], strict=False):  # noqa: RUF007
+                if _SCRIPT_OPTION.fullmatch(option):
+                    self.script(script, depth + 10)
+        elif program == "find" and "-exec" in arguments[:-1]:
+            executed = arguments[arguments.index("-exec") + 1 :]
+            found = _found_by(command)
+            self._run(
+                [w.replace("{}", found) for w in executed if w not in ("+", ";")] or [""],
+                [],
+                depth + 1,
+            )
+
+    def _word(self, node: "Node") -> str:
+        kind = node.type
+        if kind in ("string", "concatenation", "command_name"):
+            return "".join(map(self._word, node.named_children))
+        text = _source(node)
+        if kind == "raw_string":
+            return text[1:-1]
+        if kind in ("simple_expansion", "expansion"):
+            name = _VARIABLE.fullmatch(text.strip())
+            return text.replace(name[0], self.variables.get(name[1], name[0])) if name else text
+        if kind == "command_substitution":
+            return "/tmp/mktemp" if "mktemp" in text else "." if text == "$(pwd)" else "$(…)"
+        return text.replace("\\", "") if kind == "word" else text.replace('\\"', '"')
+
+
+def _wrapped(command: Command, sources: list[Command]) -> list[str]:
+    """The words of the command that a wrapper runs."""
+    takes_value = _WRAPPERS.get(command.program)
+    if takes_value is None or (command.program == "command" and command.has_option("vV")):
+        return []
+    words = list(command.arguments)
+    while words and _WRAPPER_OPERAND.fullmatch(words[0]):
+        del words[: 2 if words[0] in takes_value else 1]
+    if words and command.program == "xargs":
+        found = _found_by(sources[0]) if sources and sources[0].program == "find" else "$(…)"
+        return [word.replace("{}", found) for word in words] if "{}" in words else [*words, found]
+    return words
+
+
+def _found_by(find: Command) -> str:
+    """A path that stands for what `find` prints."""
+    arguments = find.arguments
+    name = arguments[arguments.index("-name") + 1] if "-name" in arguments[:-1] else "*"
+    return posixpath.join(arguments[0] if arguments else ".", name)

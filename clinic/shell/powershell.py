@@ -1,0 +1,60 @@
+"""Finding the commands in a PowerShell script.
+
+The grammars on offer fail on everyday commands, so this goes no deeper than words, quotes and the
+marks between commands.
+"""
+
+import posixpath
+import re
+
+from clinic.shell.command import Command
+
+_TOKEN = re.compile(
+    r"""(?P<inert>@"[\s\S]*?(?:\n"@|\Z)|@'[\s\S]*?(?:\n'@|\Z)|<\#[\s\S]*?(?:\#>|\Z)|\#.*|`\r?\n)
+    |"(?P<double>(?:`.|[^"`])*)"|'(?P<single>[^']*)'
+    |(?P<separator>&&|\|\||[;|\n(){}])
+    |(?P<bare>[^\s;|(){}"',&]+)""",
+    re.VERBOSE,
+)
+_TEMP = re.compile(r"\$env:te?mp\b|%te?mp%", re.IGNORECASE)
+_CHANGE_FOLDER = frozenset({"cd", "set-location", "sl", "pushd", "push-location"})
+_HOSTS = frozenset({"pwsh", "powershell", "cmd"})
+
+
+def parse(script: str) -> list[Command]:
+    commands: list[Command] = []
+    variables: dict[str, str] = {}
+    words: list[str] = []
+    fed_by: tuple[str, ...] = ()
+    folder = ""
+    for token in _TOKEN.finditer(script + "\n"):
+        if token["separator"] is None:
+            if token.lastgroup != "inert":
+                word = _TEMP.sub("/tmp", token[token.lastgroup or 0]).replace("\\", "/")
+                head, slash, tail = word.partition("/")
+                # A statement that begins with a quoted string only prints it.
+                words += [] if words or token["bare"] else ["echo"]
+                words.append(variables.get(head, head) + slash + tail if words else word)
+            continue
+        if len(words) > 2 and words[1] == "=":
+            variables[words[0]], words = words[2], words[2:]
+        if words:
+            program = words[0].rpartition("/")[2].lower().removesuffix(".exe")
+            command = Command(program, tuple(words[1:]), folder, fed_by)
+            commands.append(command)
+            if program in _CHANGE_FOLDER and command.operands:
+                folder = posixpath.join(folder, command.operands[0])
+            elif program in _HOSTS:
+                commands += _hosted(command)
+            fed_by = (*fed_by, program)
+        if token["separator"] not in "|()":
+            fed_by = ()
+        words = []
+    return commands
+
+
+def _hosted(host: Command) -> list[Command]:
+    for index, argument in enumerate(host.arguments):
+        if argument.lower() in ("-command", "-c", "/c"):
+            return parse(" ".join(host.arguments[index + 1 :][:100]))
+    return []
