@@ -270,6 +270,22 @@ class Session(Struct, kw_only=True, dict=True):
         return groups
 
 
+class PromptMark(Struct, frozen=True, array_like=True, gc=False):
+    """The first time that a prompt was typed in a session. It outlives the log."""
+
+    fingerprint: str
+    origin: str  # the same in a fork's copy of the prompt
+    time: float
+    id: str  # of the session
+    harness: str
+    project: str
+    locator: str
+    length: int
+    words: int | None
+    answered: bool
+    setbacks: int  # failures and retries before the next prompt
+
+
 class Problem(Struct, frozen=True, order=True):
     """Something that could not be read."""
 

@@ -1,1 +1,1 @@
-
+"""Prices, and where the money and the time went."""

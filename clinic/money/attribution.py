@@ -1,0 +1,164 @@
+"""Sharing out a session's cost among the things that its requests carried.
+
+Between two requests the context grows by a measured number of tokens. That growth is split, by
+length, among the reply, results, prompts and injections that lie between them. Each then pays its
+share of every request until a compaction drops it.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from enum import StrEnum
+
+from clinic.money.prices import fresh_usd, output_usd
+from clinic.records import (
+    CHARS_PER_TOKEN,
+    Compaction,
+    Content,
+    Injection,
+    Prompt,
+    Purpose,
+    Request,
+    Role,
+    Session,
+    ToolCall,
+)
+
+# Growth beyond these comes from something whose length is not logged, such as an image.
+_MAX_TOKENS_PER_CHAR = 0.75
+_FRAMING_CHARS = 100
+# A context that shrinks to less than this share has been replaced, not trimmed.
+_MIN_SURVIVING_SHARE = 1e-3
+
+
+class Part(StrEnum):
+    """The rows of the cost ledger."""
+
+    STARTUP = "startup_context"
+    TOOL_RESULTS = "tool_results"
+    CONVERSATION = "conversation"
+    CACHE_REBUILDS = "cache_rebuilds"
+    OUTPUT = "output"
+    SUBAGENTS = "subagents"
+    AUXILIARY = "auxiliary"
+    UNATTRIBUTED = "unattributed"
+
+
+def attribute(session: Session) -> dict[Part, float]:
+    """Return the parts of the session's cost, and note on each event what it cost."""
+    context = _Context()
+    for event in session.events:
+        if isinstance(event, Request):
+            if event.purpose is Purpose.REPLY and event.context:
+                context.send(event)
+            elif not event.inherited:
+                context.parts[Part.AUXILIARY] += event.usd
+        elif isinstance(event, Content):
+            context.added.append(event)
+        elif isinstance(event, Compaction) and event.summarised:
+            context.summarised = True
+    context.drop_history()
+    if session.role is Role.MAIN:
+        return dict(context.parts)
+    whole = Part.SUBAGENTS if session.role is Role.SUBAGENT else Part.AUXILIARY
+    return {whole: sum(context.parts.values())}
+
+
+class _Context:
+    def __init__(self) -> None:
+        self.parts: defaultdict[Part, float] = defaultdict(float)
+        self.added: list[Content] = []
+        self.opening_injections: set[int] = set()
+        self.summarised = False
+        self.previous: Request | None = None
+        self.startup = 0.0
+        self.history = 0.0
+        # Charging every item at every request would take quadratic time. Instead `meter` runs up
+        # what one unit of weight has paid so far, and an item pays the difference when it leaves.
+        # An item's tokens are its weight times `scale`, which falls when the history is trimmed.
+        self.items: list[tuple[Content | Part, float, float]] = []
+        self.meter = 0.0
+        self.scale = 1.0
+
+    def send(self, request: Request) -> None:
+        previous, self.previous = self.previous, request
+        if previous:
+            cached = min(previous.cache_read + previous.cache_write, request.context)
+            request.rebuilt_tokens = max(0, cached - request.cache_read)
+        arrivals = self._resize(request.context, previous)
+        new = sum(tokens for _owner, tokens in arrivals)
+        new_rate, old_rate = self._rates(request, new)
+        self.parts[Part.STARTUP] += self.startup * old_rate
+        self.meter += self.scale * old_rate
+        for owner, tokens in arrivals:
+            self._charge(owner, tokens * new_rate)
+            if owner is Part.STARTUP:
+                self.startup += tokens
+            else:
+                self.history += tokens
+                self.items.append((owner, tokens / self.scale, self.meter))
+        self.added, self.summarised = [], False
+
+    def drop_history(self) -> None:
+        for owner, weight, meter in self.items:
+            self._charge(owner, weight * (self.meter - meter))
+        self.items, self.history, self.meter, self.scale = [], 0, 0, 1
+
+    def _resize(self, size: int, previous: Request | None) -> list[tuple[Content | Part, float]]:
+        """Make the context `size` tokens long, and return what is new in it."""
+        if previous is None:
+            opening = [item for item in self.added if isinstance(item, Prompt | Injection)]
+            self.opening_injections = {id(i) for i in opening if isinstance(i, Injection)}
+            shares = self._share(opening, size, 1 / CHARS_PER_TOKEN)
+            return [*shares, (Part.STARTUP, size - sum(tokens for _owner, tokens in shares))]
+        self.startup = min(self.startup, size)
+        room = size - self.startup
+        if self.summarised or room * self.scale < self.history * _MIN_SURVIVING_SHARE:
+            self.drop_history()
+            return [(Part.CONVERSATION, room)]
+        if room < self.history:
+            self.scale *= room / self.history
+            self.history = room
+        growth = room - self.history
+        # Reasoning is carried too, though its text is often not logged.
+        logged = sum(item.chars for item in self.added if not isinstance(item, ToolCall))
+        reasoning = min(growth, max(0, previous.output - logged / CHARS_PER_TOKEN))
+        shares = self._share(self.added, growth - reasoning, _MAX_TOKENS_PER_CHAR)
+        rest = growth - reasoning - sum(tokens for _owner, tokens in shares)
+        return [*shares, (Part.CONVERSATION, reasoning), (Part.UNATTRIBUTED, max(0, rest))]
+
+    def _share(
+        self, items: Sequence[Content], tokens: float, most_per_char: float
+    ) -> list[tuple[Content | Part, float]]:
+        chars = sum(item.chars + _FRAMING_CHARS for item in items)
+        for item in items:
+            item.tokens = (item.chars + _FRAMING_CHARS) * min(most_per_char, tokens / chars)
+        return [(item, item.tokens) for item in items]
+
+    def _rates(self, request: Request, new: float) -> tuple[float, float]:
+        """Book output and rebuild premium; return what a new and an old token pay of the rest."""
+        if request.inherited or request.rates is None:
+            return 0, 0
+        read_rate = request.rates.cache_read
+        fresh = request.context - request.cache_read
+        extra_rate = fresh_usd(request) / fresh - read_rate if fresh else 0
+        request.rebuild_usd = request.rebuilt_tokens * max(0, extra_rate)
+        self.parts[Part.CACHE_REBUILDS] += request.rebuild_usd
+        self.parts[Part.OUTPUT] += output_usd(request)
+        rest = request.usd - output_usd(request) - request.rebuild_usd
+        old = self.startup + self.history
+        if old < 1 or not new:
+            return rest / request.context, rest / request.context
+        new_rate = read_rate + extra_rate * min(1, (fresh - request.rebuilt_tokens) / new)
+        return new_rate, (rest - new * new_rate) / old
+
+    def _charge(self, owner: Content | Part, usd: float) -> None:
+        if isinstance(owner, Part):
+            self.parts[owner] += usd
+            return
+        owner.carried_usd += usd
+        if isinstance(owner, ToolCall) and not owner.inherited:
+            self.parts[Part.TOOL_RESULTS] += usd
+        elif id(owner) in self.opening_injections:
+            self.parts[Part.STARTUP] += usd
+        else:
+            self.parts[Part.CONVERSATION] += usd

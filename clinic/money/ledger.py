@@ -1,0 +1,129 @@
+"""Each session's account of money and time, and their sum."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from msgspec import Struct
+
+from clinic import redact, shell
+from clinic.i18n import N_, _
+from clinic.money.attribution import Part, attribute
+from clinic.money.timing import Activity, running_time, time_spent
+from clinic.records import Request, Role, Session, ToolCall
+from clinic.report import CostRow, Ledger, SessionSummary, TimeRow, Unpriced
+
+_TOP_ROWS = 10
+# Naming a command means parsing it, which is not worth it for the small and the quick.
+_NOTABLE_CHARS = 2000
+_NOTABLE_SECONDS = 5
+_DAY = 86_400
+
+_LABELS: dict[Part | Activity, str] = {
+    Part.STARTUP: N_("Start-up context"),
+    Part.TOOL_RESULTS: N_("Tool results carried"),
+    Part.CONVERSATION: N_("Conversation"),
+    Part.CACHE_REBUILDS: N_("Cache-rebuild premium"),
+    Part.OUTPUT: N_("Output"),
+    Part.SUBAGENTS: N_("Subagents"),
+    Part.AUXILIARY: N_("Auxiliary"),
+    Part.UNATTRIBUTED: N_("Unattributed"),
+    Activity.MODEL: N_("Model"),
+    Activity.TOOLS: N_("Tools"),
+    Activity.APPROVALS: N_("Approvals"),
+    Activity.RETRIES: N_("Retries"),
+}
+
+Key = TypeVar("Key")
+
+
+class Account(Struct, kw_only=True):
+    parts: dict[Part, float]
+    by_day: dict[int, float]  # days since the epoch; 0 if the log has no time
+    by_model: dict[str, float]
+    by_tool: dict[str, float]
+    by_file: dict[str, float]
+    by_command: dict[str, float]
+    time: dict[Activity, float]
+    command_seconds: dict[str, float]
+    unpriced_requests: dict[str, float]
+    unpriced_tokens: dict[str, float]
+
+
+def keep_account(session: Session) -> Account:
+    """The session's requests must have been priced."""
+    parts = attribute(session)
+    priced = [request for request in session.own(Request) if request.rates]
+    unpriced = [request for request in session.own(Request) if not request.rates]
+    # A subagent's cost is one row of the ledger, and its time lies within its caller's.
+    is_main = session.role is Role.MAIN
+    calls = session.own(ToolCall) if is_main else []
+    commands = [call for call in calls if call.command]
+    by_file = _sum((call.targets[0], call.carried_usd) for call in calls if call.targets)
+    return Account(
+        parts=parts,
+        by_day=_sum((int(request.time // _DAY), request.usd) for request in priced),
+        by_model=_sum((request.model, request.usd) for request in priced),
+        by_tool=_sum((call.name, call.carried_usd) for call in calls),
+        by_file=dict(_largest(by_file)[: 3 * _TOP_ROWS]),
+        by_command=_sum(
+            (shell.label(call), call.carried_usd)
+            for call in commands
+            if call.chars >= _NOTABLE_CHARS
+        ),
+        time=time_spent(session) if is_main else {},
+        command_seconds=_sum(
+            (shell.label(call), seconds)
+            for call in commands
+            if (seconds := running_time(call)) >= _NOTABLE_SECONDS
+        ),
+        unpriced_requests=_sum((request.model, 1) for request in unpriced),
+        unpriced_tokens=_sum((r.model, r.context + r.output) for r in unpriced),
+    )
+
+
+def add_up(sessions: Sequence[SessionSummary], accounts: Sequence[Account]) -> Ledger:
+    parts = _merge(account.parts for account in accounts)
+    time = _merge(account.time for account in accounts)
+    days = _merge(account.by_day for account in accounts)
+    slowest = _largest(_merge(account.command_seconds for account in accounts))
+    requests = _merge(account.unpriced_requests for account in accounts)
+    tokens = _merge(account.unpriced_tokens for account in accounts)
+    files = _rows(_merge(account.by_file for account in accounts))[:_TOP_ROWS]
+    return Ledger(
+        cost=[CostRow(part.value, parts.get(part, 0), _(_LABELS[part])) for part in Part],
+        by_day=[CostRow(_date(day), usd) for day, usd in sorted(days.items())],
+        by_project=_rows(_sum((session.project, session.cost_usd) for session in sessions)),
+        by_model=_rows(_merge(account.by_model for account in accounts)),
+        by_harness=_rows(_sum((session.harness, session.cost_usd) for session in sessions)),
+        by_tool=_rows(_merge(account.by_tool for account in accounts)),
+        dearest_files=[CostRow(redact.mask_secrets(row.name), row.usd) for row in files],
+        dearest_commands=_rows(_merge(account.by_command for account in accounts))[:_TOP_ROWS],
+        time=[TimeRow(kind.value, time.get(kind, 0), _(_LABELS[kind])) for kind in Activity],
+        slowest_commands=[TimeRow(*row) for row in slowest[:_TOP_ROWS]],
+        unpriced=[Unpriced(m, int(requests[m]), int(count)) for m, count in _largest(tokens)],
+    )
+
+
+def _sum(amounts: Iterable[tuple[Key, float]]) -> dict[Key, float]:
+    sums: defaultdict[Key, float] = defaultdict(float)
+    for key, amount in amounts:
+        sums[key] += amount
+    return dict(sums)
+
+
+def _merge(tables: Iterable[Mapping[Key, float]]) -> dict[Key, float]:
+    return _sum(item for table in tables for item in table.items())
+
+
+def _largest(table: Mapping[str, float]) -> list[tuple[str, float]]:
+    return sorted(table.items(), key=lambda item: (-item[1], item[0]))
+
+
+def _rows(table: Mapping[str, float]) -> list[CostRow]:
+    return [CostRow(name, usd) for name, usd in _largest(table) if usd]
+
+
+def _date(day: int) -> str:
+    return datetime.fromtimestamp(day * _DAY, UTC).date().isoformat() if day else ""

@@ -1,0 +1,78 @@
+"""Where a session's time went, with overlaps counted once and the user's absence left out."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import StrEnum
+
+from clinic.records import (
+    Approval,
+    Kind,
+    Outcome,
+    Prompt,
+    Request,
+    Retry,
+    Session,
+    ToolCall,
+)
+
+ABSENT_AFTER = 15 * 60
+"""Seconds after which one wait is taken to mean that the person left, or the machine slept."""
+
+# These take no time of their own, so a slow one was waiting for an approval that is not logged.
+_INSTANT_KINDS = (Kind.READ, Kind.EDIT, Kind.PLAN, Kind.SKILL)
+_INSTANT_SECONDS = 10
+
+
+class Activity(StrEnum):
+    """The rows of the time ledger. Of two at once, the one declared first gets the time."""
+
+    APPROVALS = "approvals"
+    RETRIES = "retries"
+    MODEL = "model"
+    TOOLS = "tools"
+
+
+def running_time(call: ToolCall) -> float:
+    """How long a call ran, or 0 if its duration was a person's."""
+    seconds = call.ended - call.time if call.time else 0
+    if call.kind is Kind.ASK or call.outcome is Outcome.REFUSED:
+        return 0
+    limit = _INSTANT_SECONDS if call.kind in _INSTANT_KINDS else ABSENT_AFTER
+    return seconds if 0 < seconds <= limit else 0
+
+
+def time_spent(session: Session) -> dict[Activity, float]:
+    edges = sorted(
+        edge
+        for activity, start, seconds in _intervals(session)
+        if start and 0 < seconds <= ABSENT_AFTER
+        for edge in ((start, 1, activity), (start + seconds, -1, activity))
+    )
+    spent: defaultdict[Activity, float] = defaultdict(float)
+    under_way = dict.fromkeys(Activity, 0)
+    last = 0.0
+    for moment, change, activity in edges:
+        for current, count in under_way.items():
+            if count:
+                spent[current] += moment - last
+                break
+        under_way[activity] += change
+        last = moment
+    return dict(spent)
+
+
+def _intervals(session: Session) -> Iterator[tuple[Activity, float, float]]:
+    ready = 0.0  # since when the model has had something to answer
+    for event in session.own_events:
+        if isinstance(event, Request):
+            yield Activity.MODEL, ready, event.time - ready
+            ready = 0
+        elif isinstance(event, ToolCall):
+            yield Activity.TOOLS, event.time, running_time(event)
+            ready = max(ready, event.ended)
+        elif isinstance(event, Prompt):
+            ready = event.time
+        elif isinstance(event, Approval):
+            yield Activity.APPROVALS, event.time, event.wait or 0
+        elif isinstance(event, Retry):
+            yield Activity.RETRIES, event.time, event.delay or 0

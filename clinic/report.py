@@ -1,0 +1,209 @@
+"""The diagnosis as one value. Every format is a function of it, and its JSON form is a contract."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from clinic.records import Problem, Role
+
+SCHEMA_VERSION = 1
+
+
+class Severity(StrEnum):
+    """Declared worst first."""
+
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+
+class Confidence(StrEnum):
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+
+class Status(StrEnum):
+    FINDING = "finding"
+    CLEAR = "clear"
+    INSUFFICIENT = "insufficient"
+    NOT_LOGGED = "not_logged"
+    ERROR = "error"
+
+
+class Basis(StrEnum):
+    MEASURED = "measured"
+    ESTIMATED = "estimated"
+    BOUND = "bound"
+
+
+class Cost(Struct, frozen=True, kw_only=True):
+    """What a finding costs. A figure that the log does not support is None."""
+
+    basis: Basis
+    method: str
+    usd: float | None = None
+    tokens: int | None = None
+    seconds: float | None = None
+
+
+class Evidence(Struct, frozen=True):
+    locator: str
+    note: str
+
+
+class Finding(Struct, kw_only=True):
+    id: str
+    subject: str
+    severity: Severity
+    confidence: Confidence
+    summary: str
+    caveat: str
+    """What speaks against it."""
+    harness: str = ""
+    """Empty if it spans several; likewise `project`."""
+    project: str = ""
+    sessions: list[str]
+    evidence: list[Evidence]
+    cost: Cost | None = None
+
+    def __post_init__(self) -> None:
+        if not self.evidence:
+            raise ValueError("a finding needs a locator")
+
+
+class SetAside(Struct, frozen=True):
+    """Events that met an indicator's rule, but that one of its guards excused."""
+
+    reason: str
+    count: int
+
+
+class Coverage(Struct, frozen=True):
+    harness: str
+    sessions: int
+    logged: int
+    """How many of those sessions log what the indicator needs."""
+    note: str = ""
+
+
+class IndicatorResult(Struct, kw_only=True):
+    id: str
+    title: str
+    category: str
+    status: Status
+    reason: str = ""
+    findings: list[Finding] = []
+    coverage: list[Coverage] = []
+    set_aside: list[SetAside] = []
+    notes: list[str] = []
+
+
+class Counters(Struct, kw_only=True):
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    tool_calls: int = 0
+    tool_errors: int = 0
+    tool_outcomes_unknown: int = 0
+    prompts: int = 0
+    requests_without_final_output: int = 0
+    requests_unpriced: int = 0
+    cost_usd: float = 0
+
+    @property
+    def tokens(self) -> int:
+        cached = self.cache_read_tokens + self.cache_write_tokens
+        return self.input_tokens + self.output_tokens + cached
+
+
+class Totals(Counters, kw_only=True):
+    sessions: int = 0
+    """People's sessions, without their subagents."""
+    subagents: int = 0
+    started: datetime | None = None
+    ended: datetime | None = None
+    cost_is_lower_bound: bool = False
+
+
+class SessionSummary(Counters, kw_only=True):
+    id: str
+    harness: str
+    log: str
+    parent: str | None
+    role: Role
+    project: str
+    home: str
+    """Empty for a log that was named by its path."""
+    version: str
+    models: list[str]
+    started: datetime | None
+    ended: datetime | None
+
+
+class CostRow(Struct, frozen=True):
+    name: str
+    usd: float
+    label: str = ""
+    """For people, where `name` is an id."""
+
+
+class TimeRow(Struct, frozen=True):
+    name: str
+    seconds: float
+    label: str = ""
+
+
+class Unpriced(Struct, frozen=True):
+    model: str
+    requests: int
+    tokens: int
+
+
+class Ledger(Struct, kw_only=True):
+    cost: list[CostRow]
+    """Adds up to the total, as do `by_day` (UTC), `by_project`, `by_model` and `by_harness`."""
+    by_day: list[CostRow]
+    by_project: list[CostRow]
+    by_model: list[CostRow]
+    by_harness: list[CostRow]
+    by_tool: list[CostRow]
+    """Adds up to the `tool_results` row of `cost`."""
+    dearest_files: list[CostRow]
+    dearest_commands: list[CostRow]
+    time: list[TimeRow]
+    slowest_commands: list[TimeRow]
+    unpriced: list[Unpriced]
+
+
+class Searched(Struct, frozen=True):
+    harness: str
+    """Empty for a path that the user named."""
+    path: str
+    exists: bool
+    files: int
+
+
+class Report(Struct, kw_only=True):
+    schema_version: int = SCHEMA_VERSION
+    clinic_version: str
+    generated: datetime
+    language: str
+    synthetic: bool = False
+    harnesses: dict[str, str]
+    """The title of each harness, by its name."""
+    searched: list[Searched]
+    totals: Totals
+    notes: list[str]
+    """What a reader must know to take the totals for what they are."""
+    ledger: Ledger
+    indicators: list[IndicatorResult]
+    problems: list[Problem]
+    sessions: list[SessionSummary]
