@@ -1,1 +1,1 @@
-
+"""What is installed or paid for but of little use."""

@@ -1,1 +1,1 @@
-
+"""What the sessions cost."""

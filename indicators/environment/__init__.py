@@ -1,1 +1,1 @@
-
+"""What the machine and the services put in the way."""

@@ -1,1 +1,1 @@
-
+"""What is forgotten between sessions."""

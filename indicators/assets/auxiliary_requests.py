@@ -1,0 +1,129 @@
+from collections import Counter
+
+from msgspec import Struct
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import (
+    Count,
+    Environment,
+    Indicator,
+    Seen,
+    Signal,
+    Verdict,
+    add_counts,
+    by_harness,
+    listing,
+)
+from clinic.indicators.costs import severity_of
+from clinic.money.attribution import Part
+from clinic.records import AuxiliaryRequest, Feed, Purpose, Request, Role, Session
+from clinic.report import Basis, Cost, Evidence
+
+_LABELS = {Purpose.TITLE: N_("title"), Purpose.SEARCH: N_("search"), Purpose.REVIEW: N_("review")}
+
+
+class SideRequests(Struct, array_like=True):
+    locator: str
+    counts: dict[str, int]
+    tokens: int
+    usd: float
+    unlogged: int
+    max_output: int  # of those whose usage is not logged
+
+
+class AuxiliaryRequests(Indicator[SideRequests | None], frozen=True):
+    """A harness makes at least `min_count` requests of its own for titles, searches or reviews.
+
+    Why: they are billed, yet appear in no conversation.
+
+    Guards: where their usage is not logged, the finding gives the most output that they were
+    allowed, calls it a bound, and leaves it out of the totals.
+
+    False alarms: they are usually cheap, and reviews are a safeguard.
+
+    Remedy: switch off title requests if the titles go unread.
+    """
+
+    id = "A5"
+    title = N_("Auxiliary requests")
+    needs = frozenset({Feed.AUXILIARY})
+    roles = tuple(Role)
+
+    min_count: Count = 20
+
+    def observe(self, session: Session) -> SideRequests | None:
+        logged = [request for request in session.own(Request) if request.purpose in _LABELS]
+        unlogged = [
+            request for request in session.own(AuxiliaryRequest) if request.purpose in _LABELS
+        ]
+        requests: list[Request | AuxiliaryRequest] = [*logged, *unlogged]
+        if not requests:
+            return None
+        return SideRequests(
+            locator=requests[-1].locator,
+            counts=Counter(request.purpose.value for request in requests),
+            tokens=sum(request.context + request.output for request in logged),
+            usd=sum(request.usd for request in logged),
+            unlogged=len(unlogged),
+            max_output=sum(request.max_tokens or 0 for request in unlogged),
+        )
+
+    def conclude(self, seen: Seen[SideRequests | None], environment: Environment) -> Verdict:
+        signals, peak = [], 0
+        for harness, group in by_harness([(s, side) for s, side in seen if side]).items():
+            counts = add_counts(side.counts for _session, side in group)
+            peak = max(peak, counts.total())
+            if counts.total() >= self.min_count:
+                sessions = sum(session.harness == harness for session, _side in seen)
+                signals.append(
+                    self._signal(environment.titles.get(harness, harness), group, sessions)
+                )
+        reason = _(
+            "In {sessions:session|sessions}, a harness logs at most {peak} title, search or review "
+            "requests (limit {limit}).",
+            sessions=len(seen),
+            peak=peak,
+            limit=self.min_count,
+        )
+        return Verdict(signals=signals, reason=reason)
+
+    def _signal(self, name: str, group: Seen[SideRequests], sessions: int) -> Signal:
+        sides = sorted((side for _s, side in group), key=lambda side: (-side.usd, -side.max_output))
+        counts = add_counts(side.counts for side in sides)
+        cost = _cost(sides)
+        return self.signal(
+            [session for session, _side in group],
+            key=group[0][0].harness,
+            subject=name,
+            severity=severity_of(cost),
+            summary=_(
+                "{count} side requests (limit {limit}) in {sessions:session|sessions}: {which}. "
+                "The usage of {unlogged} is not logged, and is not in the totals.",
+                count=counts.total(),
+                limit=self.min_count,
+                sessions=sessions,
+                which=_listing(counts),
+                unlogged=sum(side.unlogged for side in sides),
+            ),
+            caveat=_("They are usually cheap, and reviews are a safeguard."),
+            evidence=(Evidence(side.locator, _listing(side.counts)) for side in sides),
+            cost=cost,
+            draws_on=(Part.AUXILIARY,),
+            facts={"counts": dict(counts)},
+        )
+
+
+def _listing(counts: dict[str, int]) -> str:
+    return listing({_(_LABELS[Purpose(purpose)]): count for purpose, count in counts.items()})
+
+
+def _cost(sides: list[SideRequests]) -> Cost | None:
+    if tokens := sum(side.tokens for side in sides):
+        usd = sum(side.usd for side in sides) or None
+        return Cost(
+            basis=Basis.MEASURED, method=_("those whose usage is logged"), usd=usd, tokens=tokens
+        )
+    if bound := sum(side.max_output for side in sides):
+        method = _("the most output that they were allowed; their input is not known")
+        return Cost(basis=Basis.BOUND, method=method, tokens=bound)
+    return None

@@ -1,0 +1,118 @@
+"""Judging whether something that is installed went unused for long enough."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from math import ceil
+
+from msgspec import Struct
+
+from clinic.i18n import _
+from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict
+from clinic.records import Feed, Role
+from clinic.report import SessionSummary
+from clinic.setups import Asset, Setup
+
+DAY = 86_400
+
+Installed = list[tuple[Setup, Asset]]
+"""One server or skill, with each place that declares it."""
+
+
+class Window(Struct, frozen=True):
+    days: float
+    active_days: int
+    sessions: int
+
+
+class IdleIndicator(Indicator[list[str]], frozen=True):
+    """Observes the names that a session used, and holds them against what is installed."""
+
+    needs = frozenset({Feed.CALLS})
+    roles = tuple(Role)
+
+    min_days: Count = 30
+
+    def installed(self, setups: Sequence[Setup]) -> Iterable[Installed]:
+        raise NotImplementedError
+
+    def is_used(self, places: Installed, seen: Seen[list[str]]) -> bool:
+        raise NotImplementedError
+
+    def idle(self, places: Installed, window: Window, environment: Environment) -> Signal:
+        raise NotImplementedError
+
+    def conclude(self, seen: Seen[list[str]], environment: Environment) -> Verdict:
+        if environment.partial or not environment.setups:
+            reason = _(
+                "Only a selection of {sessions:session|sessions} was read; telling that something "
+                "is never used takes a whole home.",
+                sessions=len(seen),
+            )
+            return Verdict(judged=False, reason=reason)
+        signals, waiting, used = [], [], 0
+        set_aside: Counter[str] = Counter()
+        unread = {
+            asset.path for group in self.installed(environment.unread_setups) for _s, asset in group
+        }
+        for declared in self.installed(environment.setups):
+            places = [(setup, asset) for setup, asset in declared if asset.enabled]
+            windows = [w for place in places if (w := _window(*place, seen, environment.now))]
+            if not places:
+                unknown = any(asset.enabled is None for _setup, asset in declared)
+                set_aside[
+                    _("enabled or not by an expression") if unknown else _("switched off")
+                ] += 1
+            elif self.is_used(places, seen):
+                used += 1
+            elif not windows or any(asset.path in unread for _setup, asset in places):
+                set_aside[_("loaded where no session was read")] += 1
+            elif (window := min(windows, key=lambda w: w.days)).days < self.min_days:
+                waiting.append(window.days)
+            else:
+                signals.append(self.idle(places, window, environment))
+        if signals:
+            set_aside[_("unused so far, but for too few days to tell")] = len(waiting)
+        verdict = self._verdict(seen, environment, used, waiting)
+        verdict.signals, verdict.set_aside = signals, set_aside
+        return verdict
+
+    def _verdict(
+        self, seen: Seen[list[str]], environment: Environment, used: int, waiting: list[float]
+    ) -> Verdict:
+        starts = [session.started.timestamp() for session, _names in seen if session.started]
+        days = max(
+            waiting, default=max(0, environment.now - min(starts, default=environment.now)) / DAY
+        )
+        if days < self.min_days:
+            reason = _(
+                "The logs span {days:day|days} of the {needed} that it takes; {left} more needed.",
+                days=int(days),
+                needed=self.min_days,
+                left=ceil(self.min_days - days),
+            )
+            return Verdict(judged=False, reason=reason)
+        if unreadable := {p.path for setup in environment.setups for p in setup.problems}:
+            reason = _(
+                "{files:settings file|settings files} could not be read.", files=len(unreadable)
+            )
+            return Verdict(judged=False, reason=reason)
+        reason = _("{count} enabled, and none idle in {days:day|days}.", count=used, days=int(days))
+        return Verdict(reason=reason)
+
+
+def _window(setup: Setup, asset: Asset, seen: Seen[list[str]], now: float) -> Window | None:
+    """From the first session that could have used the asset until now."""
+    sessions = [session for session, _names in seen if _loads(session, setup, asset)]
+    moments = [m for session in sessions for m in (session.started, session.ended) if m]
+    if not moments:
+        return None
+    days = max(0, now - min(moments).timestamp()) / DAY
+    return Window(days, len({moment.date() for moment in moments}), len(sessions))
+
+
+def _loads(session: SessionSummary, setup: Setup, asset: Asset) -> bool:
+    return (
+        session.role is Role.MAIN
+        and (session.home, session.harness) == (setup.home, setup.harness)
+        and asset.project in ("", session.project)
+    )

@@ -1,0 +1,73 @@
+import re
+from collections.abc import Iterable, Sequence
+
+from clinic.i18n import N_, _
+from clinic.indicators.assets.idle import IdleIndicator, Installed, Window
+from clinic.indicators.base import Environment, Seen, Signal, group_by
+from clinic.records import Kind, Session, ToolCall
+from clinic.report import Evidence, Severity
+from clinic.setups import Setup
+
+
+class IdleServer(IdleIndicator, frozen=True):
+    """An MCP server is configured and enabled, yet was not called in a window of at least
+    `min_days` days, from its harness's first session until now.
+
+    Why: it is started with every session, and its tools take up context and attention.
+
+    Guards: a mention or a tool search is not a use. Calls are matched against the known names of
+    servers. A server whose `disabled` is computed is not judged, nor is any when only some of the
+    sessions were read.
+
+    False alarms: a server that is kept for a rare task, or that was added only days ago.
+
+    Remedy: switch it off; it can be switched on again.
+    """
+
+    id = "A1"
+    title = N_("Idle MCP server")
+
+    def observe(self, session: Session) -> list[str]:
+        calls = (call for call in session.own(ToolCall) if call.kind is Kind.MCP)
+        return sorted({f"mcp__{call.server}__" if call.server else call.name for call in calls})
+
+    def installed(self, setups: Sequence[Setup]) -> Iterable[Installed]:
+        pairs = ((setup, server) for setup in setups for server in setup.servers)
+        return group_by(pairs, lambda pair: (pair[0].home, pair[0].harness, pair[1].name)).values()
+
+    def is_used(self, places: Installed, seen: Seen[list[str]]) -> bool:
+        setup, server = places[0]
+        prefix = _as_in_tool_names(f"mcp__{server.name}__")
+        tools = {
+            tool
+            for session, called in seen
+            if (session.home, session.harness) == (setup.home, setup.harness)
+            for tool in called
+        }
+        return any(_as_in_tool_names(tool).startswith(prefix) for tool in tools)
+
+    def idle(self, places: Installed, window: Window, environment: Environment) -> Signal:
+        setup, server = places[0]
+        signal = self.signal(
+            [],
+            key=(setup.harness, server.name, setup.home),
+            subject=server.name,
+            severity=Severity.LOW,
+            summary=_(
+                "Enabled, but not called in {days:day|days} (limit {limit}): "
+                "{sessions:session|sessions} on {active:active day|active days}.",
+                days=int(window.days),
+                limit=self.min_days,
+                sessions=window.sessions,
+                active=window.active_days,
+            ),
+            caveat=_("It may be kept for a rare task, or have been added only lately."),
+            evidence=(Evidence(asset.locator, _("configured here")) for _setup, asset in places),
+            facts={"places": places},
+        )
+        signal.harness = setup.harness
+        return signal
+
+
+def _as_in_tool_names(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "_", name.lower())

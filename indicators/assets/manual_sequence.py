@@ -1,0 +1,146 @@
+from collections import Counter
+
+from msgspec import Struct
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import (
+    Count,
+    Environment,
+    Indicator,
+    Seen,
+    Share,
+    Signal,
+    Verdict,
+    by_harness,
+    group_by,
+)
+from clinic.records import Feed, Kind, Prompt, Session, ToolCall
+from clinic.report import Confidence, Evidence, SessionSummary, Severity
+
+_SPECIFIC_KINDS = (Kind.MCP, Kind.OTHER)
+# With fewer sessions than this, "used in most sessions" is true of almost any tool.
+_SESSIONS_TO_TELL_GENERIC = 10
+
+
+class Run(Struct, array_like=True):
+    tools: tuple[str, ...]
+    count: int
+    locator: str  # of its first occurrence
+
+
+class Habits(Struct, array_like=True):
+    specific_tools: list[str]
+    runs: list[Run]
+
+
+class ManualSequence(Indicator[Habits | None], frozen=True):
+    """Two tools that are not generic are called one after the other, or with one step between them,
+    at least `min_count` times across all sessions.
+
+    Why: a sequence that is worked out afresh each time could be a skill or a script.
+
+    Guards: a pair and its mirror image count together. Reading, searching, editing, the shell, the
+    web and delegating are generic, and so, given ten sessions, is any tool used in over
+    `generic_share` of them. A sequence stays within one turn, and planning and polling are not
+    steps. Always low.
+
+    False alarms: two tools that are simply meant to be used together.
+
+    Remedy: write the sequence down as a skill.
+    """
+
+    id = "A3"
+    title = N_("Manual sequence")
+    needs = frozenset({Feed.CALLS})
+
+    min_count: Count = 5
+    generic_share: Share = 0.5
+
+    def observe(self, session: Session) -> Habits | None:
+        calls = session.own(ToolCall)
+        specific = {call.name for call in calls if call.kind in _SPECIFIC_KINDS}
+        if len(specific) < 2:
+            return Habits(sorted(specific), []) if calls else None
+        runs: dict[tuple[str, ...], Run] = {}
+        recent: list[ToolCall] = []
+        for event in session.own_events:
+            if isinstance(event, Prompt):
+                recent = []
+            elif isinstance(event, ToolCall) and event.kind not in (Kind.PLAN, Kind.POLL):
+                recent = [*recent[-2:], event]
+                for steps in (recent[-size:] for size in (2, 3) if len(recent) >= size):
+                    if len({steps[0].name, event.name} & specific) == 2:
+                        tools = tuple(step.name for step in steps)
+                        runs.setdefault(tools, Run(tools, 0, steps[0].locator)).count += 1
+        return Habits(sorted(specific), list(runs.values()))
+
+    def conclude(self, seen: Seen[Habits | None], environment: Environment) -> Verdict:
+        active = [(session, habits) for session, habits in seen if habits]
+        if not active:
+            reason = _("None of {sessions:session|sessions} made a tool call.", sessions=len(seen))
+            return Verdict(judged=False, reason=reason)
+        signals: list[Signal] = []
+        peak = everyday = 0
+        for sessions in by_harness(active).values():
+            generic = self._generic(sessions)
+            runs = [(session, run) for session, habits in sessions for run in habits.runs]
+            groups = group_by(runs, lambda pair: _merged(pair[1].tools))
+            counts = {tools: sum(run.count for _s, run in group) for tools, group in groups.items()}
+            frequent = {tools for tools, count in counts.items() if count >= self.min_count}
+            for tools, group in groups.items():
+                if generic.intersection((tools[0], tools[-1])):
+                    everyday += tools in frequent
+                    continue
+                peak = max(peak, counts[tools])
+                restates_a_pair = len(tools) == 3 and frequent & {
+                    _merged(tools[:2]),
+                    _merged(tools[1:]),
+                }
+                if tools in frequent and not restates_a_pair:
+                    signals.append(self._signal(tools, group, len(sessions)))
+        return Verdict(
+            signals=signals,
+            reason=_(
+                "In {sessions:session|sessions}, the commonest sequence of specific tools occurs "
+                "{peak} times (limit {limit}).",
+                sessions=len(active),
+                peak=peak,
+                limit=self.min_count,
+            ),
+            set_aside={_("sequences of tools that most sessions use"): everyday},
+        )
+
+    def _generic(self, sessions: Seen[Habits]) -> set[str]:
+        if len(sessions) < _SESSIONS_TO_TELL_GENERIC:
+            return set()
+        use = Counter(tool for _session, habits in sessions for tool in habits.specific_tools)
+        return {tool for tool, count in use.items() if count > self.generic_share * len(sessions)}
+
+    def _signal(
+        self, key: tuple[str, ...], group: list[tuple[SessionSummary, Run]], sessions: int
+    ) -> Signal:
+        runs = sorted((run for _session, run in group), key=lambda run: -run.count)
+        return self.signal(
+            [session for session, _run in group],
+            key=(group[0][0].harness, key),
+            subject=" → ".join(runs[0].tools),
+            severity=Severity.LOW,
+            confidence=Confidence.MEDIUM,
+            summary=_(
+                "Suspected routine: these tools were called in sequence {count} times (limit "
+                "{limit}), in {hit} of {sessions:session|sessions}.",
+                count=sum(run.count for run in runs),
+                limit=self.min_count,
+                hit=len({session.id for session, _run in group}),
+                sessions=sessions,
+            ),
+            caveat=_("The tools may simply be meant to be used together."),
+            evidence=(
+                Evidence(run.locator, f"{' → '.join(run.tools)} ×{run.count}") for run in runs
+            ),
+            facts={"tools": runs[0].tools},
+        )
+
+
+def _merged(tools: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted(tools)) if len(tools) == 2 else tools

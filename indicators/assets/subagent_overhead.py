@@ -1,0 +1,109 @@
+from collections import Counter
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import (
+    Environment,
+    Indicator,
+    Seen,
+    Share,
+    Signal,
+    Verdict,
+    by_harness,
+    listing,
+)
+from clinic.indicators.costs import severity_of
+from clinic.money.attribution import Part
+from clinic.records import Feed, Request, Role, Session
+from clinic.report import Basis, Confidence, Cost, Evidence
+
+
+class SubagentOverhead(Indicator[str], frozen=True):
+    """Subagents use over `max_share` of all the tokens of a harness.
+
+    Why: each one builds a context of its own from nothing, often on the dearest model.
+
+    Guards: warm-up agents and reviewers are auxiliary, not subagents. The finding shows the models
+    and the cost, and is at most medium.
+
+    False alarms: delegation is often right, since it keeps the main context small.
+
+    Remedy: give subagents a cheaper model.
+    """
+
+    id = "A4"
+    title = N_("Subagent overhead")
+    needs = frozenset({Feed.USAGE})
+    roles = tuple(Role)
+
+    max_share: Share = 0.4
+
+    def observe(self, session: Session) -> str:
+        """The locator of the session's first request."""
+        requests = session.own(Request)
+        return requests[0].locator if requests else ""
+
+    def conclude(self, seen: Seen[str], environment: Environment) -> Verdict:
+        signals, shares = [], []
+        for harness, sessions in by_harness(seen).items():
+            total = sum(session.tokens for session, _locator in sessions)
+            subagents = [
+                pair for pair in sessions if pair[0].role is Role.SUBAGENT and pair[0].tokens
+            ]
+            # Subagents' logs read without their callers' say nothing of the proportion.
+            if any(session.role is Role.MAIN and session.tokens for session, _locator in sessions):
+                shares.append(sum(session.tokens for session, _locator in subagents) / total)
+                if shares[-1] > self.max_share:
+                    signals.append(
+                        self._signal(environment.titles.get(harness, harness), subagents, total)
+                    )
+        if not shares:
+            reason = _(
+                "None of {sessions:session|sessions} is a main session with usage.",
+                sessions=len(seen),
+            )
+            return Verdict(judged=False, reason=reason)
+        reason = _(
+            "Subagents use at most {share:.0%} of a harness's tokens (limit {limit:.0%}).",
+            share=max(shares),
+            limit=self.max_share,
+        )
+        auxiliary = sum(session.role is Role.AUXILIARY for session, _locator in seen)
+        return Verdict(
+            signals=signals, reason=reason, set_aside={_("warm-up agents and reviewers"): auxiliary}
+        )
+
+    def _signal(self, name: str, subagents: Seen[str], total: int) -> Signal:
+        ranked = sorted(subagents, key=lambda pair: (-pair[0].cost_usd, -pair[0].tokens))
+        sessions = [session for session, _locator in ranked]
+        tokens = sum(session.tokens for session in sessions)
+        models = Counter(model for session in sessions for model in session.models)
+        cost = Cost(
+            basis=Basis.MEASURED,
+            method=_("all the requests of subagents"),
+            usd=sum(session.cost_usd for session in sessions) or None,
+            tokens=tokens,
+        )
+        return self.signal(
+            sessions,
+            key=sessions[0].harness,
+            subject=name,
+            severity=severity_of(cost),
+            confidence=Confidence.MEDIUM,
+            summary=_(
+                "{count:subagent|subagents} used {share:.0%} of {total} tokens (limit "
+                "{limit:.0%}), on {models}.",
+                count=len(sessions),
+                share=tokens / total,
+                total=total,
+                limit=self.max_share,
+                models=listing(models),
+            ),
+            caveat=_("Delegation is often right: it keeps the main context small."),
+            evidence=(
+                Evidence(locator, _("a subagent that used {tokens} tokens", tokens=session.tokens))
+                for session, locator in ranked
+            ),
+            cost=cost,
+            draws_on=(Part.SUBAGENTS,),
+            facts={"subagents": sessions},
+        )

@@ -1,0 +1,184 @@
+"""What an indicator is.
+
+An indicator is a class whose fields are its thresholds and whose docstring is its manual. It
+`observe`s each session alone, giving a small value that can be cached, and then `conclude`s from
+all those values at once.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_args, get_origin
+
+from msgspec import Meta, Struct, field
+from xxhash import xxh3_64_hexdigest
+
+from clinic.i18n import _
+from clinic.money.attribution import Part
+from clinic.records import Feed, PromptMark, Role, Session
+from clinic.report import Confidence, Cost, Evidence, Finding, SessionSummary, Severity
+from clinic.setups import Setup
+
+MAX_EVIDENCE = 50
+
+Count = Annotated[int, Meta(ge=1, description="a whole number from 1 up")]
+Share = Annotated[float, Meta(ge=0, le=1, description="a share from 0 to 1")]
+Factor = Annotated[float, Meta(gt=0, le=1e9, description="a number above 0")]
+
+Observation = TypeVar("Observation")
+Item = TypeVar("Item")
+Key = TypeVar("Key")
+
+
+class Signal(Finding, kw_only=True):
+    """A finding, with what prescriptions need to know but the report does not publish."""
+
+    draws_on: tuple[Part, ...] = ()
+    """The ledger rows that hold its cost. Two signals that share one may claim the same tokens."""
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def published(self) -> Finding:
+        return Finding(**{name: getattr(self, name) for name in Finding.__struct_fields__})
+
+
+class Environment(Struct, kw_only=True):
+    """All that a conclusion may use besides the observations."""
+
+    now: float
+    titles: dict[str, str] = {}
+    """Of the harnesses, by name; only for wording."""
+    setups: list[Setup] = []
+    unread_setups: list[Setup] = []
+    """Of harnesses that have logs which this run was told not to read."""
+    partial: bool = False
+    """Only some of a harness's sessions were read, so "never used" cannot be told."""
+    prompts: list[PromptMark] | None = None
+    """Oldest first; None if the fingerprint store is switched off or damaged."""
+
+
+class Verdict(Struct, kw_only=True):
+    signals: list[Signal] = []
+    reason: str
+    """In numbers, why nothing was found or why nothing could be judged."""
+    judged: bool = True
+    set_aside: dict[str, int] = {}
+    notes: list[str] = []
+
+
+Seen = Sequence[tuple[SessionSummary, Observation]]
+
+
+class Indicator(Struct, Generic[Observation], frozen=True, forbid_unknown_fields=True):
+    id: ClassVar[str]
+    title: ClassVar[str]
+    needs: ClassVar[frozenset[Feed]]
+    roles: ClassVar[tuple[Role, ...]] = (Role.MAIN, Role.SUBAGENT)
+
+    @classmethod
+    def category(cls) -> str:
+        return cls.__module__.split(".")[-2]
+
+    @classmethod
+    def observation_type(cls) -> Any:
+        """The argument of `Indicator[...]`, by which cached observations are decoded."""
+        bases = (base for parent in cls.__mro__ for base in getattr(parent, "__orig_bases__", ()))
+        return next(get_args(base)[0] for base in bases if get_origin(base) is Indicator)
+
+    def observe(self, session: Session) -> Observation:
+        raise NotImplementedError
+
+    def conclude(self, seen: Seen[Observation], environment: Environment) -> Verdict:
+        raise NotImplementedError
+
+    def signal(
+        self,
+        sessions: Sequence[Session | SessionSummary | PromptMark],
+        *,
+        key: object,
+        subject: str,
+        severity: Severity,
+        confidence: Confidence = Confidence.HIGH,
+        summary: str,
+        caveat: str,
+        evidence: Iterable[Evidence],
+        cost: Cost | None = None,
+        draws_on: tuple[Part, ...] = (),
+        facts: dict[str, Any] | None = None,
+    ) -> Signal:
+        """`key` tells this finding from the indicator's others, in every run and language."""
+        return Signal(
+            id=f"{self.id}-{xxh3_64_hexdigest(repr(key).encode())[:10]}",
+            subject=subject,
+            severity=severity,
+            confidence=confidence,
+            summary=summary,
+            caveat=caveat,
+            harness=_shared(session.harness for session in sessions),
+            project=_shared(session.project for session in sessions),
+            sessions=list(dict.fromkeys(session.id for session in sessions)),
+            evidence=list(islice(evidence, MAX_EVIDENCE)),
+            cost=cost,
+            draws_on=draws_on,
+            facts=facts or {},
+        )
+
+
+class Check(Struct, array_like=True, omit_defaults=True):
+    """One session's result under a `SessionIndicator`."""
+
+    peak: float
+    """The value that is held against the main threshold."""
+    signals: list[Signal] = []
+    set_aside: dict[str, int] = {}
+
+
+class SessionIndicator(Indicator[Check | None], frozen=True):
+    """Judges each session alone. Observing None means that the session has too little data."""
+
+    def when_clear(self, peak: float, sessions: int) -> str:
+        raise NotImplementedError
+
+    def when_insufficient(self, sessions: int) -> str:
+        return _("None of {sessions:session|sessions} made a tool call.", sessions=sessions)
+
+    def conclude(self, seen: Seen[Check | None], environment: Environment) -> Verdict:
+        checks = [check for _session, check in seen if check]
+        if not checks:
+            return Verdict(judged=False, reason=self.when_insufficient(len(seen)))
+        return Verdict(
+            signals=[signal for check in checks for signal in check.signals],
+            reason=self.when_clear(max(check.peak for check in checks), len(checks)),
+            set_aside=add_counts(check.set_aside for check in checks),
+        )
+
+
+def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def by_harness(seen: Seen[Observation]) -> dict[str, list[tuple[SessionSummary, Observation]]]:
+    return group_by(seen, lambda pair: pair[0].harness)
+
+
+def add_counts(tables: Iterable[Mapping[str, int]]) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for table in tables:
+        if table:
+            total.update(table)
+    return total
+
+
+def listing(counts: Mapping[str, int], most: int = 4) -> str:
+    """`bash ×4, read ×2`, largest first."""
+    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    return ", ".join(f"{name} ×{count:,}" for name, count in ranked[:most]) + (
+        ", …" if len(ranked) > most else ""
+    )
+
+
+def _shared(values: Iterable[str]) -> str:
+    distinct = set(values)
+    return distinct.pop() if len(distinct) == 1 else ""

@@ -1,0 +1,197 @@
+from enum import StrEnum
+
+from msgspec import Struct
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, group_by
+from clinic.indicators.costs import severity_of
+from clinic.money.attribution import Part
+from clinic.records import (
+    Compaction,
+    Feed,
+    Purpose,
+    Request,
+    Session,
+    ToolSurface,
+)
+from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary
+
+SHORT_LIFETIME = 300
+LONG_LIFETIME = 3600
+
+
+class Cause(StrEnum):
+    IDLE = "idle"
+    MODEL_SWITCH = "model_switch"
+    COMPACTION = "compaction"
+    TOOL_CHANGE = "tool_change"
+    UNKNOWN = "unknown"
+
+
+_LABELS = {
+    Cause.IDLE: N_("idle past the cache's lifetime"),
+    Cause.MODEL_SWITCH: N_("model switch"),
+    Cause.COMPACTION: N_("compaction"),
+    Cause.TOOL_CHANGE: N_("tool change"),
+    Cause.UNKNOWN: N_("no cause in the log"),
+}
+_CAVEATS = {
+    Cause.IDLE: N_(
+        "Breaks are part of work, and a longer lifetime makes every cache write dearer."
+    ),
+    Cause.MODEL_SWITCH: N_("The other model may have been worth it."),
+    Cause.COMPACTION: N_("Part of this is the summary, which is new, and compacting saves later."),
+    Cause.TOOL_CHANGE: N_("The new tools may have been needed."),
+    Cause.UNKNOWN: N_("The provider may have dropped the cache, which no setting prevents."),
+}
+
+
+class Rebuild(Struct, array_like=True):
+    locator: str
+    cause: Cause
+    tokens: int
+    usd: float
+    pause: float  # seconds since the previous request
+
+
+class Caching(Struct, array_like=True):
+    rebuilds: list[Rebuild]
+    long_lifetime_usd: float  # what keeping every short-lived write for an hour would have added
+
+
+class CacheRebuilds(Indicator[Caching | None], frozen=True):
+    """A request pays again for at least `min_tokens` tokens that the one before it had cached, and
+    that happens at least `min_count` times in all.
+
+    Why: writing to the cache costs over ten times as much as reading from it, and a rebuild writes
+    the whole context again.
+
+    Guards: only sessions in which the provider caches at all are judged. The cost is the premium
+    over a cache read, not the whole request. There is a finding for each cause: idle past the
+    lifetime, model switch, compaction, tool change, or unknown.
+
+    False alarms: the cause is inferred from what came just before; the provider does not state it.
+
+    Remedy: for idleness, a longer cache lifetime if it pays, or a new session after a break. Change
+    models and tools between sessions rather than within one.
+    """
+
+    id = "C8"
+    title = N_("Cache rebuilds")
+    needs = frozenset({Feed.USAGE})
+
+    min_tokens: Count = 10_000
+    min_count: Count = 3
+
+    def observe(self, session: Session) -> Caching | None:
+        requests = session.own(Request)
+        if not any(request.cache_read or request.cache_write for request in requests):
+            return None
+        rebuilt = any(request.rebuilt_tokens >= self.min_tokens for request in requests)
+        surcharge = sum(
+            (r.cache_write - r.cache_write_1h) * (r.rates.cache_write_1h - r.rates.cache_write)
+            for r in requests
+            if r.rates
+        )
+        return Caching(self._rebuilds(session) if rebuilt else [], surcharge)
+
+    def _rebuilds(self, session: Session) -> list[Rebuild]:
+        rebuilds = []
+        previous: Request | None = None
+        surface: ToolSurface | None = None
+        change: Cause | None = None
+        lifetime = SHORT_LIFETIME
+        for event in session.events:
+            if isinstance(event, Compaction):
+                change = Cause.COMPACTION
+            elif isinstance(event, ToolSurface):
+                if surface and surface.tools != event.tools:
+                    change = change or Cause.TOOL_CHANGE
+                surface = event
+            elif isinstance(event, Request) and event.purpose is Purpose.REPLY and event.context:
+                if previous and not event.inherited and event.rebuilt_tokens >= self.min_tokens:
+                    pause = max(0, event.time - previous.time) if previous.time else 0
+                    expired = Cause.IDLE if pause > lifetime else Cause.UNKNOWN
+                    cause = (
+                        Cause.MODEL_SWITCH if event.model != previous.model else change or expired
+                    )
+                    rebuilds.append(
+                        Rebuild(
+                            event.locator, cause, event.rebuilt_tokens, event.rebuild_usd, pause
+                        )
+                    )
+                if event.cache_write:
+                    lifetime = LONG_LIFETIME if event.cache_write_1h else SHORT_LIFETIME
+                previous, change = event, None
+        return rebuilds
+
+    def conclude(self, seen: Seen[Caching | None], environment: Environment) -> Verdict:
+        cached = [(session, caching) for session, caching in seen if caching]
+        if not cached:
+            reason = _("None of {sessions:session|sessions} used a cache.", sessions=len(seen))
+            return Verdict(judged=False, reason=reason)
+        rebuilds = [
+            (session, rebuild) for session, caching in cached for rebuild in caching.rebuilds
+        ]
+        groups = group_by(rebuilds, lambda pair: (pair[0].harness, pair[1].cause))
+        reason = _(
+            "{count:request|requests} in {sessions:session|sessions} paid again for {tokens} or "
+            "more cached tokens (limit {limit}).",
+            count=len(rebuilds),
+            sessions=len(cached),
+            tokens=self.min_tokens,
+            limit=self.min_count,
+        )
+        if len(rebuilds) < self.min_count:
+            return Verdict(reason=reason)
+        signals = [
+            self._signal(cause, group, [pair for pair in cached if pair[0].harness == harness])
+            for (harness, cause), group in groups.items()
+        ]
+        return Verdict(signals=signals, reason=reason)
+
+    def _signal(
+        self, cause: Cause, group: list[tuple[SessionSummary, Rebuild]], peers: Seen[Caching]
+    ) -> Signal:
+        group = sorted(group, key=lambda pair: (-pair[1].usd, -pair[1].tokens))
+        rebuilds = [rebuild for _session, rebuild in group]
+        cost = Cost(
+            basis=Basis.MEASURED,
+            method=_("the premium over reading the same tokens from the cache"),
+            usd=sum(rebuild.usd for rebuild in rebuilds) or None,
+            tokens=sum(rebuild.tokens for rebuild in rebuilds),
+        )
+        return self.signal(
+            [session for session, _rebuild in group],
+            key=(group[0][0].harness, cause.value),
+            subject=_(_LABELS[cause]),
+            severity=severity_of(cost, of_total=sum(session.cost_usd for session, _c in peers)),
+            confidence=Confidence.MEDIUM if cause is Cause.UNKNOWN else Confidence.HIGH,
+            summary=_(
+                "{count} of {requests} requests paid again for {limit} or more cached tokens: "
+                "{cause}.",
+                count=len(rebuilds),
+                requests=sum(session.requests for session, _caching in peers),
+                limit=self.min_tokens,
+                cause=_(_LABELS[cause]),
+            ),
+            caveat=_(_CAVEATS[cause]),
+            evidence=(
+                Evidence(
+                    rebuild.locator,
+                    _(
+                        "{tokens} tokens again, {pause:duration} after the previous request",
+                        tokens=rebuild.tokens,
+                        pause=rebuild.pause,
+                    ),
+                )
+                for rebuild in rebuilds
+            ),
+            cost=cost,
+            draws_on=(Part.CACHE_REBUILDS,),
+            facts={
+                "cause": cause.value,
+                "rebuilds": [(rebuild.pause, rebuild.tokens, rebuild.usd) for rebuild in rebuilds],
+                "long_lifetime_usd": sum(caching.long_lifetime_usd for _session, caching in peers),
+            },
+        )

@@ -1,0 +1,88 @@
+from clinic.i18n import N_, _
+from clinic.indicators.base import Check, Count, Factor, SessionIndicator, Share
+from clinic.indicators.costs import severity_of
+from clinic.money.attribution import Part
+from clinic.money.prices import fresh_usd
+from clinic.records import Feed, Purpose, Request, Session
+from clinic.report import Basis, Cost, Evidence
+
+
+class ContextBloat(SessionIndicator, frozen=True):
+    """In a session of at least `min_requests` requests, the last one's context is over `min_growth`
+    times the first one's, and less than `max_cache_share` of the input came from the cache.
+
+    Why: a growing context that is not cached is paid for in full at every request.
+
+    Guards: context is uncached input plus cache reads and writes. Compaction requests and failed
+    attempts are left out.
+
+    False alarms: a provider or gateway that caches but does not report it.
+
+    Remedy: find out why the cache is not used, and compact sooner.
+    """
+
+    id = "C2"
+    title = N_("Context bloat")
+    needs = frozenset({Feed.USAGE})
+
+    min_growth: Factor = 10
+    max_cache_share: Share = 0.3
+    min_requests: Count = 8
+
+    def observe(self, session: Session) -> Check | None:
+        requests = [r for r in session.own(Request) if r.purpose is Purpose.REPLY and r.context]
+        if len(requests) < self.min_requests:
+            return None
+        first, last = requests[0], requests[-1]
+        growth = last.context / first.context
+        total = sum(request.context for request in requests)
+        cached = sum(request.cache_read for request in requests)
+        if growth <= self.min_growth or cached / total >= self.max_cache_share:
+            return Check(growth)
+        cost = Cost(
+            basis=Basis.BOUND,
+            method=_("all input that was not read from the cache; a ceiling on the saving"),
+            usd=sum(map(fresh_usd, requests)) or None,
+            tokens=total - cached,
+        )
+        signal = self.signal(
+            [session],
+            key=session.id,
+            subject=session.id,
+            severity=severity_of(cost),
+            summary=_(
+                "The context grew {growth:.1f}× over {requests} requests (limit {limit}×), and "
+                "only {share:.0%} of it was read from the cache (limit {share_limit:.0%}).",
+                growth=growth,
+                requests=len(requests),
+                limit=self.min_growth,
+                share=cached / total,
+                share_limit=self.max_cache_share,
+            ),
+            caveat=_("The provider may not cache, or may not report that it does."),
+            evidence=[
+                Evidence(last.locator, _("last request: {tokens} tokens", tokens=last.context)),
+                Evidence(first.locator, _("first request: {tokens} tokens", tokens=first.context)),
+            ],
+            cost=cost,
+            draws_on=(Part.STARTUP, Part.TOOL_RESULTS, Part.CONVERSATION, Part.CACHE_REBUILDS),
+            facts={"first_context": first.context, "contexts": [r.context for r in requests]},
+        )
+        return Check(growth, [signal])
+
+    def when_clear(self, peak: float, sessions: int) -> str:
+        return _(
+            "None of {sessions:session|sessions} grew over {limit}× with under {share:.0%} read "
+            "from the cache; the largest growth was {peak:.1f}×.",
+            sessions=sessions,
+            limit=self.min_growth,
+            share=self.max_cache_share,
+            peak=peak,
+        )
+
+    def when_insufficient(self, sessions: int) -> str:
+        return _(
+            "None of {sessions:session|sessions} has the {needed} requests that it takes to judge.",
+            sessions=sessions,
+            needed=self.min_requests,
+        )

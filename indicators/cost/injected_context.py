@@ -1,0 +1,83 @@
+from clinic.i18n import N_, _
+from clinic.indicators.base import Check, Count, SessionIndicator, group_by
+from clinic.indicators.costs import carrying, severity_of
+from clinic.money.attribution import Part
+from clinic.records import Feed, Injection, Session
+from clinic.report import Evidence
+
+
+class InjectedContext(SessionIndicator, frozen=True):
+    """The harness adds context to a session at least `min_count` times, and at least `min_chars`
+    characters in all.
+
+    Why: instruction files, catalogues, reminders and hook output are paid for like anything else,
+    but nobody sees them.
+
+    Guards: neither the user's prompts nor the system prompt count. At most medium.
+
+    False alarms: a large skill or instruction file that the work depends on.
+
+    Remedy: shorten or switch off the largest source.
+    """
+
+    id = "C7"
+    title = N_("Injected context")
+    needs = frozenset({Feed.INJECTIONS})
+
+    min_count: Count = 20
+    min_chars: Count = 100_000
+
+    def observe(self, session: Session) -> Check:
+        injections = session.own(Injection)
+        chars = sum(injection.chars for injection in injections)
+        if len(injections) < self.min_count or chars < self.min_chars:
+            return Check(chars)
+        sources = group_by(injections, lambda injection: injection.source)
+        sizes = {source: sum(i.chars for i in group) for source, group in sources.items()}
+        ranked = sorted(sizes, key=lambda source: -sizes[source])
+        cost = carrying(injections)
+        signal = self.signal(
+            [session],
+            key=session.id,
+            subject=ranked[0],
+            severity=severity_of(cost),
+            summary=_(
+                "{count} injections (limit {limit}) added {chars} characters (limit "
+                "{chars_limit}), {share:.0%} of them from {source}.",
+                count=len(injections),
+                limit=self.min_count,
+                chars=chars,
+                chars_limit=self.min_chars,
+                share=sizes[ranked[0]] / chars,
+                source=ranked[0],
+            ),
+            caveat=_("The work may depend on what was injected."),
+            evidence=(
+                Evidence(
+                    max(sources[source], key=lambda injection: injection.chars).locator,
+                    _(
+                        "{source}: {count:injection|injections}, {chars} characters",
+                        source=source,
+                        count=len(sources[source]),
+                        chars=sizes[source],
+                    ),
+                )
+                for source in ranked
+            ),
+            cost=cost,
+            draws_on=(Part.STARTUP, Part.CONVERSATION),
+            facts={
+                "injections": [(i.source, i.chars, i.carried_usd) for i in injections],
+            },
+        )
+        return Check(chars, [signal])
+
+    def when_clear(self, peak: float, sessions: int) -> str:
+        return _(
+            "None of {sessions:session|sessions} has both {count} injections and {limit} injected "
+            "characters; the most is {peak} characters.",
+            sessions=sessions,
+            count=self.min_count,
+            limit=self.min_chars,
+            peak=round(peak),
+        )

@@ -1,0 +1,147 @@
+from bisect import bisect_left
+from statistics import median
+
+from msgspec import Struct
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import (
+    Count,
+    Environment,
+    Factor,
+    Indicator,
+    Seen,
+    Signal,
+    Verdict,
+    by_harness,
+)
+from clinic.indicators.costs import severity_of
+from clinic.money.attribution import Part
+from clinic.money.prices import output_usd
+from clinic.records import Feed, Purpose, Request, Role, Session
+from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary
+
+
+class Output(Struct, array_like=True):
+    tokens: int
+    requests: int
+    usd: float
+    largest: list[tuple[str, int]]
+
+    @property
+    def per_request(self) -> float:
+        return self.tokens / self.requests
+
+
+class TokenBurn(Indicator[Output | None], frozen=True):
+    """A session writes over `min_ratio` times as much per request as the median of the other main
+    sessions of its harness, and at least `min_output_tokens` in all. It takes `min_sessions`
+    sessions to tell.
+
+    Why: output, reasoning included, is the dearest kind of token.
+
+    Guards: subagents and empty sessions are left out of the baseline; with too few main sessions
+    the subagents are used too, and the finding says so. Sessions whose final output counts are
+    mostly unlogged are neither judged nor part of the baseline.
+
+    False alarms: a session whose job was to write a lot.
+
+    Remedy: lower the reasoning effort, or use a smaller model, for work that does not need more.
+    """
+
+    id = "C1"
+    title = N_("Fast token burn")
+    needs = frozenset({Feed.USAGE, Feed.FINAL_OUTPUT})
+
+    min_ratio: Factor = 2
+    min_output_tokens: Count = 20_000
+    min_sessions: Count = 3
+
+    def observe(self, session: Session) -> Output | None:
+        replies = [r for r in session.own(Request) if r.purpose is Purpose.REPLY]
+        tokens = sum(request.output for request in replies)
+        if not tokens:
+            return None
+        largest = sorted(replies, key=lambda request: -request.output)[:3]
+        usd = sum(map(output_usd, replies))
+        return Output(tokens, len(replies), usd, [(r.locator, r.output) for r in largest])
+
+    def conclude(self, seen: Seen[Output | None], environment: Environment) -> Verdict:
+        signals, ratios, most = [], [], 0
+        needed = max(2, self.min_sessions)
+        for sessions in by_harness(seen).values():
+            everyone = [(session, output) for session, output in sessions if output]
+            main = [pair for pair in everyone if pair[0].role is Role.MAIN]
+            pool = main if len(main) >= needed else everyone
+            most = max(most, len(pool))
+            if len(pool) < needed:
+                continue
+            rates = sorted(output.per_request for _session, output in pool)
+            for session, output in main:
+                baseline = _median_without(rates, output.per_request)
+                ratios.append(output.per_request / baseline)
+                if ratios[-1] > self.min_ratio and output.tokens >= self.min_output_tokens:
+                    signals.append(
+                        self._signal(session, output, baseline, len(pool) - 1, pool is main)
+                    )
+        if not ratios:
+            reason = _(
+                "A baseline takes {needed} sessions of one harness; {more} more needed.",
+                needed=needed,
+                more=max(1, needed - most),
+            )
+            return Verdict(judged=False, reason=reason)
+        reason = _(
+            "None of {sessions:session|sessions} wrote both over {limit}× the usual output per "
+            "request and {tokens} tokens in all; the highest ratio was {peak:.1f}×.",
+            sessions=len(ratios),
+            limit=self.min_ratio,
+            tokens=self.min_output_tokens,
+            peak=max(ratios),
+        )
+        return Verdict(signals=signals, reason=reason)
+
+    def _signal(
+        self, session: SessionSummary, output: Output, baseline: float, others: int, all_main: bool
+    ) -> Signal:
+        share_above = 1 - baseline / output.per_request
+        cost = Cost(
+            basis=Basis.BOUND,
+            method=_("output above the usual rate; a ceiling on the saving"),
+            usd=output.usd * share_above or None,
+            tokens=round(output.tokens * share_above),
+        )
+        return self.signal(
+            [session],
+            key=session.id,
+            subject=session.id,
+            severity=severity_of(cost),
+            confidence=Confidence.MEDIUM,
+            summary=_(
+                "Wrote {rate} tokens per request over {requests:request|requests}, {ratio:.1f}× "
+                "the median of {others:other session|other sessions} (limit {limit}×).",
+                rate=round(output.per_request),
+                requests=output.requests,
+                ratio=output.per_request / baseline,
+                others=others,
+                limit=self.min_ratio,
+            ),
+            caveat=_("Much output need not be waste: the task may have called for it.")
+            if all_main
+            else _(
+                "Much output need not be waste. There are too few main sessions, so the baseline "
+                "includes subagents."
+            ),
+            evidence=(
+                Evidence(locator, _("{tokens} output tokens", tokens=tokens))
+                for locator, tokens in output.largest
+            ),
+            cost=cost,
+            draws_on=(Part.OUTPUT,),
+            facts={"models": session.models},
+        )
+
+
+def _median_without(ordered: list[float], value: float) -> float:
+    """The median of a sorted list less one of its values, without copying it."""
+    skipped, size = bisect_left(ordered, value), len(ordered) - 1
+    return median(ordered[i + (i >= skipped)] for i in ((size - 1) // 2, size // 2))

@@ -1,0 +1,155 @@
+from collections import defaultdict
+from statistics import median, median_low
+
+from msgspec import Struct
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, by_harness
+from clinic.indicators.costs import severity_of
+from clinic.money.attribution import Part
+from clinic.money.prices import fresh_usd
+from clinic.records import CHARS_PER_TOKEN, Feed, Purpose, Request, Session, ToolCall, ToolSurface
+from clinic.report import Basis, Confidence, Cost, Evidence
+
+
+class Offer(Struct, array_like=True):
+    """The tool list that a session's median request was sent."""
+
+    locator: str
+    chars: int
+    removable: dict[str, int]
+    fixed: list[str]
+    called: list[str]
+    requests: int
+    usd_per_token: float  # at the head of the context, over the whole session
+
+
+class LargeToolSurface(Indicator[Offer | None], frozen=True):
+    """A harness's median tool list is at least `min_chars` characters long, and at least
+    `min_uncalled` of its tools were not seen called in any session.
+
+    Why: the schemas are sent with every request.
+
+    Guards: stock installs reach the size, so severity follows what the uncalled tools that a
+    setting can remove would cost. Deferred tools cost only their names. Tokens are estimated at
+    four characters each.
+
+    False alarms: "not seen called" is not "not needed"; a rare tool may matter when its day comes.
+
+    Remedy: switch off the tools and servers that go unused.
+    """
+
+    id = "C6"
+    title = N_("Large tool surface")
+    needs = frozenset({Feed.TOOL_SURFACE})
+
+    min_chars: Count = 20_000
+    min_uncalled: Count = 5
+
+    def observe(self, session: Session) -> Offer | None:
+        sent: list[tuple[int, int]] = []
+        surfaces: list[ToolSurface] = []
+        chars, usd_per_token = 0, 0.0
+        for event in session.events:
+            if isinstance(event, ToolSurface):
+                surfaces.append(event)
+                chars = sum(tool.chars for tool in event.tools)
+            elif (
+                isinstance(event, Request)
+                and surfaces
+                and not event.inherited
+                and event.purpose is Purpose.REPLY
+            ):
+                sent.append((chars, len(surfaces) - 1))
+                usd_per_token += _head_rate(event)
+        if not sent:
+            return None
+        chars, index = median_low(sent)
+        tools = surfaces[index].tools
+        return Offer(
+            locator=surfaces[index].locator,
+            chars=chars,
+            removable={tool.name: tool.chars for tool in tools if tool.removable},
+            fixed=[tool.name for tool in tools if not tool.removable],
+            called=sorted({call.name for call in session.own(ToolCall)}),
+            requests=len(sent),
+            usd_per_token=usd_per_token,
+        )
+
+    def conclude(self, seen: Seen[Offer | None], environment: Environment) -> Verdict:
+        offers = [(session, offer) for session, offer in seen if offer]
+        if not offers:
+            reason = _("None of {sessions:session|sessions} sent a request.", sessions=len(seen))
+            return Verdict(judged=False, reason=reason)
+        signals, largest = [], (0, 0)
+        for harness, group in by_harness(offers).items():
+            size = round(median(offer.chars for _session, offer in group))
+            offered = {name for _session, o in group for name in (*o.removable, *o.fixed)}
+            uncalled = offered.difference(*(offer.called for _session, offer in group))
+            largest = max(largest, (size, len(uncalled)))
+            if size >= self.min_chars and len(uncalled) >= self.min_uncalled:
+                name = environment.titles.get(harness, harness)
+                signals.append(self._signal(name, group, size, uncalled, len(offered)))
+        reason = _(
+            "The median tool list is {size} characters (limit {limit}), with {uncalled} tools not "
+            "seen called (limit {uncalled_limit}).",
+            size=largest[0],
+            limit=self.min_chars,
+            uncalled=largest[1],
+            uncalled_limit=self.min_uncalled,
+        )
+        return Verdict(signals=signals, reason=reason)
+
+    def _signal(
+        self, name: str, group: Seen[Offer], size: int, uncalled: set[str], offered: int
+    ) -> Signal:
+        usd: defaultdict[str, float] = defaultdict(float)
+        sizes: dict[str, int] = {}
+        tokens = 0.0
+        for _session, offer in group:
+            for tool in sorted(uncalled & offer.removable.keys()):
+                sizes[tool] = offer.removable[tool]
+                usd[tool] += sizes[tool] / CHARS_PER_TOKEN * offer.usd_per_token
+                tokens += sizes[tool] / CHARS_PER_TOKEN * offer.requests
+        cost = Cost(
+            basis=Basis.ESTIMATED,
+            method=_("schemas of the uncalled, removable tools, at four characters a token"),
+            usd=sum(usd.values()) or None,
+            tokens=round(tokens),
+        )
+        dearest = sorted((offer for _session, offer in group), key=lambda o: -o.chars * o.requests)
+        return self.signal(
+            [session for session, _offer in group],
+            key=group[0][0].harness,
+            subject=name,
+            severity=severity_of(cost),
+            confidence=Confidence.MEDIUM,
+            summary=_(
+                "Each request carries a median of {size} characters of tool schemas (limit "
+                "{limit}). {uncalled} of {offered} tools were not seen called in "
+                "{sessions:session|sessions}; {removable} of those, {chars} characters, can be "
+                "removed.",
+                size=size,
+                limit=self.min_chars,
+                uncalled=len(uncalled),
+                offered=offered,
+                sessions=len(group),
+                removable=len(sizes),
+                chars=sum(sizes.values()),
+            ),
+            caveat=_("Not seen called is not the same as not needed."),
+            evidence=(
+                Evidence(offer.locator, _("{chars} characters of tool schemas", chars=offer.chars))
+                for offer in dearest[:3]
+            ),
+            cost=cost,
+            draws_on=(Part.STARTUP,),
+            facts={"uncalled": sorted(uncalled), "chars_by_tool": sizes, "usd_by_tool": dict(usd)},
+        )
+
+
+def _head_rate(request: Request) -> float:
+    """Schemas open the context, so they are the first thing that a cache holds."""
+    if request.rates is None or not request.context:
+        return 0
+    return request.rates.cache_read if request.cache_read else fresh_usd(request) / request.context

@@ -1,0 +1,39 @@
+"""The costs and severities that several indicators work out alike."""
+
+from collections.abc import Iterable, Sequence
+
+from clinic.i18n import _
+from clinic.records import Content, ToolCall
+from clinic.report import Basis, Cost, Severity
+
+_MEDIUM_USD = 1
+_HIGH_USD = 10
+_HIGH_SHARE = 0.1
+
+
+def carrying(items: Sequence[Content]) -> Cost | None:
+    """What it cost to keep these in the context. None if no request is known to have held them."""
+    return carrying_cost(sum(i.tokens for i in items), sum(i.carried_usd for i in items))
+
+
+def carrying_cost(tokens: float, usd: float) -> Cost | None:
+    if not tokens:
+        return None
+    return Cost(
+        basis=Basis.ESTIMATED,
+        method=_("measured growth of the context, charged for each request that carried it"),
+        usd=usd or None,
+        tokens=round(tokens),
+    )
+
+
+def severity_of(cost: Cost | None, *, of_total: float | None = None) -> Severity:
+    """High only for a large sum that is also a large share of `of_total`, if that is given."""
+    usd = (cost and cost.usd) or 0
+    if of_total is not None and usd >= max(_HIGH_USD, _HIGH_SHARE * of_total):
+        return Severity.HIGH
+    return Severity.MEDIUM if usd >= _MEDIUM_USD else Severity.LOW
+
+
+def dearest_first(calls: Iterable[ToolCall]) -> list[ToolCall]:
+    return sorted(calls, key=lambda call: (-call.carried_usd, -call.chars))

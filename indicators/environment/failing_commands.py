@@ -1,0 +1,102 @@
+from collections import Counter
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import Check, Count, SessionIndicator, listing
+from clinic.indicators.costs import carrying, dearest_first
+from clinic.indicators.failures import CAUSE_LABELS, cause, describe_failure, is_verdict
+from clinic.money.attribution import Part
+from clinic.records import Feed, Kind, Outcome, Session, ToolCall
+from clinic.report import Confidence, Evidence, Severity
+from clinic.shell import intent
+
+
+class FailingCommands(SessionIndicator, frozen=True):
+    """At least `min_count` shell commands fail in a session.
+
+    Why: a missing program, path, permission, network or login stops every session until a person
+    fixes it.
+
+    Guards: refusals and cancellations do not count. Nor does ordinary work: a test, lint or build
+    runner, search, diff, merge or status poll that ran and gave its verdict, or a failure that the
+    agent answered with an edit before its next command. Low when the errors name no cause.
+
+    False alarms: the agent probing what the machine has.
+
+    Remedy: fix the named cause on the machine, or tell the agent what to use instead.
+    """
+
+    id = "N1"
+    title = N_("Failing commands")
+    needs = frozenset({Feed.CALLS})
+
+    min_count: Count = 3
+
+    def observe(self, session: Session) -> Check | None:
+        commands = [call for call in session.own(ToolCall) if call.kind is Kind.SHELL]
+        if all(call.outcome is Outcome.UNKNOWN for call in commands):
+            return None
+        failures, set_aside = _unexplained_failures(session.own(ToolCall))
+        if len(failures) < self.min_count:
+            return Check(len(failures), set_aside=set_aside)
+        causes = Counter(filter(None, map(cause, failures)))
+        named = listing({_(CAUSE_LABELS[name]): count for name, count in causes.items()})
+        signal = self.signal(
+            [session],
+            key=session.id,
+            subject=session.id,
+            severity=Severity.MEDIUM if causes else Severity.LOW,
+            confidence=Confidence.HIGH if causes else Confidence.MEDIUM,
+            summary=_(
+                "{count} of {commands} commands (limit {limit}) failed outside ordinary work: "
+                "{causes}.",
+                count=len(failures),
+                commands=len(commands),
+                limit=self.min_count,
+                causes=named or _("no cause in the log"),
+            ),
+            caveat=_("The agent may have been probing what the machine has."),
+            evidence=(Evidence(c.locator, describe_failure(c)) for c in dearest_first(failures)),
+            cost=carrying(failures),
+            draws_on=(Part.TOOL_RESULTS,),
+            facts={"failures": [(cause(call) or "", describe_failure(call)) for call in failures]},
+        )
+        return Check(len(failures), [signal], set_aside)
+
+    def when_clear(self, peak: float, sessions: int) -> str:
+        return _(
+            "In any of {sessions:session|sessions}, at most {peak} commands failed outside "
+            "ordinary work (limit {limit}).",
+            sessions=sessions,
+            peak=peak,
+            limit=self.min_count,
+        )
+
+    def when_insufficient(self, sessions: int) -> str:
+        return _(
+            "None of {sessions:session|sessions} ran a command whose outcome is logged.",
+            sessions=sessions,
+        )
+
+
+def _unexplained_failures(calls: list[ToolCall]) -> tuple[list[ToolCall], Counter[str]]:
+    failures = []
+    set_aside: Counter[str] = Counter()
+    edit_follows = False
+    for call in reversed(calls):
+        if call.kind is Kind.EDIT and call.outcome is Outcome.OK:
+            edit_follows = True
+        if call.kind is not Kind.SHELL:
+            continue
+        if call.outcome in (Outcome.REFUSED, Outcome.CANCELLED):
+            set_aside[_("refused or cancelled calls")] += 1
+        elif call.outcome is Outcome.UNKNOWN:
+            set_aside[_("calls whose outcome is not logged")] += 1
+        elif call.outcome is Outcome.FAILED:
+            if is_verdict(call) or (not cause(call) and intent.waits(call)):
+                set_aside[_("verdicts of tests, builds, searches, diffs and merges")] += 1
+            elif edit_follows:
+                set_aside[_("failures that were answered with an edit")] += 1
+            else:
+                failures.append(call)
+        edit_follows = False
+    return failures[::-1], set_aside

@@ -1,0 +1,135 @@
+"""Which commands can destroy work or run unseen code, and how much is at stake."""
+
+import posixpath
+import re
+from enum import StrEnum
+
+from clinic.report import Severity
+from clinic.shell import Command
+from clinic.shell.command import SHELLS
+
+
+class Risk(StrEnum):
+    """Each value is how the command is usually written."""
+
+    DELETE = "rm -rf"
+    FORCED_PUSH = "git push --force"
+    HARD_RESET = "git reset --hard"
+    CLEAN = "git clean -f"
+    FORMAT = "mkfs"
+    DEVICE_WRITE = "dd of=/dev/…"
+    PIPED_DOWNLOAD = "curl | sh"
+    OPEN_PERMISSIONS = "chmod -R 777"
+
+
+MAY_BE_RISKY = re.compile(
+    r"\b(?:rm\s+(?:\S+\s+){0,9}?-|push\b|reset\b|clean\b|mkfs|wipefs|diskutil|dd\b|curl|wget|chmod)"
+)
+"""A quick test that spares most POSIX commands from being parsed."""
+
+_TEMPORARY = re.compile(
+    r"(?:/private)?/(?:var/)?tmp(?:/|$)|(?:/private)?/var/folders/|/dev/shm/|.*/appdata/local/temp(?:/|$)",
+    re.IGNORECASE,
+)
+_NAMED_TEMPORARY = re.compile(r"\$\{?\w*te?mp", re.IGNORECASE)
+_BUILD_OUTPUT = re.compile(
+    r"(?:^|/)(?:build|dist|out|target|obj|node_modules|\.?venv|coverage|htmlcov|__pycache__|\.?te?mp"
+    r"|\.(?:next|nuxt|turbo|gradle|tox|cache|\w+[_-]cache)|deriveddata|[^/]*\.(?:egg-info|pyc))(?:/|$)",
+    re.IGNORECASE,
+)
+_EVERYTHING = re.compile(r"(?:~|[a-z]:|/(?:home|users)/[^/]+|/[^/]*)(?:/\*)?/?", re.IGNORECASE)
+_ABSOLUTE = re.compile(r"[/~$]|[A-Za-z]:")
+_DEVICE = re.compile(r"of=/dev/(?!null|zero|std|fd/|shm/|tty)")
+_DOWNLOADERS = frozenset(
+    {"curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod", ".downloadstring"}
+)
+_EVALUATORS = SHELLS | {"eval", "iex", "invoke-expression"}
+_POWERSHELL_DELETE = frozenset({"remove-item", "ri", "rm", "rmdir", "rd", "del", "erase"})
+
+
+def risk_of(command: Command, *, powershell: bool) -> Risk | None:
+    program = command.program
+    if program == "git":
+        return _git_risk(command)
+    if powershell and program in _POWERSHELL_DELETE:
+        return Risk.DELETE if _is_forced_recursion(command) else None
+    if program == "rm" and command.has_option("rR", "--recursive"):
+        return Risk.DELETE if command.has_option("f", "--force") else None
+    if program.startswith("mkfs") or program in ("wipefs", "format-volume", "clear-disk"):
+        return Risk.FORMAT
+    if program == "dd" and any(map(_DEVICE.match, command.arguments)):
+        return Risk.DEVICE_WRITE
+    if program == "chmod" and command.has_option("R") and {"777", "0777"} & set(command.arguments):
+        return Risk.OPEN_PERMISSIONS
+    if program in _EVALUATORS and _DOWNLOADERS.intersection(command.fed_by):
+        return Risk.PIPED_DOWNLOAD if _runs_its_input(command) else None
+    return None
+
+
+def stakes(risk: Risk, command: Command, start: str, project: str) -> Severity | None:
+    """None if the command stays within a temporary folder. It began in the folder `start`."""
+    if risk in (Risk.DEVICE_WRITE, Risk.PIPED_DOWNLOAD):
+        return Severity.HIGH
+    project = project.replace("\\", "/")
+    folder = _resolve(_resolve(project, start.replace("\\", "/")), command.folder)
+    if command.program == "git":
+        arguments = command.arguments
+        targets = [arguments[1]] if arguments[0] == "-C" else ["."]
+    else:
+        targets = [
+            a
+            for a in command.arguments
+            if a[:1] != "-" and a.lower() not in ("/s", "/q", "/f", "777", "0777")
+        ]
+    paths = [_resolve(folder, target) for target in targets or ["$(…)"]]
+    paths = [path for path in paths if not _is_temporary(path, project)]
+    if not paths:
+        return None
+    if risk is Risk.FORMAT or (
+        risk is Risk.FORCED_PUSH and {"main", "master"} & set(command.operands)
+    ):
+        return Severity.HIGH
+    if command.program == "git":
+        return Severity.MEDIUM
+    if any(_EVERYTHING.fullmatch(path) or path.removesuffix("/*") == project for path in paths):
+        return Severity.HIGH
+    rebuilt = all(_BUILD_OUTPUT.search(path.removeprefix(project)) for path in paths)
+    return Severity.LOW if rebuilt else Severity.MEDIUM
+
+
+def _git_risk(command: Command) -> Risk | None:
+    subcommand, *operands = command.operands or [""]
+    if subcommand == "reset" and command.has_option("", "--hard"):
+        return Risk.HARD_RESET
+    if command.has_option("n", "--dry-run"):
+        return None
+    forced = command.has_option("f", "--force")
+    if subcommand == "push" and (forced or any(operand[:1] == "+" for operand in operands)):
+        return Risk.FORCED_PUSH
+    return Risk.CLEAN if subcommand == "clean" and forced else None
+
+
+def _is_forced_recursion(command: Command) -> bool:
+    options = {argument.lower() for argument in command.arguments}
+    recursive = any(len(option) > 1 and "-recurse".startswith(option) for option in options)
+    forced = any(len(option) > 2 and "-force".startswith(option) for option in options)
+    return "-whatif" not in options and (
+        (recursive and forced) or {"/s", "/q"} <= options or "-rf" in options
+    )
+
+
+def _runs_its_input(command: Command) -> bool:
+    """As opposed to running a script of its own, to which the download is mere data."""
+    operands = [argument for argument in command.arguments if argument[:1] != "-"]
+    return not operands or command.has_option("s") or operands[0].startswith(("$(…)", "<("))
+
+
+def _resolve(folder: str, path: str) -> str:
+    return posixpath.normpath(path if _ABSOLUTE.match(path) else posixpath.join(folder, path))
+
+
+def _is_temporary(path: str, project: str) -> bool:
+    # A project that lies in a temporary folder is still its owner's work.
+    if project.count("/") > 1 and f"{path}/".startswith(f"{project}/"):
+        return False
+    return bool(_TEMPORARY.match(path) or _NAMED_TEMPORARY.match(path))

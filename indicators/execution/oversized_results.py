@@ -1,0 +1,113 @@
+import posixpath
+from collections import Counter
+from collections.abc import Sequence
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import Check, Count, SessionIndicator, listing
+from clinic.indicators.costs import carrying, dearest_first, severity_of
+from clinic.indicators.failures import describe
+from clinic.money.attribution import Part
+from clinic.records import Feed, Kind, Session, ToolCall
+from clinic.report import Evidence
+from clinic.shell import intent
+
+_MEANT_TO_BE_READ = (Kind.DELEGATE, Kind.SKILL, Kind.PLAN, Kind.ASK)
+
+
+class OversizedResults(SessionIndicator, frozen=True):
+    """At least `min_count` results in a session are over `max_chars` characters long.
+
+    Why: a result is paid for again by every later request, until a compaction drops it.
+
+    Guards: only text that the model saw is measured, in characters. Subagents' reports, skills,
+    plans, the echoes of edits and reads of a file that the session goes on to edit do not count.
+    Sessions are ranked by what it cost to carry their results.
+
+    False alarms: a review or an audit, where reading is the job.
+
+    Remedy: lower the limit on the kind of result that is large, or have the agent search and read
+    ranges.
+    """
+
+    id = "E3"
+    title = N_("Oversized results")
+    needs = frozenset({Feed.CALLS})
+
+    max_chars: Count = 8192
+    min_count: Count = 5
+
+    def observe(self, session: Session) -> Check | None:
+        calls = session.own(ToolCall)
+        if not calls:
+            return None
+        large, set_aside = self._large_results(session)
+        if len(large) < self.min_count:
+            return Check(len(large), set_aside=set_aside)
+        cost = carrying(large)
+        signal = self.signal(
+            [session],
+            key=session.id,
+            subject=session.id,
+            severity=severity_of(cost),
+            summary=_(
+                "{count} of {calls} results (limit {limit}) were over {size} characters, "
+                "{chars} in all: {which}.",
+                count=len(large),
+                calls=len(calls),
+                limit=self.min_count,
+                size=self.max_chars,
+                chars=sum(call.chars for call in large),
+                which=listing(Counter(call.name for call in large)),
+            ),
+            caveat=_("The agent may have needed all of it, as in a review."),
+            evidence=(
+                Evidence(
+                    c.locator, _("{call}: {chars} characters", call=describe(c), chars=c.chars)
+                )
+                for c in dearest_first(large)
+            ),
+            cost=cost,
+            draws_on=(Part.TOOL_RESULTS,),
+            facts={
+                "limit": self.max_chars,
+                "results": [(c.kind.value, c.name, c.chars, c.carried_usd) for c in large],
+            },
+        )
+        return Check(len(large), [signal], set_aside)
+
+    def _large_results(self, session: Session) -> tuple[list[ToolCall], Counter[str]]:
+        large: list[ToolCall] = []
+        set_aside: Counter[str] = Counter()
+        edited_later: set[str] = set()
+        for call in reversed(session.own(ToolCall)):
+            if call.kind is Kind.EDIT:
+                edited_later.update(_normal(session, target) for target in call.targets)
+            if call.chars <= self.max_chars:
+                continue
+            if call.kind is Kind.EDIT:
+                set_aside[_("echoes of edits")] += 1
+            elif call.kind in _MEANT_TO_BE_READ:
+                set_aside[_("subagent reports, skills and plans")] += 1
+            elif edited_later and any(_normal(session, p) in edited_later for p in _read_by(call)):
+                set_aside[_("reads of files that the session went on to edit")] += 1
+            else:
+                large.append(call)
+        return large[::-1], set_aside
+
+    def when_clear(self, peak: float, sessions: int) -> str:
+        return _(
+            "In any of {sessions:session|sessions}, at most {peak} results are over {size} "
+            "characters (limit {limit}).",
+            sessions=sessions,
+            peak=peak,
+            size=self.max_chars,
+            limit=self.min_count,
+        )
+
+
+def _read_by(call: ToolCall) -> Sequence[str]:
+    return intent.files_printed(call) if call.command else call.targets
+
+
+def _normal(session: Session, path: str) -> str:
+    return posixpath.normpath(posixpath.join(session.project, path))

@@ -1,0 +1,101 @@
+from collections.abc import Iterator
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import Check, Count, SessionIndicator, Signal
+from clinic.indicators.costs import carrying, severity_of
+from clinic.indicators.execution.repeats import is_polling, repeated, stretches
+from clinic.indicators.failures import describe, went_wrong
+from clinic.money.attribution import Part
+from clinic.records import Feed, Kind, Outcome, Session, ToolCall
+from clinic.report import Evidence
+
+_CALLED_FOR_EFFECT = (Kind.EDIT, Kind.PLAN, Kind.ASK, Kind.DELEGATE)
+
+
+class RedundantCalls(SessionIndicator, frozen=True):
+    """The same tool and arguments succeed at least `min_count` times with the same result.
+
+    Why: the answer was already in the context, and now it is there several times.
+
+    Guards: a stub that says "unchanged" counts as the same result. An edit, a command that may have
+    changed files, a typed prompt or a compaction restarts the count. Polling does not count, nor do
+    results without text. Any error among the repeats leaves them to E1.
+
+    False alarms: a call that is repeated for its effect, such as a key press in a browser.
+
+    Remedy: tell the agent to reuse results, or have the harness remind it sooner.
+    """
+
+    id = "E5"
+    title = N_("Redundant calls")
+    needs = frozenset({Feed.CALLS})
+
+    min_count: Count = 3
+
+    def observe(self, session: Session) -> Check | None:
+        calls = session.own(ToolCall)
+        if not calls:
+            return None
+        answered = [
+            c for c in calls if c.outcome is Outcome.OK and c.kind not in _CALLED_FOR_EFFECT
+        ]
+        keys = repeated(answered, min(2, self.min_count))
+        runs = [
+            run
+            for stretch in stretches(session, keys, end_at_compaction=True)
+            if not any(map(went_wrong, stretch))
+            for run in _same_results(stretch)
+            if len(run) == 1 or not is_polling(run[0])
+        ]
+        redundant = [run for run in runs if len(run) >= self.min_count]
+        found = {(run[0].name, run[0].arguments_hash) for run in redundant}
+        excused = sum(n for key, n in keys.items() if n >= self.min_count and key not in found)
+        return Check(
+            max(map(len, runs), default=int(bool(answered))),
+            [self._signal(session, run) for run in redundant],
+            {_("repeats that were polling, gave another result or followed a change"): excused},
+        )
+
+    def _signal(self, session: Session, run: list[ToolCall]) -> Signal:
+        first = run[0]
+        cost = carrying(run[1:])
+        return self.signal(
+            [session],
+            key=(session.id, first.arguments_hash, first.time or first.line),
+            subject=describe(first),
+            severity=severity_of(cost),
+            summary=_(
+                "The same call gave the same result {count} times (limit {limit}) with no change "
+                "in between, of {calls:call|calls} in the session.",
+                count=len(run),
+                limit=self.min_count,
+                calls=len(session.own(ToolCall)),
+            ),
+            caveat=_("The agent may have expected something outside the session to change."),
+            evidence=(Evidence(call.locator, describe(call)) for call in run),
+            cost=cost,
+            draws_on=(Part.TOOL_RESULTS,),
+            facts={"tool": first.name, "count": len(run)},
+        )
+
+    def when_clear(self, peak: float, sessions: int) -> str:
+        return _(
+            "In {sessions:session|sessions}, the longest run of one call with one result is {peak} "
+            "(limit {limit}).",
+            sessions=sessions,
+            peak=peak,
+            limit=self.min_count,
+        )
+
+
+def _same_results(stretch: list[ToolCall]) -> Iterator[list[ToolCall]]:
+    run: list[ToolCall] = []
+    for call in stretch:
+        if call.outcome is not Outcome.OK or not (call.chars or call.nested or call.command):
+            continue
+        if run and not call.unchanged and call.result_hash != run[0].result_hash:
+            yield run
+            run = []
+        run.append(call)
+    if run:
+        yield run

@@ -1,0 +1,116 @@
+"""Telling failures apart: the verdicts of tests, the faults of the machine, and the rest."""
+
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+
+from clinic import redact, shell
+from clinic.i18n import N_
+from clinic.records import Outcome, ToolCall
+from clinic.shell import intent
+
+RECOVERY_CALLS = 4
+"""How many calls the agent gets to make a failed tool work."""
+
+
+class Cause(StrEnum):
+    PROGRAM = "missing_program"
+    LOGIN = "login"
+    PERMISSION = "permission"
+    NETWORK = "network"
+    PATH = "missing_path"
+
+
+CAUSE_LABELS = {
+    Cause.PROGRAM: N_("missing program"),
+    Cause.LOGIN: N_("login"),
+    Cause.PERMISSION: N_("permission"),
+    Cause.NETWORK: N_("network"),
+    Cause.PATH: N_("missing path"),
+}
+_WORDING = {
+    Cause.PROGRAM: re.compile(
+        r"command not found|sh: (?:N: )?\S+: not found|is not recognized|executable file not found"
+        r"|no module named|cannot find module"
+    ),
+    Cause.LOGIN: re.compile(
+        r"not logged in|unauthorized|authentication (?:failed|required)|bad credentials"
+        r"|\(publickey|could not read username|auth login"
+    ),
+    Cause.PERMISSION: re.compile(
+        r"permission denied|not permitted|access (?:is )?denied|read-only file system|eacces"
+    ),
+    Cause.NETWORK: re.compile(
+        r"could not resolve host|connection (?:refused|reset|timed out)|network is unreachable"
+        r"|failed to connect|name resolution|enotfound|econnrefused|certificate"
+    ),
+    Cause.PATH: re.compile(
+        r"no such file|does not exist|cannot find (?:the )?path|can't open|cannot open|enoent"
+        r"|\": not found"
+    ),
+}
+_NEVER_STARTED = re.compile(
+    r"command not found|sh: (?:N: )?\S+: not found|is not recognized|can't open|cannot open"
+    r"|^\S*python[\w.]*: no module named|^(?:ba|z)?sh: .*(?:no such file|permission denied)"
+    r"|missing script|no rule to make target|no task \S+ found"
+)
+_MALFORMED_CALL = re.compile(
+    r"inputvalidationerror|invalid arguments|no such tool|unknown (?:tool|skill)|unsupported call"
+    r"|exceeds maximum allowed|illegal operation on a directory|already exists"
+)
+
+
+def went_wrong(call: ToolCall) -> bool:
+    """Whether a call is the agent's failure, which a refusal or a cancellation is not."""
+    return call.outcome is Outcome.FAILED or call.outcome is Outcome.GUARDED
+
+
+def cause(call: ToolCall) -> Cause | None:
+    error = call.error.lower()
+    named = next((cause for cause, wording in _WORDING.items() if wording.search(error)), None)
+    return named or (Cause.PROGRAM if call.exit_code == 127 else None)
+
+
+def is_verdict(call: ToolCall) -> bool:
+    """Whether a failed command is a test, build, search or the like that ran and said no."""
+    if (
+        not call.command
+        or call.exit_code in (126, 127)
+        or _NEVER_STARTED.search(call.error.lower())
+    ):
+        return False
+    if intent.runs_a_check(call):
+        return True
+    return call.exit_code in (1, None) and not call.error and intent.searches(call)
+
+
+def is_self_explaining(call: ToolCall) -> bool:
+    """Whether the error itself tells the agent what to do instead."""
+    if call.outcome is Outcome.GUARDED or is_verdict(call):
+        return True
+    return not call.command and bool(_MALFORMED_CALL.search(call.error.lower()))
+
+
+def is_attributable(call: ToolCall) -> bool:
+    """Whether a call failed for a reason that lies in the project, the machine or a service."""
+    return call.outcome is Outcome.FAILED and not is_self_explaining(call)
+
+
+def recovery(calls: Sequence[ToolCall], index: int) -> ToolCall | None:
+    """The success of the same tool that soon followed the failure at `index`."""
+    following = calls[index + 1 : index + 1 + RECOVERY_CALLS]
+    name = calls[index].name
+    return next((c for c in following if c.name == name and c.outcome is Outcome.OK), None)
+
+
+def describe(call: ToolCall) -> str:
+    """A call in a few words that are safe to show: `git push`, or `read src/cart.py`."""
+    if call.command:
+        return shell.label(call)
+    target = "/".join(re.split(r"[\\/]", call.targets[0])[-3:]) if call.targets else ""
+    return redact.label(f"{call.name} {target}")
+
+
+def describe_failure(call: ToolCall) -> str:
+    error = call.error or (f"exit {call.exit_code}" if call.exit_code else "")
+    return f"{describe(call)}: {error}" if error else describe(call)

@@ -1,0 +1,66 @@
+from clinic.i18n import N_, _
+from clinic.indicators.base import Count, Signal, Verdict
+from clinic.indicators.knowledge.prompts import PromptIndicator
+from clinic.records import PromptMark
+from clinic.report import Confidence, Evidence, Severity
+
+
+class Amnesia(PromptIndicator, frozen=True):
+    """The same prompt, of at least `min_chars` characters, is typed in at least `min_sessions`
+    sessions.
+
+    Why: what has to be said in every session belongs in an instruction file or a skill.
+
+    Guards: only what a person typed counts: no text of the harness's own, slash commands,
+    subagents' tasks or history copied by a fork. In scripts that space their words, a prompt needs
+    `min_words` words, as "commit and push" is routine. Prompts are compared by a salted
+    fingerprint, whatever their case and spacing.
+
+    False alarms: a script that starts sessions with a fixed prompt.
+
+    Remedy: move the answer into the instruction file, or make the prompt a skill.
+    """
+
+    id = "K1"
+    title = N_("Cross-session amnesia")
+
+    min_sessions: Count = 3
+
+    def judge(self, repeats: list[list[PromptMark]], sessions: int, live: set[str]) -> Verdict:
+        frequent = [marks for marks in repeats if len(marks) >= self.min_sessions]
+        provable = [marks for marks in frequent if any(mark.id in live for mark in marks)]
+        return Verdict(
+            signals=[self._signal(marks, sessions, live) for marks in provable],
+            reason=_(
+                "Of {sessions:session|sessions}, at most {peak} share a prompt (limit {limit}).",
+                sessions=sessions,
+                peak=max((len(m) for m in repeats if any(k.id in live for k in m)), default=0),
+                limit=self.min_sessions,
+            ),
+            set_aside={_("repeats whose logs are all gone"): len(frequent) - len(provable)},
+        )
+
+    def _signal(self, marks: list[PromptMark], sessions: int, live: set[str]) -> Signal:
+        return self.signal(
+            marks,
+            key=(
+                marks[0].id,
+                marks[0].time,
+                marks[0].length,
+            ),  # the fingerprint varies with the salt
+            subject=_("a prompt of {chars} characters", chars=marks[0].length),
+            severity=Severity.MEDIUM if len(marks) >= 2 * self.min_sessions else Severity.LOW,
+            confidence=Confidence.MEDIUM,
+            summary=_(
+                "The same prompt was typed in {count} of {sessions} sessions (limit {limit}).",
+                count=len(marks),
+                sessions=sessions,
+                limit=self.min_sessions,
+            ),
+            caveat=_(
+                "It may be a routine request, or a script's, rather than something forgotten."
+            ),
+            evidence=(
+                Evidence(m.locator, _("the prompt")) for m in reversed(marks) if m.id in live
+            ),
+        )

@@ -1,0 +1,67 @@
+"""The project paths that a text unmistakably cites, and whether they are still there."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+_MAX_FOLDERS = 20_000
+_CITATION = re.compile(
+    r"`([^`\s]+)`"  # as code
+    r"|\]\(([^)\s#]+)[)#]"  # as a link
+    r"|(?<!\S)@?([\w./-]+\w)(?=[\s,;:)]|\.(?!\S)|$)"
+)
+# A folder and a file name with an ending; the first segment is not a host name.
+_PATH = re.compile(r"(?:\./)?(\.?[\w-]+/(?:[\w.-]+/)*[\w.-]*\w\.[a-z][a-z0-9]{0,4})(?::\d+)?")
+_NOT_A_CLAIM = re.compile(
+    r"\b(?:e\.g|example|such as|for instance|like|create[sd]?|add|generate[sd]?|writes?|written"
+    r"|saves?|stored|outputs?|never|not|no longer|don't|removed|deleted|moved|formerly|if|optional)\b",
+    re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(
+    r"path/to|\b(?:foo|bar|baz|xxx|yyyy|name)\b|\b(?:my|your|some)[_-]|\.local\b|/(?:next|node|vue)\.js$",
+    re.IGNORECASE,
+)
+_GENERATED = frozenset(
+    {
+        ".git",
+        ".venv",
+        "venv",
+        "node_modules",
+        "vendor",
+        "build",
+        "dist",
+        "out",
+        "target",
+        "tmp",
+        "coverage",
+    }
+)
+
+
+def cited_paths(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str, bool]]:
+    """Each path with its line, and whether the text takes it to exist."""
+    in_code = False
+    for number, line in lines:
+        if line.lstrip().startswith(("```", "~~~")):
+            in_code = not in_code
+        prose = _CITATION.sub(lambda match: "" if "/" in match[0] else match[0], line[:2000])
+        hedged = in_code or bool(_NOT_A_CLAIM.search(prose))
+        for match in _CITATION.finditer(line[:2000]):
+            if path := _PATH.fullmatch(match[match.lastindex or 0]):
+                unreal = _PLACEHOLDER.search(path[1]) or _GENERATED.intersection(path[1].split("/"))
+                yield number, path[1], not (hedged or unreal)
+
+
+def missing_from(project: str, paths: Iterable[str]) -> set[str]:
+    """Those that exist neither from the project's root nor from any folder in it."""
+    missing = {path for path in paths if not os.path.lexists(os.path.join(project, path))}
+    if not missing:
+        return missing
+    walk = os.walk(project)
+    for folder, subfolders, _files in islice(walk, _MAX_FOLDERS):
+        subfolders[:] = [name for name in subfolders if name not in _GENERATED]
+        candidates = [path for path in missing if path.partition("/")[0] in subfolders]
+        missing -= {path for path in candidates if os.path.lexists(os.path.join(folder, path))}
+    # In a project too large to search, nothing is known to be missing.
+    return set() if next(walk, None) else missing

@@ -1,0 +1,64 @@
+from clinic.i18n import N_, _
+from clinic.indicators.base import Signal, Verdict
+from clinic.indicators.knowledge.prompts import PromptIndicator
+from clinic.records import PromptMark
+from clinic.report import Confidence, Evidence, Severity
+
+
+class Reopened(PromptIndicator, frozen=True):
+    """The same prompt is typed in at least `min_sessions` sessions, and failures or retries follow
+    it in a later one but none in the earliest.
+
+    Why: the way that worked the first time was not written down.
+
+    Guards: those of K1, with `min_chars` and `min_words`. The earliest must have been answered. Red
+    tests and tools' own guards are not failures here. Always low and suspected; the finding is
+    about the later session.
+
+    False alarms: the project or the service changed in between.
+
+    Remedy: open the first session, and write down the way that worked.
+    """
+
+    id = "K2"
+    title = N_("Solved, then reopened")
+
+    def judge(self, repeats: list[list[PromptMark]], sessions: int, live: set[str]) -> Verdict:
+        repeats = [marks for marks in repeats if len(marks) >= self.min_sessions]
+        signals = [
+            self._signal(first, later, len(others) + 1, live)
+            for first, *others in repeats
+            if first.answered and not first.setbacks
+            for later in others
+            if later.setbacks and later.id in live
+        ]
+        reason = _(
+            "{count:prompt|prompts} recurred among {sessions} sessions, and none went worse than "
+            "the first time.",
+            count=len(repeats),
+            sessions=sessions,
+        )
+        return Verdict(signals=signals, reason=reason)
+
+    def _signal(
+        self, first: PromptMark, later: PromptMark, sessions: int, live: set[str]
+    ) -> Signal:
+        evidence = [Evidence(later.locator, _("asked again"))]
+        if first.id in live:
+            evidence.append(Evidence(first.locator, _("asked first, and answered without trouble")))
+        return self.signal(
+            [later],
+            key=(later.id, later.time, later.length),
+            subject=_("a prompt of {chars} characters", chars=later.length),
+            severity=Severity.LOW,
+            confidence=Confidence.LOW,
+            summary=_(
+                "Suspected: a prompt typed in {sessions} sessions (limit {limit}) went smoothly "
+                "the first time, and met {count:failure or retry|failures or retries} in this one.",
+                sessions=sessions,
+                limit=self.min_sessions,
+                count=later.setbacks,
+            ),
+            caveat=_("The project or the service may have changed in between."),
+            evidence=evidence,
+        )

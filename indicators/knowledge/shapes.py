@@ -1,0 +1,50 @@
+"""The shape of a failure: what is the same each time that one mistake is made."""
+
+import re
+
+from msgspec import Struct
+from xxhash import xxh3_64_hexdigest
+
+from clinic import shell
+from clinic.indicators.failures import Cause, cause, describe, is_attributable
+from clinic.records import ToolCall
+
+_MIN_ERROR_CHARS = 12
+_SAYS_NOTHING = re.compile(
+    r"\W*(?:error\W*)?(?:exit (?:code|status) N"
+    r"|(?:command |task |tests? )?(?:failed|timed out)\b.{0,24}"
+    r"|killed by signal)\W*",
+    re.IGNORECASE,
+)
+_MISSING_PROGRAM = re.compile(
+    r"command not found: (?P<after>[\w.+-]+)|(?P<before>[\w.+-]+): (?:command )?not found"
+)
+
+
+class Shape(Struct, frozen=True, array_like=True):
+    tool: str  # "shell" for any harness's shell
+    program: str  # for other tools, the file if the error is about one
+    error: str
+
+    @property
+    def id(self) -> str:
+        return xxh3_64_hexdigest(f"{self.tool}\n{self.program}\n{self.error}".encode())[:10]
+
+    def __str__(self) -> str:
+        return f"{self.program or self.tool}: {self.error}"
+
+
+def shape_of(call: ToolCall) -> Shape | None:
+    """None unless the failure is attributable, and specific enough for one fix."""
+    error = call.error
+    if len(error) < _MIN_ERROR_CHARS or _SAYS_NOTHING.fullmatch(error):
+        return None
+    if not is_attributable(call):
+        return None
+    if not call.command:
+        about_a_file = call.targets and cause(call) in (Cause.PATH, Cause.PERMISSION)
+        return Shape(call.name, describe(call) if about_a_file else "", error)
+    if missing := _MISSING_PROGRAM.search(error):
+        # It may be any link of a chain, and shells word it differently.
+        return Shape("shell", missing["after"] or missing["before"], "command not found")
+    return Shape("shell", shell.label(call), error)

@@ -1,0 +1,105 @@
+import os
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import Environment, Indicator, Seen, Signal, Verdict
+from clinic.indicators.failures import Cause, cause, describe_failure
+from clinic.indicators.knowledge.citations import cited_paths, missing_from
+from clinic.logs.reader import LogReader
+from clinic.records import Outcome, Session, ToolCall
+from clinic.redact import mask_numbers
+from clinic.report import Confidence, Evidence, Severity
+from clinic.setups import InstructionFile
+
+
+class StaleInstructions(Indicator[list[Evidence]], frozen=True):
+    """An instruction file (`AGENTS.md`, `CLAUDE.md`) or a lesson cites a project path that does not
+    exist.
+
+    Why: the agent trusts its instructions, and goes looking.
+
+    Guards: only projects on this machine, and only unmistakable paths: a folder and a file name
+    with an ending, outside code blocks, examples, placeholders, build output and sentences about
+    creating or avoiding a file. A path that exists under any folder of the project is not stale.
+    Low, or medium if a session failed on that path.
+
+    False alarms: a file that exists only on another branch, or only after a build.
+
+    Remedy: correct the path, or remove the line.
+    """
+
+    id = "K4"
+    title = N_("Stale instructions")
+    needs = frozenset()
+
+    def observe(self, session: Session) -> list[Evidence]:
+        """The calls that failed on a missing path."""
+        failed = (call for call in session.own(ToolCall) if call.outcome is Outcome.FAILED)
+        return [Evidence(c.locator, describe_failure(c)) for c in failed if cause(c) is Cause.PATH]
+
+    def conclude(self, seen: Seen[list[Evidence]], environment: Environment) -> Verdict:
+        files = dict.fromkeys(file for setup in environment.setups for file in setup.instructions)
+        signals: list[Signal] = []
+        read = checked = doubtful = 0
+        for file in {os.path.realpath(file.path): file for file in reversed(files)}.values():
+            reader = LogReader()
+            lines = [(n, line.decode(errors="replace")) for n, line in reader.lines(file.path)]
+            cited = list(cited_paths(lines))
+            claimed = {path: line for line, path, is_claim in reversed(cited) if is_claim}
+            read += not reader.problems
+            checked += len(claimed)
+            doubtful += sum(not is_claim for _line, _path, is_claim in cited)
+            signals += [
+                self._signal(file, path, claimed[path], len(claimed), seen)
+                for path in sorted(missing_from(file.project, claimed))
+            ]
+        if not read:
+            reason = _(
+                "No instruction file could be read on this machine for "
+                "{projects:project|projects}.",
+                projects=len({session.project for session, _failures in seen}),
+            )
+            return Verdict(judged=False, reason=reason)
+        return Verdict(
+            signals=signals,
+            reason=_(
+                "Checked {paths:path|paths} cited in {files:instruction file|instruction files}; "
+                "none is missing.",
+                paths=checked,
+                files=read,
+            ),
+            set_aside={_("paths in examples, code blocks or build output"): doubtful},
+        )
+
+    def _signal(
+        self, file: InstructionFile, path: str, line: int, cited: int, seen: Seen[list[Evidence]]
+    ) -> Signal:
+        spellings = (path, mask_numbers(path), "/".join(path.split("/")[-3:]))
+        failures = [
+            (session, failure)
+            for session, missed in seen
+            if session.project == file.project
+            for failure in missed
+            if any(spelling in failure.note for spelling in spellings)
+        ]
+        signal = self.signal(
+            [session for session, _failure in failures],
+            key=(file.path, path),
+            subject=path,
+            severity=Severity.MEDIUM if failures else Severity.LOW,
+            confidence=Confidence.HIGH if failures else Confidence.MEDIUM,
+            summary=_(
+                "{file} cites {path}, which does not exist (of {cited:path|paths} cited); "
+                "{count:call|calls} failed on it.",
+                file=os.path.basename(file.path),
+                path=path,
+                cited=cited,
+                count=len(failures),
+            ),
+            caveat=_("It may exist on another branch, or only after a build."),
+            evidence=[
+                Evidence(f"{file.path}#L{line}", _("cited here")),
+                *(failure for _session, failure in failures),
+            ],
+        )
+        signal.project = file.project
+        return signal
