@@ -1,1 +1,1 @@
-
+"""From logs to a report: discover, parse, mark inherited, observe, conclude, prescribe."""

@@ -1,0 +1,93 @@
+"""Putting the report together."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from clinic import __version__
+from clinic.i18n import _, speaking
+from clinic.money.ledger import add_up
+from clinic.pipeline.conclude import conclude
+from clinic.pipeline.config import indicator_id
+from clinic.pipeline.examine import Examination, examine
+from clinic.pipeline.gather import Progress
+from clinic.pipeline.options import Options
+from clinic.records import Role
+from clinic.report import Counters, Ledger, Report, SessionSummary, Totals
+
+
+def build_report(options: Options, progress: Progress | None = None) -> Report:
+    only = set(map(indicator_id, options.only))
+    with speaking(options.language):
+        examination = examine(options, progress)
+        sessions, environment = examination.sessions, examination.environment
+        conclusions = [
+            conclude(indicator, sessions, environment)
+            for indicator in examination.config.indicators.values()
+            if indicator.id in only or not only
+        ]
+        summaries = [session.summary for session in sessions]
+        totals = _totals(summaries)
+        ledger = add_up(summaries, [session.account for session in sessions])
+        return Report(
+            clinic_version=__version__,
+            generated=options.now,
+            language=options.language,
+            harnesses=environment.titles,
+            searched=examination.searched,
+            totals=totals,
+            notes=_notes(totals, ledger, examination),
+            ledger=ledger,
+            indicators=[result for result, _signals in conclusions],
+            problems=examination.problems,
+            sessions=summaries,
+        )
+
+
+def _totals(sessions: Sequence[SessionSummary]) -> Totals:
+    sums: dict[str, Any] = {
+        name: sum(getattr(s, name) for s in sessions) for name in Counters.__struct_fields__
+    }
+    totals = Totals(
+        **sums,
+        sessions=sum(session.role is Role.MAIN for session in sessions),
+        subagents=sum(session.role is Role.SUBAGENT for session in sessions),
+        started=min((session.started for session in sessions if session.started), default=None),
+        ended=max((session.ended for session in sessions if session.ended), default=None),
+    )
+    totals.cost_is_lower_bound = bool(
+        totals.requests_unpriced or totals.requests_without_final_output
+    )
+    return totals
+
+
+def _notes(totals: Totals, ledger: Ledger, examination: Examination) -> list[str]:
+    notes = []
+    if totals.requests:
+        notes.append(_("Dollars are list prices for the API, not a subscription's bill."))
+    if totals.requests_without_final_output:
+        notes.append(
+            _(
+                "The final output count of {count} of {requests:request|requests} is not logged, "
+                "so output and cost are lower bounds.",
+                count=totals.requests_without_final_output,
+                requests=totals.requests,
+            )
+        )
+    notes += [
+        _(
+            "{model} is unpriced: {tokens} tokens in {requests:request|requests} are not in the "
+            "cost.",
+            model=row.model or "?",
+            tokens=row.tokens,
+            requests=row.requests,
+        )
+        for row in ledger.unpriced
+    ]
+    if examination.unfinished_logs:
+        notes.append(
+            _(
+                "Read up to a torn last line, which a running session can leave: {count:log|logs}.",
+                count=examination.unfinished_logs,
+            )
+        )
+    return notes

@@ -1,0 +1,142 @@
+"""The work that is done on each source alone, and whose result can be cached."""
+
+from array import array
+from collections import Counter
+from datetime import UTC, datetime
+
+import msgspec
+from msgspec import Raw, Struct
+
+from clinic.adapters import ADAPTERS
+from clinic.i18n import _, speaking
+from clinic.indicators.knowledge.prompts import marks
+from clinic.logs.reader import LogReader
+from clinic.money.ledger import Account, keep_account
+from clinic.money.prices import price
+from clinic.pipeline.config import Config
+from clinic.pipeline.discover import Source
+from clinic.records import Feed, Outcome, Problem, Prompt, PromptMark, Request, Session, ToolCall
+from clinic.report import SessionSummary
+
+
+class Job(Struct, frozen=True):
+    """All that a digest depends on, apart from the source and its cut."""
+
+    config: Config
+    salt: bytes | None
+    language: str
+
+
+class Cut(Struct, frozen=True):
+    """What to leave out of a source: copies of others' events, and what lies outside the period."""
+
+    copied: tuple[int, ...] = ()
+    since: float | None = None
+    until: float | None = None
+
+
+class SessionDigest(Struct, array_like=True):
+    summary: SessionSummary
+    provides: frozenset[Feed]
+    account: Account
+    prompts: list[PromptMark]
+    observations: dict[str, Raw]  # by indicator, each still encoded
+    crashes: dict[str, str]
+
+
+class Digest(Struct, array_like=True):
+    sessions: list[SessionDigest] = []
+    problems: list[Problem] = []
+    unfinished: int = 0
+    began: float = 0
+    keys: bytes = b""  # of its events, packed
+
+
+def digest(source: Source, cut: Cut, job: Job) -> bytes:
+    """Encoded, as it travels between processes and rests in the cache."""
+    with speaking(job.language):
+        try:
+            return msgspec.msgpack.encode(_digest(source, cut, job))
+        except Exception as error:  # one strange log must not cost the user the whole report
+            reason = _("could not be examined: {error}", error=type(error).__name__)
+            return msgspec.msgpack.encode(Digest(problems=[Problem(source.files[0].path, reason)]))
+
+
+def load_sessions(source: Source, cut: Cut, reader: LogReader) -> list[Session]:
+    """The sessions of a source that have work of their own left after the cut."""
+    sessions = ADAPTERS[source.harness].parse([file.path for file in source.files], reader)
+    if cut == Cut():
+        return sessions
+    copied = set(cut.copied)
+    for session in sessions:
+        time = session.began
+        kept = []
+        for event in session.events:
+            time = event.time or time
+            event.inherited |= event.key in copied or (cut.since is not None and time < cut.since)
+            if cut.until is None or time <= cut.until:
+                kept.append(event)
+        session.events = kept
+    return [session for session in sessions if session.own_events]
+
+
+def _digest(source: Source, cut: Cut, job: Job) -> Digest:
+    reader = LogReader(job.salt)
+    sessions = load_sessions(source, cut, reader)
+    keys = {event.key for session in sessions for event in session.own_events} - {0}
+    return Digest(
+        sessions=[_examine(session, source.home, job.config) for session in sessions],
+        problems=reader.problems,
+        unfinished=len(reader.unfinished),
+        began=min((session.began for session in sessions), default=0),
+        keys=array("Q", sorted(keys)).tobytes(),
+    )
+
+
+def _examine(session: Session, home: str, config: Config) -> SessionDigest:
+    for request in session.own(Request):
+        price(request, config.prices)
+    account = keep_account(session)
+    observations, crashes = {}, {}
+    for id_, indicator in config.indicators.items():
+        if session.role in indicator.roles and indicator.needs <= session.provides:
+            try:
+                observations[id_] = Raw(msgspec.msgpack.encode(indicator.observe(session)))
+            except Exception as error:  # one indicator's crash is that indicator's result
+                crashes[id_] = type(error).__name__
+    summary = _summarise(session, home)
+    provides = frozenset(session.provides)
+    return SessionDigest(summary, provides, account, list(marks(session)), observations, crashes)
+
+
+def _summarise(session: Session, home: str) -> SessionSummary:
+    requests, calls = session.own(Request), session.own(ToolCall)
+    outcomes = Counter(call.outcome for call in calls)
+    times = [event.time for event in session.own_events if event.time]
+    if not times and session.began:
+        times = [session.began]
+    return SessionSummary(
+        id=session.id,
+        harness=session.harness,
+        log=session.log,
+        parent=session.parent,
+        role=session.role,
+        project=session.project,
+        home=home,
+        version=session.version,
+        models=[model for model, _count in Counter(r.model for r in requests).most_common()],
+        started=datetime.fromtimestamp(min(times), UTC) if times else None,
+        ended=datetime.fromtimestamp(max(times), UTC) if times else None,
+        requests=len(requests),
+        input_tokens=sum(request.input for request in requests),
+        output_tokens=sum(request.output for request in requests),
+        cache_read_tokens=sum(request.cache_read for request in requests),
+        cache_write_tokens=sum(request.cache_write for request in requests),
+        tool_calls=len(calls),
+        tool_errors=len(calls) - outcomes[Outcome.OK] - outcomes[Outcome.UNKNOWN],
+        tool_outcomes_unknown=outcomes[Outcome.UNKNOWN],
+        prompts=len(session.own(Prompt)),
+        requests_without_final_output=sum(not request.output_is_final for request in requests),
+        requests_unpriced=sum(request.rates is None for request in requests),
+        cost_usd=sum(request.usd for request in requests),
+    )

@@ -1,0 +1,111 @@
+"""Finding the logs to read."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+
+import msgspec
+from msgspec import Struct
+
+from clinic.adapters import ADAPTERS
+from clinic.adapters.base import Adapter
+from clinic.errors import ClinicError
+from clinic.i18n import _
+from clinic.logs.files import File, walk
+from clinic.logs.reader import LogReader, without_lone_surrogates
+from clinic.pipeline.options import Options
+from clinic.records import Problem
+from clinic.report import Searched
+
+_LOG_ENDINGS = (".jsonl", ".jsonl.zst", ".jsonl.zstd")
+_ROWS_TO_RECOGNISE = 20
+
+
+class Source(Struct, frozen=True):
+    """Files that are parsed together; usually one."""
+
+    harness: str
+    home: str
+    files: tuple[File, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+
+class Discovery(Struct):
+    sources: list[Source] = []
+    searched: list[Searched] = []
+    problems: list[Problem] = []
+
+
+def chosen_adapters(options: Options) -> list[Adapter]:
+    if unknown := set(options.harnesses) - ADAPTERS.keys():
+        raise ClinicError(
+            f"There is no harness {unknown.pop()!r}. Choose from {', '.join(ADAPTERS)}."
+        )
+    return [ADAPTERS[name] for name in ADAPTERS if name in (options.harnesses or ADAPTERS)]
+
+
+def discover(options: Options) -> Discovery:
+    found = Discovery()
+    adapters = chosen_adapters(options)
+    files: dict[tuple[str, str], dict[str, File]] = {}
+    for home in options.resolved_homes():
+        if options.homes and not os.path.isdir(home.path):
+            raise ClinicError(f"The home {home.path} is not a folder.")
+        for adapter in adapters:
+            for folder in map(str, adapter.log_folders(home)):
+                exists = os.path.lexists(folder)
+                logs = list(walk(folder, adapter.is_log, found.problems)) if exists else []
+                found.searched.append(Searched(adapter.name, folder, exists, len(logs)))
+                files.setdefault((adapter.name, str(home.path)), {}).update(
+                    (f.path, f) for f in logs
+                )
+    in_homes = {path for group in files.values() for path in group}
+    for path in options.paths:
+        for adapter, file in _named(os.path.abspath(os.path.expanduser(path)), found):
+            if adapter in adapters and file.path not in in_homes:
+                files.setdefault((adapter.name, ""), {})[file.path] = file
+    found.sources = [
+        Source(harness, home, tuple(group))
+        for (harness, home), logs in files.items()
+        for group in ADAPTERS[harness].group(sorted(logs.values()))
+    ]
+    return found
+
+
+def _named(root: str, found: Discovery) -> Iterator[tuple[Adapter, File]]:
+    """The logs at or under a path that the user gave. Their content tells whose they are."""
+    if not os.path.lexists(root):
+        raise ClinicError(f"{root} does not exist.")
+
+    def may_be_log(path: str) -> bool:
+        return path == root or path.lower().endswith(_LOG_ENDINGS) or _by_name(path) is not None
+
+    files = list(walk(root, may_be_log, found.problems))
+    found.searched.append(Searched("", root, True, len(files)))
+    for file in files:
+        reader = LogReader()
+        if adapter := _by_content(file.path, reader) or _by_name(file.path):
+            yield adapter, file
+        else:
+            unknown = Problem(file.path, _("not a session log of any harness that clinic knows"))
+            found.problems += reader.problems or [unknown]
+
+
+def _by_content(path: str, reader: LogReader) -> Adapter | None:
+    with closing(reader.lines(path)) as lines:
+        for _number, line in islice(lines, _ROWS_TO_RECOGNISE):
+            try:
+                row = msgspec.json.decode(without_lone_surrogates(line), type=dict[str, object])
+            except (ValueError, msgspec.DecodeError, RecursionError):
+                continue
+            if adapter := next((a for a in ADAPTERS.values() if a.recognises(row)), None):
+                return adapter
+    return None
+
+
+def _by_name(path: str) -> Adapter | None:
+    return next((adapter for adapter in ADAPTERS.values() if adapter.is_log(path)), None)

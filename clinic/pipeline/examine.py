@@ -1,0 +1,77 @@
+"""Reading all that a run covers, up to the point where indicators can conclude."""
+
+import os
+
+from msgspec import Struct
+
+from clinic.adapters import ADAPTERS
+from clinic.indicators.base import Environment
+from clinic.pipeline.config import Config, load_config
+from clinic.pipeline.digest import Job, SessionDigest
+from clinic.pipeline.discover import chosen_adapters, discover
+from clinic.pipeline.gather import Progress, gather
+from clinic.pipeline.options import Options
+from clinic.pipeline.prompts import PromptMemory
+from clinic.pipeline.workers import Task
+from clinic.records import Problem
+from clinic.report import Searched
+
+
+class Examination(Struct, kw_only=True):
+    options: Options
+    config: Config
+    searched: list[Searched]
+    tasks: list[Task]
+    """With `load_sessions`, these give the records behind `sessions` again."""
+    sessions: list[SessionDigest]
+    environment: Environment
+    problems: list[Problem]
+    unfinished_logs: int
+
+
+def examine(options: Options, progress: Progress | None = None) -> Examination:
+    config = load_config(options)
+    found = discover(options)
+    problems = found.problems
+    memory = PromptMemory(options, problems)
+    gathered = gather(found.sources, Job(config, memory.salt, options.language), options, progress)
+    problems += [problem for _task, digest in gathered for problem in digest.problems]
+    sessions = [
+        session
+        for _task, digest in gathered
+        for session in digest.sessions
+        if options.covers_project(session.summary.project)
+    ]
+    environment = Environment(
+        now=min(options.now, options.until or options.now).timestamp(),
+        titles={name: adapter.title for name, adapter in ADAPTERS.items()},
+        partial=bool(options.project or options.paths),
+        prompts=memory.recall(sessions),
+    )
+    _read_setups(options, sessions, environment)
+    problems += [problem for setup in environment.setups for problem in setup.problems]
+    return Examination(
+        options=options,
+        config=config,
+        searched=found.searched,
+        tasks=[task for task, _digest in gathered],
+        sessions=sessions,
+        environment=environment,
+        problems=sorted(set(problems)),
+        unfinished_logs=sum(digest.unfinished for _task, digest in gathered),
+    )
+
+
+def _read_setups(options: Options, sessions: list[SessionDigest], environment: Environment) -> None:
+    projects: dict[tuple[str, str], set[str]] = {}
+    for session in sessions:
+        summary = session.summary
+        projects.setdefault((summary.home, summary.harness), set()).add(summary.project)
+    chosen = chosen_adapters(options)
+    for home in options.resolved_homes():
+        for adapter in ADAPTERS.values():
+            if worked_in := projects.get((str(home.path), adapter.name)):
+                environment.setups.append(adapter.read_setup(home, sorted(worked_in)))
+            elif adapter not in chosen and any(map(os.path.isdir, adapter.log_folders(home))):
+                everywhere = sorted(set().union(*projects.values()))
+                environment.unread_setups.append(adapter.read_setup(home, everywhere))

@@ -1,0 +1,113 @@
+"""Getting a digest of every source, so that each event is counted once and only within the period.
+
+A source is first digested whole, knowing nothing of the others. Only the few that turn out to hold
+copied events, or to straddle an end of the period, are digested again with those parts cut. So a
+new fork, or `--since 7d` a minute later, leaves almost all of the cache valid.
+"""
+
+import os
+from array import array
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from importlib.util import find_spec
+
+import msgspec
+from xxhash import xxh3_128_digest
+
+from clinic import __version__
+from clinic.logs.files import walk
+from clinic.pipeline import workers
+from clinic.pipeline.digest import Cut, Digest, Job
+from clinic.pipeline.discover import Source
+from clinic.pipeline.options import Options
+from clinic.pipeline.workers import Task
+from clinic.stores import cache
+
+Progress = Callable[[int, int], None]
+"""Told the bytes that have been read, and the bytes that there are to read."""
+
+_DECODER = msgspec.msgpack.Decoder(Digest)
+_CODE = ("clinic", "clinic.adapters", "clinic.indicators", "clinic.templates", "genai_prices")
+_SAVE_EVERY = 500
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def gather(
+    sources: Sequence[Source], job: Job, options: Options, progress: Progress | None = None
+) -> list[tuple[Task, Digest]]:
+    signature = _signature(job) if options.cache and not options.isolated else None
+    tasks = [(source, Cut()) for source in sources]
+    whole = _digests(tasks, job, options, signature, progress)
+    cuts = _cuts(sources, whole, options)
+    recut = {index: (sources[index], cut) for index, cut in cuts.items() if cut != Cut()}
+    again = _digests(list(recut.values()), job, options, signature, progress)
+    for (index, task), digest in zip(recut.items(), again, strict=True):
+        tasks[index], whole[index] = task, digest
+    return [(tasks[index], whole[index]) for index in cuts]
+
+
+def _cuts(sources: Sequence[Source], digests: Sequence[Digest], options: Options) -> dict[int, Cut]:
+    """The cut of each source that touches the period, by its index, oldest first."""
+    since, until = options.since, options.until
+    claimed: set[int] = set()
+    cuts = {}
+    for index in sorted(
+        range(len(sources)), key=lambda i: (digests[i].began, -sources[i].size, sources[i].files)
+    ):
+        keys = array("Q", digests[index].keys)
+        copied = tuple(sorted(claimed.intersection(keys)))
+        claimed.update(keys)
+        summaries = [session.summary for session in digests[index].sessions]
+        times = [time for s in summaries for time in (s.started, s.ended) if time]
+        if times and ((since and max(times) < since) or (until and min(times) > until)):
+            continue
+        cuts[index] = Cut(
+            copied,
+            since.timestamp()
+            if since and summaries and min(times, default=_EPOCH) < since
+            else None,
+            until.timestamp() if until and times and max(times) > until else None,
+        )
+    return cuts
+
+
+def _digests(
+    tasks: Sequence[Task],
+    job: Job,
+    options: Options,
+    signature: bytes | None,
+    progress: Progress | None,
+) -> list[Digest]:
+    keys = {_key(task, signature): index for index, task in enumerate(tasks)} if signature else {}
+    digests = {keys[key]: _DECODER.decode(data) for key, data in cache.load(keys)}
+    missing = [index for index in range(len(tasks)) if index not in digests]
+    done, total = 0, sum(tasks[index][0].size for index in missing)
+    unsaved: dict[cache.Key, bytes] = {}
+    for position, data in workers.run([tasks[index] for index in missing], job, options):
+        index = missing[position]
+        digest = digests[index] = _DECODER.decode(data)
+        # A log that could not be read at all may be readable next time.
+        if signature and (digest.sessions or not digest.problems):
+            unsaved[_key(tasks[index], signature)] = data
+        if len(unsaved) >= _SAVE_EVERY:
+            cache.save(unsaved)
+            unsaved = {}
+        done += tasks[index][0].size
+        if progress:
+            progress(done, total)
+    cache.save(unsaved)
+    return [digests[index] for index in range(len(tasks))]
+
+
+def _key(task: Task, signature: bytes) -> cache.Key:
+    source, cut = task
+    slot = (source.harness, source.home, source.files[0].path, cut == Cut())
+    return xxh3_128_digest(repr(slot).encode()), xxh3_128_digest(signature + repr(task).encode())
+
+
+def _signature(job: Job) -> bytes:
+    """Changes with the thresholds, the prices, the salt, the language, and the code itself."""
+    specs = filter(None, map(find_spec, _CODE))
+    folders = {os.path.dirname(spec.origin) for spec in specs if spec.origin}
+    code = [list(walk(f, lambda path: path.endswith((".py", ".po")), [])) for f in sorted(folders)]
+    return xxh3_128_digest(repr((__version__, code, job)).encode())

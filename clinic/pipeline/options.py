@@ -1,0 +1,55 @@
+"""What a run is asked to do."""
+
+import os
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path, PurePosixPath
+
+from msgspec import Struct, field
+
+from clinic.setups import Home
+
+_OWN_VARIABLES = "AGENT_CLINIC_"
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    paths: tuple[str, ...] = ()
+    homes: tuple[str, ...] = ()
+    """With neither these nor paths, the user's own home is read."""
+    harnesses: tuple[str, ...] = ()
+    project: str = ""
+    since: datetime | None = None
+    until: datetime | None = None
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    only: tuple[str, ...] = ()
+    thresholds: Mapping[str, object] = {}
+    """By names such as `E3.min_count`; these win over the config files."""
+    language: str = "en"
+    cache: bool = True
+    jobs: int = 1
+    isolated: bool = False
+    """Neither read nor write the user's config, stores, cache or environment variables."""
+
+    @property
+    def reads_own_home(self) -> bool:
+        return not (self.paths or self.homes)
+
+    def variable(self, name: str) -> str:
+        return "" if self.isolated else os.environ.get(name, "")
+
+    def resolved_homes(self) -> list[Home]:
+        if self.reads_own_home:
+            return [Home(Path.home(), dict(os.environ))]
+        # A named home is someone else's, so the harnesses' variables do not apply to it.
+        ours = {name: self.variable(name) for name in os.environ if name.startswith(_OWN_VARIABLES)}
+        paths = dict.fromkeys(Path(os.path.abspath(Path(home).expanduser())) for home in self.homes)
+        return [Home(path, ours) for path in paths]
+
+    def covers_project(self, project: str) -> bool:
+        """`--project` is a folder, which takes in those below it, or the name of one."""
+        if not self.project:
+            return True
+        path = PurePosixPath(project.replace("\\", "/").casefold())
+        wanted = self.project.replace("\\", "/").casefold()
+        here = Path(os.path.abspath(os.path.expanduser(self.project))).as_posix().casefold()
+        return path.is_relative_to(here) or f"/{wanted.strip('/')}/" in f"/{path}/"

@@ -1,0 +1,64 @@
+"""Joining the prompts of this run with those that earlier runs remembered."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from clinic.indicators.base import group_by
+from clinic.pipeline.digest import SessionDigest
+from clinic.pipeline.options import Options
+from clinic.records import Problem, PromptMark
+from clinic.stores import fingerprints
+from clinic.stores.database import DamagedStoreError, UnavailableStoreError
+
+
+class PromptMemory:
+    """Without a store that can be written, prompts are still compared within this run."""
+
+    def __init__(self, options: Options, problems: list[Problem]) -> None:
+        self._options = options
+        self._problems = problems
+        self._persists = False
+        self.salt: bytes | None = None
+        if options.variable(fingerprints.OFF_SWITCH).lower() in ("", "0", "false", "no"):
+            self.salt = fingerprints.new_salt()
+            if not options.isolated:
+                with self._using_store():
+                    self.salt, self._persists = fingerprints.load_salt(), True
+
+    def recall(self, sessions: Sequence[SessionDigest]) -> list[PromptMark] | None:
+        """Remember these sessions' prompts, and return all that are known, oldest first."""
+        known: list[PromptMark] = []
+        for home, group in group_by(sessions, lambda session: session.summary.home).items():
+            live = [mark for session in group for mark in session.prompts]
+            known += live
+            if self._persists and home:
+                with self._using_store():
+                    stored = fingerprints.load(home)
+                    known += self._outlived(stored, live)
+                    # A turn that the period cuts short must not replace the whole one.
+                    if not self._options.until and (new := set(live).difference(stored)):
+                        fingerprints.save(home, list(new))
+        return sorted(known, key=lambda mark: (mark.time, mark.id)) if self.salt else None
+
+    def _outlived(self, stored: list[PromptMark], live: list[PromptMark]) -> list[PromptMark]:
+        options = self._options
+        taken = {(mark.fingerprint, place) for mark in live for place in (mark.origin, mark.id)}
+        outlived = {
+            (mark.fingerprint, mark.id): mark
+            for mark in stored
+            if taken.isdisjoint({(mark.fingerprint, mark.origin), (mark.fingerprint, mark.id)})
+            and mark.harness in (options.harnesses or [mark.harness])
+            and options.covers_project(mark.project)
+            and (not options.since or mark.time >= options.since.timestamp())
+            and (not options.until or mark.time <= options.until.timestamp())
+        }
+        return list(outlived.values())
+
+    @contextmanager
+    def _using_store(self) -> Iterator[None]:
+        try:
+            yield
+        except (DamagedStoreError, UnavailableStoreError) as error:
+            self._problems.append(Problem(str(fingerprints.location()), str(error)))
+            if isinstance(error, DamagedStoreError):
+                self.salt = None
