@@ -28,6 +28,7 @@ _SECRETS = [
         r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
     )
 ]
+_ENDS_IN_SECRET_NAME = re.compile(rf"{_SECRET_NAME}$", re.IGNORECASE)
 _OPAQUE = re.compile(r"\b(?=[A-Za-z]{0,64}\d)[A-Za-z0-9]{20,}\b")
 _NUMBER = re.compile(r"\b(?=[a-f]{0,40}\d)[0-9a-f]{7,}\b|(?<![A-Za-z\d])\d+")
 _ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -40,6 +41,11 @@ def mask_secrets(text: str) -> str:
     for pattern in _SECRETS:
         text = pattern.sub(lambda match: match.groupdict().get("keep", "") + MASK, text)
     return text
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a key or an option of this name holds a secret."""
+    return _ENDS_IN_SECRET_NAME.search(name[-30:]) is not None
 
 
 def mask_numbers(text: str) -> str:

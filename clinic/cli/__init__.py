@@ -1,1 +1,59 @@
+"""The command line. Its modules import the rest of clinic only once a command runs."""
 
+import io
+import sys
+from typing import Any
+
+import click
+
+from clinic import __version__
+from clinic.cli.cache import cache
+from clinic.cli.explain import explain
+from clinic.cli.fingerprints import fingerprints
+from clinic.cli.report import report
+from clinic.cli.scan import scan
+from clinic.cli.show import show
+from clinic.errors import ClinicError
+
+_CANNOT_BE_DONE = 2
+_INTERRUPTED = 130
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on it
+        except (ClinicError, OSError) as error:
+            from clinic.redact import printable
+
+            click.echo(f"Error: {printable(str(error))}", err=True)
+            ctx.exit(_CANNOT_BE_DONE)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(
+    cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__)
+def clinic() -> None:
+    """Diagnose the session logs of DeepSeek Harness, Claude Code and Codex.
+
+    Start with `clinic report`. Logs are only read, and nothing leaves this machine.
+    """
+
+
+for command in (
+    cache,
+    explain,
+    fingerprints,
+    report,
+    scan,
+    show,
+):
+    clinic.add_command(command)

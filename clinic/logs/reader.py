@@ -3,7 +3,7 @@
 import io
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import BinaryIO, TypeVar
 
 import msgspec
@@ -74,7 +74,7 @@ class LogReader:
             )
             self.problems.append(Problem(path, reason))
 
-    def lines(self, path: str) -> Iterator[tuple[int, bytes]]:
+    def lines(self, path: str) -> Generator[tuple[int, bytes]]:
         """Yield the lines that are not blank, numbered from 1, of a plain or zstd file."""
         try:
             with open_binary(path) as file:

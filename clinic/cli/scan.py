@@ -1,0 +1,49 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from clinic.cli.scope import scope
+
+if TYPE_CHECKING:
+    from clinic.pipeline.options import Options
+
+
+@click.command()
+@scope()
+def scan(options: "Options") -> None:
+    """List where clinic looked, what it found, and what it could not read."""
+    from clinic.i18n import usd
+    from clinic.indicators.base import group_by
+    from clinic.pipeline.assemble import build_report
+    from clinic.records import Role
+    from clinic.redact import printable
+
+    report = build_report(options)
+    totals = report.totals
+    lines = ["Looked in"]
+    for place in report.searched:
+        found = f"files {place.files:,}" if place.exists else "not there"
+        lines.append(f"  {place.path}: {found}")
+    lines.append(
+        "Found" if report.sessions else "No sessions found. `clinic demo` shows a sample report."
+    )
+    for harness, sessions in group_by(report.sessions, lambda session: session.harness).items():
+        main = sum(session.role is Role.MAIN for session in sessions)
+        cost = usd(sum(session.cost_usd for session in sessions))
+        lines.append(
+            f"  {report.harnesses[harness]}: sessions {main:,}, other agents "
+            f"{len(sessions) - main:,}, {cost}"
+        )
+    if report.sessions:
+        lines += [
+            "Totals",
+            f"  Requests: {totals.requests:,}",
+            f"  Tokens: {totals.input_tokens:,} input, {totals.output_tokens:,} output, "
+            f"{totals.cache_read_tokens:,} cache read, {totals.cache_write_tokens:,} cache write",
+            f"  Tool calls: {totals.tool_calls:,}, with {totals.tool_errors:,} errors",
+            f"  Cost: {'at least ' if totals.cost_is_lower_bound else ''}{usd(totals.cost_usd)}",
+        ]
+    lines += [f"  {note}" for note in report.notes]
+    if report.problems:
+        lines += ["Could not read", *(f"  {p.path}: {p.reason}" for p in report.problems)]
+    click.echo("\n".join(printable(line).replace("\n", "\\n") for line in lines))

@@ -1,0 +1,121 @@
+"""The options that say which logs to read, and how."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from clinic.pipeline.options import Options
+
+_PARAMETERS = (
+    click.option(
+        "--home",
+        "homes",
+        multiple=True,
+        metavar="DIR",
+        help="Read this home folder instead of yours. Repeatable.",
+    ),
+    click.option(
+        "--harness",
+        "harnesses",
+        multiple=True,
+        metavar="NAME",
+        help="Only dsh, claude-code or codex. Repeatable.",
+    ),
+    click.option(
+        "--project",
+        default="",
+        metavar="DIR",
+        help="Only sessions in this folder, or in one of this name.",
+    ),
+    click.option(
+        "--since", metavar="WHEN", help="Only work from this date, time or age (7d) on, in UTC."
+    ),
+    click.option(
+        "--until", metavar="WHEN", help="Only work up to and including this date or time."
+    ),
+    click.option("--now", metavar="WHEN", help="Take this as the time now."),
+    click.option(
+        "--only", multiple=True, metavar="IDS", help="Only these indicators, such as E1,C8."
+    ),
+    click.option(
+        "--set",
+        "thresholds",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="Set a threshold, such as E3.min_count=8. Repeatable.",
+    ),
+    click.option("--no-cache", is_flag=True, help="Read every log again, and cache nothing."),
+    click.option(
+        "--jobs",
+        type=click.IntRange(1, 60),
+        metavar="N",
+        help="Worker processes; by default one for each core.",
+    ),
+)
+
+
+def scope(*, paths: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these options, which reach it as one `options` argument."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def with_options(**arguments: Any) -> None:
+            options = _take_options(arguments)
+            command(options, **arguments)
+
+        decorated: Callable[..., None] = with_options
+        for parameter in reversed(_PARAMETERS):
+            decorated = parameter(decorated)
+        return (
+            click.argument("paths", nargs=-1, metavar="[PATH]...")(decorated)
+            if paths
+            else decorated
+        )
+
+    return decorate
+
+
+def _take_options(arguments: dict[str, Any]) -> "Options":
+    from datetime import UTC, datetime
+
+    from clinic.moments import parse_moment
+    from clinic.pipeline.options import Options
+
+    take = arguments.pop
+    now = parse_moment(take("now") or datetime.now(UTC), datetime.now(UTC))
+    since, until = take("since"), take("until")
+    return Options(
+        paths=take("paths", ()),
+        homes=take("homes"),
+        harnesses=_split(take("harnesses")),
+        project=take("project"),
+        since=parse_moment(since, now) if since else None,
+        until=parse_moment(until, now, end_of_day=True) if until else None,
+        now=now,
+        only=_split(take("only")),
+        thresholds=dict(map(_assignment, take("thresholds"))),
+        cache=not take("no_cache"),
+        jobs=take("jobs") or _cores(),
+    )
+
+
+def _split(values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(",".join(values).lower().replace(",", " ").split())
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise click.BadParameter(
+            f"{text!r} lacks a value; write it like E3.min_count=8.", param_hint="--set"
+        )
+    return name, value
+
+
+def _cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, 60)

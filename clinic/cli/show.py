@@ -1,0 +1,43 @@
+import click
+
+_PAGE_LINES = 200
+_MAX_PAGE_LINES = 5000
+
+
+@click.command()
+@click.argument("locator")
+@click.option("--raw", is_flag=True, help="Print each line whole, as it is in the file.")
+@click.option(
+    "--offset",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Skip this many lines of the range.",
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(1, _MAX_PAGE_LINES),
+    default=_PAGE_LINES,
+    show_default=True,
+    metavar="N",
+    help="Print at most this many lines of the file.",
+)
+def show(locator: str, raw: bool, offset: int, limit: int) -> None:
+    """Print the lines behind a piece of evidence, with secrets masked.
+
+    LOCATOR is path#L12 or path#L12-L40, as a report gives it, or a path for the whole file.
+    """
+    import os
+
+    from clinic.errors import ClinicError
+    from clinic.logs import excerpt
+
+    whole = excerpt.Locator.parse(locator)
+    page = excerpt.Locator(os.path.expanduser(whole.path), whole.first + offset, whole.last)
+    if page.last is not None and page.first > page.last:
+        raise ClinicError(f"--offset {offset} is past the end of the range.")
+    for number, line in excerpt.read_lines(page):
+        if number >= page.first + limit:
+            click.echo(f"There is more: add --offset {offset + limit}.", err=True)
+            break
+        click.echo(excerpt.raw(line) if raw else f"── L{number} ──\n{excerpt.readable(line)}")

@@ -1,0 +1,119 @@
+"""Opening a locator: the lines behind a piece of evidence, with secrets masked."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import closing
+
+import msgspec
+
+from clinic.errors import ClinicError
+from clinic.logs.reader import LogReader, without_lone_surrogates
+from clinic.redact import MASK, is_secret_name, mask_secrets, printable
+
+_LOCATOR = re.compile(r"(.+?)(?:#L(\d{1,12})(?:-L?(\d{1,12}))?)?", re.DOTALL | re.IGNORECASE)
+_CREDENTIAL_FILES = re.compile(r"(?:^|[/\\])(?:\.credentials\.\w+|auth\.json|\.env(?:\.\w+)?)$")
+_BLOB = re.compile(r"[A-Za-z0-9+/=_-]{300,}")
+_MAX_VALUE_CHARS = 4000
+
+
+class Locator(msgspec.Struct, frozen=True):
+    path: str
+    first: int
+    last: int | None  # None for the end of the file
+
+    @classmethod
+    def parse(cls, text: str) -> "Locator":
+        match = _LOCATOR.fullmatch(text.strip())
+        first = int(match[2] or 1) if match else 0
+        last = int(match[3] or first) if match and match[2] else None
+        if not match or first < 1 or (last is not None and last < first):
+            raise ClinicError(
+                f"{text!r} is not a locator. They look like path#L12 or path#L12-L40."
+            )
+        return cls(match[1], first, last)
+
+
+def read_lines(locator: Locator) -> Iterator[tuple[int, bytes]]:
+    if _CREDENTIAL_FILES.search(locator.path):
+        raise ClinicError(f"{locator.path} holds credentials; clinic does not open it.")
+    reader = LogReader()
+    number, found = 0, False
+    with closing(reader.lines(locator.path)) as lines:
+        for number, line in lines:
+            if locator.last is not None and number > locator.last:
+                return
+            if number >= locator.first:
+                found = True
+                yield number, line
+    if not found:
+        cause = reader.problems[0].reason if reader.problems else f"it ends at line {number}"
+        raise ClinicError(f"{locator.path} has no line {locator.first}: {cause}.")
+
+
+def raw(line: bytes) -> str:
+    """The line as it is, but safe to print."""
+    try:
+        row = msgspec.json.decode(without_lone_surrogates(line))
+        masked = _masked(row)
+        if masked != row:
+            return printable(json.dumps(masked, ensure_ascii=False, separators=(",", ":")))
+        return printable(line.decode(errors="replace").rstrip("\r\n"))
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return printable(mask_secrets(line.decode(errors="replace").rstrip("\r\n")))
+
+
+def readable(line: bytes) -> str:
+    """A JSON row as an indented outline with long values cut; any other line as it is."""
+    try:
+        row = msgspec.json.decode(without_lone_surrogates(line), type=dict[str, object])
+        return printable("\n".join(_outline(_masked(row), "")))
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return raw(line)
+
+
+def _masked(value: object, name: str = "") -> object:
+    if isinstance(value, dict):
+        # Whatever its name, a variable or header that is handed to a server may be a secret.
+        hidden = name in ("env", "headers")
+        return {k: MASK if hidden else _masked(inner, k) for k, inner in value.items()}
+    if isinstance(value, list):
+        before = [
+            name,
+            *(
+                item.lstrip("-") if isinstance(item, str) and item[:1] == "-" else ""
+                for item in value
+            ),
+        ]
+        return [_masked(item, flag) for item, flag in zip(value, before, strict=False)]
+    if isinstance(value, str) and value:
+        return MASK if is_secret_name(name) else mask_secrets(value)
+    return value
+
+
+def _outline(value: object, indent: str) -> Iterator[str]:
+    pairs = value.items() if isinstance(value, dict) else (("-", item) for item in value)  # type: ignore[attr-defined]
+    for key, inner in pairs:
+        head = f"{indent}{key}:" if isinstance(value, dict) else f"{indent}-"
+        if isinstance(inner, dict | list):
+            if inner:
+                yield head
+                yield from _outline(inner, indent + "  ")
+        elif isinstance(inner, str):
+            text = _shortened(inner).replace("\r\n", "\n")
+            yield (
+                f"{head} {text}"
+                if "\n" not in text
+                else head + f"\n{text}".replace("\n", f"\n{indent}  | ")
+            )
+        elif inner is not None:
+            yield f"{head} {json.dumps(inner)}"
+
+
+def _shortened(text: str) -> str:
+    if _BLOB.fullmatch(text):
+        return f"[{len(text):,} characters of encoded data]"
+    if len(text) <= _MAX_VALUE_CHARS:
+        return text
+    half = _MAX_VALUE_CHARS // 2
+    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
