@@ -54,7 +54,7 @@ class Conversation(Timeline):
         self._surface = Surface(self)
         self._retries = Retries(self)
         self._responses: dict[str, Response] = {}
-        self._titles: set[str] = set()
+        self._titles: dict[str, AuxiliaryRequest] = {}
         self._awaiting_summary: Compaction | None = None
 
     def read(self, line: int, row: rows.Row, body: object) -> None:
@@ -62,6 +62,14 @@ class Conversation(Timeline):
         # A response's rows can share a uuid, so its repeats are told apart by what they hold.
         if not self.is_repeat or row.type == "assistant":
             HANDLERS[row.type](self, row, body)
+
+    def finish(self) -> Session:
+        session = self.session
+        # A title's row has no id and no time, and a fork copies it along with the first response.
+        for title, request in self._titles.items():
+            request.key = hash_text(f"{next(iter(self._responses), session.id)} {title}")
+            request.time = request.time or session.began
+        return session
 
     def serve_the_client(self, purpose: Purpose) -> None:
         self.session.role, self.purpose = Role.AUXILIARY, purpose
@@ -164,9 +172,9 @@ class Conversation(Timeline):
     def title(self, row: rows.Row, _body: None) -> None:
         """The row is written again and again; only a new title took a request."""
         if row.ai_title and row.ai_title not in self._titles:
-            self._titles.add(row.ai_title)
+            self._titles[row.ai_title] = AuxiliaryRequest(**self.at, purpose=Purpose.TITLE)
             self.session.provides.add(Feed.AUXILIARY)
-            self.add(AuxiliaryRequest(**self.at, purpose=Purpose.TITLE))
+            self.add(self._titles[row.ai_title])
 
 
 HANDLERS: dict[str, Callable[[Conversation, rows.Row, Any], None]] = {

@@ -26,20 +26,15 @@ def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
             transcripts.append(Transcript(path, reader.salt))
             reader.feed(path, _ROW, transcripts[-1].read)
 
-    first = transcripts[0] if transcripts else Transcript(paths[0], None)
-    has_main = first.own.session.role is Role.MAIN
-    main = first.own if has_main else Transcript(layout.transcript_of(paths[0]), None).own
-    main.session.id, main.session.role = first.session_id, Role.MAIN
-    main.session.log = first.own.session.log
-    main.session.began = first.began if has_main else 0
+    main = (transcripts[0] if transcripts else Transcript(paths[0], None)).main_conversation()
     for side_file in side_files:
         side_file.add_to(main.session)
 
     agents = list(_agents(transcripts))
     _link(main, agents)
-    sessions = [conversation.session for conversation in (main, *agents)]
+    sessions = [conversation.finish() for conversation in (main, *agents)]
     _mark_replays(sessions)
-    return [_finished(session) for session in sessions if _did_anything(session)]
+    return [_with_usage_feeds(session) for session in sessions if _did_anything(session)]
 
 
 def _agents(transcripts: list[Transcript]) -> Iterator[Conversation]:
@@ -91,7 +86,7 @@ def _did_anything(session: Session) -> bool:
     return any(isinstance(e, Request | Reply | Prompt) and not e.inherited for e in session.events)
 
 
-def _finished(session: Session) -> Session:
+def _with_usage_feeds(session: Session) -> Session:
     finals = [
         e.output_is_final for e in session.events if isinstance(e, Request) and not e.inherited
     ]
@@ -99,6 +94,4 @@ def _finished(session: Session) -> Session:
         session.provides.add(Feed.USAGE)
     if sum(finals) * 2 > len(finals):
         session.provides.add(Feed.FINAL_OUTPUT)
-    for event in session.events:
-        event.time = event.time or session.began
     return session

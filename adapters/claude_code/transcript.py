@@ -47,17 +47,18 @@ class Transcript:
         self._opened = self._opened or rows.time_of(row)
         return row.type in HANDLERS or row.type.startswith(_BOOKKEEPING_TYPES)
 
-    @property
-    def session_id(self) -> str:
-        """The person's session. Rows copied from another may still carry that one's id."""
+    def main_conversation(self) -> Conversation:
+        """The person's conversation, once the file is read; empty if the file is a subagent's."""
+        # Rows that were copied from another session may still carry that one's id.
         name = layout.stem(layout.transcript_of(self._path))
-        return name if _SESSION_ID.fullmatch(name) else self._named_session or name
-
-    @property
-    def began(self) -> float:
-        """A fork's copied rows keep their times, so this is the time of what follows them."""
-        ends_in_a_copy = self._writer not in (None, self.session_id)
-        return max(self._opened, self.own.at["time"] if ends_in_a_copy else self._writer_since)
+        session_id = name if _SESSION_ID.fullmatch(name) else self._named_session or name
+        if self.own.session.role is not Role.MAIN:
+            return self._start(session_id, Role.MAIN)
+        # They keep their times too, so a fork begins with whatever follows them.
+        ends_in_a_copy = self._writer not in (None, session_id)
+        after_copies = self.own.at["time"] if ends_in_a_copy else self._writer_since
+        self.own.session.id, self.own.session.began = session_id, max(self._opened, after_copies)
+        return self.own
 
     def _change_writer(self, writer: str | None) -> None:
         if self._writer is not None:

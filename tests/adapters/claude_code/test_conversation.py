@@ -211,3 +211,13 @@ def test_feeds_follow_the_rows_present(parse):
         Feed.AUXILIARY,
     }
     assert [(i.source, i.chars) for i in session.own(Injection)] == [("date", 5)]
+
+
+def test_a_title_is_a_copy_only_if_the_conversation_is(parse):
+    def key(response):
+        (request,) = parse(row("ai-title", aiTitle="One"), assistant(response)).own(
+            AuxiliaryRequest
+        )
+        return request.key
+
+    assert key("m") == key("m") != key("other")
