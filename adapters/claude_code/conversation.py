@@ -73,7 +73,6 @@ class Conversation(Timeline):
 
     def serve_the_client(self, purpose: Purpose) -> None:
         self.session.role, self.purpose = Role.AUXILIARY, purpose
-        self.session.provides.add(Feed.AUXILIARY)
 
     def assistant(self, row: rows.Row, message: rows.Message) -> None:
         if row.is_api_error_message or message.model == "<synthetic>":

@@ -112,6 +112,7 @@ def test_the_clients_own_agents_are_auxiliary(tmp_path, agent, task, purpose):
     (session,) = sessions_in(tmp_path, {LOG: [], f"agent-{agent}.jsonl": work(agent, task)})
     assert (session.role, session.parent) == (Role.AUXILIARY, MAIN)
     assert {request.purpose for request in session.own(Request)} == {purpose}
+    assert Feed.AUXILIARY not in session.provides  # titles and searches are still unlogged
 
 
 def test_a_plan_that_subagents_work_off_is_not_judged(tmp_path):
