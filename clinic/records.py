@@ -174,7 +174,7 @@ class ToolCall(Content, kw_only=True):
     kind: Kind
     arguments_hash: int = 0  # 0 if the arguments could not be read
     targets: tuple[str, ...] = ()  # the files that it reads or changes
-    command: str = ""  # raw shell text: store or show only `clinic.shell.label` of it
+    command: str = ""  # raw shell text: store or show only its label or outline
     powershell: bool = False
     cwd: str = ""  # where the command started, if the log says
     server: str = ""  # the MCP server, where the log names it apart from the tool
@@ -251,6 +251,8 @@ class Session(Struct, kw_only=True, dict=True):
     began: float = 0
     """Of two logs that hold the same event, the one that began first owns it."""
     provides: set[Feed] = field(default_factory=set)
+    glimpses: set[Feed] = field(default_factory=set)
+    """Feeds that are logged only in part: enough to prove a finding, never that all is clear."""
     events: list[Event] = field(default_factory=list)
     """In the order of the log. A response's `Request` comes before its `Reply` and its calls."""
 

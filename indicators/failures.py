@@ -46,7 +46,7 @@ _WORDING = {
     ),
     Cause.PATH: re.compile(
         r"no such file|does not exist|cannot find (?:the )?path|can't open|cannot open|enoent"
-        r"|\": not found"
+        r"|\": not found|no matches found"
     ),
 }
 _NEVER_STARTED = re.compile(
@@ -55,7 +55,7 @@ _NEVER_STARTED = re.compile(
     r"|missing script|no rule to make target|no task \S+ found"
 )
 _MALFORMED_CALL = re.compile(
-    r"inputvalidationerror|invalid arguments|no such tool|unknown (?:tool|skill)|unsupported call"
+    r"inputvalidationerror|invalid arguments|no such tool|unknown tool|unsupported call"
     r"|exceeds maximum allowed|illegal operation on a directory|already exists"
 )
 
@@ -106,7 +106,7 @@ def recovery(calls: Sequence[ToolCall], index: int) -> ToolCall | None:
 def describe(call: ToolCall) -> str:
     """A call in a few words that are safe to show: `git push`, or `read src/cart.py`."""
     if call.command:
-        return shell.label(call)
+        return shell.outline(call)
     target = "/".join(re.split(r"[\\/]", call.targets[0])[-3:]) if call.targets else ""
     return redact.label(f"{call.name} {target}")
 

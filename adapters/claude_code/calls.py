@@ -47,9 +47,10 @@ class Calls:
         provides = self._timeline.session.provides
         # Older clients log a refusal, but not that a question was answered with yes.
         answer = tools.persons_answer(call, row)
-        if answer or row.permission_decision:
+        if row.permission_decision:
             provides.add(Feed.APPROVALS)
         if answer:
+            self._timeline.session.glimpses.add(Feed.APPROVALS)
             approval = Approval(**at, tool=call.name, call=call, answer=answer)
             self._timeline.add(approval, call.key)
         if call.name in plans.TOOLS:

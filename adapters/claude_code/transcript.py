@@ -68,6 +68,7 @@ class Transcript:
     def _start(self, name: str, role: Role = Role.SUBAGENT) -> Conversation:
         session = Session(id=name, harness="claude-code", log=self._path, role=role)
         session.provides = {Feed.CALLS, Feed.PROMPTS, Feed.COMPACTIONS}
+        session.glimpses = {Feed.INJECTIONS}  # older clients log only those made in the user's name
         conversation = Conversation(session, self._salt)
         kind = name.removeprefix(layout.AGENT_PREFIX).partition("-")[0]
         if role is Role.SUBAGENT and kind in _CLIENTS_OWN_AGENTS:

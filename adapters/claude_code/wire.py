@@ -49,7 +49,7 @@ class Retries:
         self._errors = self._repeats = 0
 
     def failed(self, row: rows.Row) -> None:
-        self._timeline.session.provides.add(Feed.RETRIES)
+        self._timeline.session.glimpses.add(Feed.RETRIES)  # clients write this row only at times
         self._errors += 1
         if self._errors > self._repeats:
             status = row.error.status if isinstance(row.error, rows.Failure) else None

@@ -71,6 +71,7 @@ class _Log:
         self.policy = ""
         self.streamed_usage: Request | None = None
         self.open_calls: dict[str, ToolCall] = {}
+        self.cells: dict[str, list[ToolCall]] = {}
         self.open_approvals: dict[str, Approval] = {}
 
     def read(self, line: int, row: rows.Row) -> bool:
@@ -195,11 +196,15 @@ class _Log:
 
     def tool_result(self, data: rows.Result) -> None:
         message = data.message
+        if inner := self.cells.pop(message.source.call_id, None):
+            tools.share_output(inner, len(rows.text_of(message.content)))
         is_error = message.is_error or any(block.is_error for block in message.content)
         self._close_call(message.source.call_id, message.content, is_error, data.error)
 
     def dispatch_start(self, data: rows.Dispatch) -> None:
-        self._open_call(data.sub_call_id, data.name, data.arguments).nested = True
+        call = self._open_call(data.sub_call_id, data.name, data.arguments)
+        call.nested = True
+        self.cells.setdefault(data.root_call_id, []).append(call)
 
     def dispatch(self, data: rows.Dispatch) -> None:
         if data.sub_call_id not in self.open_calls:

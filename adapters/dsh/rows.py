@@ -112,6 +112,7 @@ class Result(_Part):
 class Dispatch(_Part):
     sub_call_id: str
     name: str
+    root_call_id: str = ""
     arguments: Any = None
     is_error: bool = False
     content: list[Block] = []

@@ -83,6 +83,8 @@ class _Context:
         previous, self.previous = self.previous, request
         if previous:
             cached = min(previous.cache_read + previous.cache_write, request.context)
+            if self.summarised:  # the summary is new, so only what precedes it can be paid again
+                cached = min(cached, round(self.startup))
             request.rebuilt_tokens = max(0, cached - request.cache_read)
         arrivals = self._resize(request.context, previous)
         new = sum(tokens for _owner, tokens in arrivals)

@@ -68,13 +68,13 @@ def keep_account(session: Session) -> Account:
         by_tool=_sum((call.name, call.carried_usd) for call in calls),
         by_file=dict(_largest(by_file)[: 3 * _TOP_ROWS]),
         by_command=_sum(
-            (shell.label(call), call.carried_usd)
+            (shell.outline(call), call.carried_usd)
             for call in commands
             if call.chars >= _NOTABLE_CHARS
         ),
         time=time_spent(session) if is_main else {},
         command_seconds=_sum(
-            (shell.label(call), seconds)
+            (shell.outline(call), seconds)
             for call in commands
             if (seconds := running_time(call)) >= _NOTABLE_SECONDS
         ),

@@ -42,9 +42,6 @@ def conclude(
     )
     if not sessions:
         result.reason = _("0 sessions to judge; at least 1 is needed.")
-    elif not any(coverage.logged for coverage in result.coverage):
-        result.status = Status.NOT_LOGGED
-        result.reason = " ".join(coverage.note for coverage in result.coverage)
     elif crashed := [session for session in sessions if indicator.id in session.crashes]:
         result.status = Status.ERROR
         result.reason = _(
@@ -55,7 +52,10 @@ def conclude(
         )
     else:
         try:
-            return result, _record(_verdict(indicator, sessions, environment), result, sessions)
+            if verdict := _best_verdict(indicator, sessions, environment):
+                return result, _record(verdict, result, sessions)
+            result.status = Status.NOT_LOGGED
+            result.reason = " ".join(coverage.note for coverage in result.coverage)
         except Exception as error:  # one indicator's crash is that indicator's result
             result.status = Status.ERROR
             result.reason = _(
@@ -66,15 +66,24 @@ def conclude(
     return result, []
 
 
+def _best_verdict(
+    indicator: Indicator[Any], sessions: Sequence[SessionDigest], environment: Environment
+) -> Verdict | None:
+    """A session that logs only a part of what is needed can add a finding, and nothing else."""
+    observed = [session for session in sessions if indicator.id in session.observations]
+    logged = [session for session in observed if indicator.needs <= session.provides]
+    if len(observed) > len(logged):
+        verdict = _verdict(indicator, observed, environment)
+        if verdict.signals:
+            return verdict
+    return _verdict(indicator, logged, environment) if logged else None
+
+
 def _verdict(
     indicator: Indicator[Any], sessions: Sequence[SessionDigest], environment: Environment
 ) -> Verdict:
     decode = msgspec.msgpack.Decoder(indicator.observation_type()).decode
-    seen = [
-        (session.summary, decode(raw))
-        for session in sessions
-        if (raw := session.observations.get(indicator.id)) is not None
-    ]
+    seen = [(session.summary, decode(session.observations[indicator.id])) for session in sessions]
     return indicator.conclude(seen, environment)
 
 

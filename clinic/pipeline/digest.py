@@ -98,8 +98,9 @@ def _examine(session: Session, home: str, config: Config) -> SessionDigest:
         price(request, config.prices)
     account = keep_account(session)
     observations, crashes = {}, {}
+    visible = session.provides | session.glimpses
     for id_, indicator in config.indicators.items():
-        if session.role in indicator.roles and indicator.needs <= session.provides:
+        if session.role in indicator.roles and indicator.needs <= visible:
             try:
                 observations[id_] = Raw(msgspec.msgpack.encode(indicator.observe(session)))
             except Exception as error:  # one indicator's crash is that indicator's result

@@ -49,7 +49,7 @@ class IdleIndicator(Indicator[list[str]], frozen=True):
                 sessions=len(seen),
             )
             return Verdict(judged=False, reason=reason)
-        signals, waiting, used = [], [], 0
+        signals, waiting, settled = [], [], 0
         set_aside: Counter[str] = Counter()
         unread = {
             asset.path for group in self.installed(environment.unread_setups) for _s, asset in group
@@ -59,11 +59,12 @@ class IdleIndicator(Indicator[list[str]], frozen=True):
             windows = [w for place in places if (w := _window(*place, seen, environment.now))]
             if not places:
                 unknown = any(asset.enabled is None for _setup, asset in declared)
+                settled += not unknown
                 set_aside[
                     _("enabled or not by an expression") if unknown else _("switched off")
                 ] += 1
             elif self.is_used(places, seen):
-                used += 1
+                settled += 1
             elif not windows or any(asset.path in unread for _setup, asset in places):
                 set_aside[_("loaded where no session was read")] += 1
             elif (window := min(windows, key=lambda w: w.days)).days < self.min_days:
@@ -72,12 +73,12 @@ class IdleIndicator(Indicator[list[str]], frozen=True):
                 signals.append(self.idle(places, window, environment))
         if signals:
             set_aside[_("unused so far, but for too few days to tell")] = len(waiting)
-        verdict = self._verdict(seen, environment, used, waiting)
+        verdict = self._verdict(seen, environment, settled, waiting)
         verdict.signals, verdict.set_aside = signals, set_aside
         return verdict
 
     def _verdict(
-        self, seen: Seen[list[str]], environment: Environment, used: int, waiting: list[float]
+        self, seen: Seen[list[str]], environment: Environment, settled: int, waiting: list[float]
     ) -> Verdict:
         starts = [session.started.timestamp() for session, _names in seen if session.started]
         days = max(
@@ -96,7 +97,14 @@ class IdleIndicator(Indicator[list[str]], frozen=True):
                 "{files:settings file|settings files} could not be read.", files=len(unreadable)
             )
             return Verdict(judged=False, reason=reason)
-        reason = _("{count} enabled, and none idle in {days:day|days}.", count=used, days=int(days))
+        if not settled:
+            reason = _("The settings hold nothing to judge: 0 known to be in use or switched off.")
+            return Verdict(judged=False, reason=reason)
+        reason = _(
+            "{count} in the settings, each used within {days:day|days} or switched off.",
+            count=settled,
+            days=int(days),
+        )
         return Verdict(reason=reason)
 
 

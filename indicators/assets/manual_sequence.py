@@ -102,7 +102,7 @@ class ManualSequence(Indicator[Habits | None], frozen=True):
             signals=signals,
             reason=_(
                 "In {sessions:session|sessions}, the commonest sequence of specific tools occurs "
-                "{peak} times (limit {limit}).",
+                "{peak:time|times} (limit {limit}).",
                 sessions=len(active),
                 peak=peak,
                 limit=self.min_count,

@@ -40,9 +40,12 @@ _CAVEATS = {
         "Breaks are part of work, and a longer lifetime makes every cache write dearer."
     ),
     Cause.MODEL_SWITCH: N_("The other model may have been worth it."),
-    Cause.COMPACTION: N_("Part of this is the summary, which is new, and compacting saves later."),
+    Cause.COMPACTION: N_("Compacting makes every later request cheaper."),
     Cause.TOOL_CHANGE: N_("The new tools may have been needed."),
-    Cause.UNKNOWN: N_("The provider may have dropped the cache, which no setting prevents."),
+    Cause.UNKNOWN: N_(
+        "The harness may have rewritten earlier messages, or the provider dropped the cache; no "
+        "setting prevents either."
+    ),
 }
 
 
@@ -67,8 +70,9 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
     the whole context again.
 
     Guards: only sessions in which the provider caches at all are judged. The cost is the premium
-    over a cache read, not the whole request. There is a finding for each cause: idle past the
-    lifetime, model switch, compaction, tool change, or unknown.
+    over a cache read, not the whole request, and after a summary only the start-up context counts.
+    There is a finding for each cause: idle past the lifetime, model switch, compaction, tool
+    change, or unknown.
 
     False alarms: the cause is inferred from what came just before; the provider does not state it.
 

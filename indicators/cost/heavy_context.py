@@ -49,12 +49,13 @@ class HeavyContext(SessionIndicator, frozen=True):
             severity=severity_of(cost),
             summary=_(
                 "{count} of {requests} requests (limit {limit}) carried over {tokens} tokens of "
-                "context, up to {largest}.",
+                "context, up to {largest}; they took {share:.0%} of the session's input.",
                 count=len(heavy),
                 requests=len(requests),
                 limit=self.min_requests,
                 tokens=self.max_tokens,
                 largest=largest.context,
+                share=sum(r.context for r in heavy) / sum(r.context for r in requests),
             ),
             caveat=_(
                 "Compacting sooner has a price too, and the work may have needed the history."

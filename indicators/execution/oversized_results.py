@@ -7,7 +7,7 @@ from clinic.indicators.base import Check, Count, SessionIndicator, listing
 from clinic.indicators.costs import carrying, dearest_first, severity_of
 from clinic.indicators.failures import describe
 from clinic.money.attribution import Part
-from clinic.records import Feed, Kind, Session, ToolCall
+from clinic.records import Feed, Kind, Role, Session, ToolCall
 from clinic.report import Evidence
 from clinic.shell import intent
 
@@ -21,6 +21,7 @@ class OversizedResults(SessionIndicator, frozen=True):
 
     Guards: only text that the model saw is measured, in characters. Subagents' reports, skills,
     plans, the echoes of edits and reads of a file that the session goes on to edit do not count.
+    Nor do results inside a subagent: reading there is how to keep them out of the main context.
     Sessions are ranked by what it cost to carry their results.
 
     False alarms: a review or an audit, where reading is the job.
@@ -41,6 +42,8 @@ class OversizedResults(SessionIndicator, frozen=True):
         if not calls:
             return None
         large, set_aside = self._large_results(session)
+        if session.role is Role.SUBAGENT:
+            return Check(0, set_aside={_("results in subagents, whose job is to read"): len(large)})
         if len(large) < self.min_count:
             return Check(len(large), set_aside=set_aside)
         cost = carrying(large)

@@ -15,11 +15,13 @@ _CITATION = re.compile(
 _PATH = re.compile(r"(?:\./)?(\.?[\w-]+/(?:[\w.-]+/)*[\w.-]*\w\.[a-z][a-z0-9]{0,4})(?::\d+)?")
 _NOT_A_CLAIM = re.compile(
     r"\b(?:e\.g|example|such as|for instance|like|create[sd]?|add|generate[sd]?|writes?|written"
-    r"|saves?|stored|outputs?|never|not|no longer|don't|removed|deleted|moved|formerly|if|optional)\b",
+    r"|saves?|stored|outputs?|never|not|no longer|don't|removed"
+    r"|deleted|moved|formerly|if|optional)\b",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(
-    r"path/to|\b(?:foo|bar|baz|xxx|yyyy|name)\b|\b(?:my|your|some)[_-]|\.local\b|/(?:next|node|vue)\.js$",
+    r"path/to|\b(?:foo|bar|baz|xxx|yyyy|name)\b|\b(?:my|your|some)[_-]"
+    r"|\.local\b|/(?:next|node|vue)\.js$",
     re.IGNORECASE,
 )
 _GENERATED = frozenset(

@@ -5,8 +5,8 @@ import re
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
-from clinic import shell
-from clinic.indicators.failures import Cause, cause, describe, is_attributable
+from clinic import redact, shell
+from clinic.indicators.failures import Cause, cause, is_attributable
 from clinic.records import ToolCall
 
 _MIN_ERROR_CHARS = 12
@@ -19,11 +19,12 @@ _SAYS_NOTHING = re.compile(
 _MISSING_PROGRAM = re.compile(
     r"command not found: (?P<after>[\w.+-]+)|(?P<before>[\w.+-]+): (?:command )?not found"
 )
+_PATH = re.compile(r"[^\s\"']*[\\/][^\s\"']+")
 
 
 class Shape(Struct, frozen=True, array_like=True):
-    tool: str  # "shell" for any harness's shell
-    program: str  # for other tools, the file if the error is about one
+    tool: str  # "shell" for any harness's shell, "file" for any tool that missed one
+    program: str  # or the end of the file's path
     error: str
 
     @property
@@ -42,9 +43,18 @@ def shape_of(call: ToolCall) -> Shape | None:
     if not is_attributable(call):
         return None
     if not call.command:
-        about_a_file = call.targets and cause(call) in (Cause.PATH, Cause.PERMISSION)
-        return Shape(call.name, describe(call) if about_a_file else "", error)
+        about = cause(call)
+        if about in (Cause.PATH, Cause.PERMISSION) and (file := _file(call)):
+            # One wrong guess at a file, whichever tool made it and in whichever clone.
+            return Shape("file", file, "does not exist" if about is Cause.PATH else "not permitted")
+        return Shape(call.name, "", error)
     if missing := _MISSING_PROGRAM.search(error):
         # It may be any link of a chain, and shells word it differently.
         return Shape("shell", missing["after"] or missing["before"], "command not found")
     return Shape("shell", shell.label(call), error)
+
+
+def _file(call: ToolCall) -> str:
+    paths = call.targets or _PATH.findall(call.error)
+    ending = "/".join(re.split(r"[\\/]", paths[0])[-2:]) if paths else ""
+    return redact.label(ending)
