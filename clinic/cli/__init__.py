@@ -13,6 +13,7 @@ from clinic.cli.fingerprints import fingerprints
 from clinic.cli.report import report
 from clinic.cli.scan import scan
 from clinic.cli.show import show
+from clinic.cli.verify import verify
 from clinic.errors import ClinicError
 
 _CANNOT_BE_DONE = 2
@@ -55,5 +56,6 @@ for command in (
     report,
     scan,
     show,
+    verify,
 ):
     clinic.add_command(command)

@@ -1,0 +1,1 @@
+"""Self-verification: the real pipeline, run on the synthetic corpus and held against its truth."""
