@@ -8,6 +8,7 @@ import click
 
 from clinic import __version__
 from clinic.cli.cache import cache
+from clinic.cli.demo import demo
 from clinic.cli.explain import explain
 from clinic.cli.fingerprints import fingerprints
 from clinic.cli.report import report
@@ -51,6 +52,7 @@ def clinic() -> None:
 
 for command in (
     cache,
+    demo,
     explain,
     fingerprints,
     report,

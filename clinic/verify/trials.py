@@ -59,9 +59,9 @@ def verify(folder: Path, only: Iterable[str] = ()) -> Verification:
     return Verification(indicators, [trial for s in suites for trial in _trials(s, folder)])
 
 
-def diagnose_synthetic(*homes: Path) -> Report:
+def diagnose_synthetic(home: Path, language: str = "en") -> Report:
     """With the corpus's clock, and untouched by the user's config, stores and variables."""
-    return build_report(Options(homes=tuple(map(str, homes)), now=NOW, isolated=True))
+    return build_report(Options(homes=(str(home),), language=language, now=NOW, isolated=True))
 
 
 def _trials(suite: Suite, folder: Path) -> Iterator[Trial]:

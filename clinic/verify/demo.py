@@ -1,0 +1,31 @@
+"""A report on a synthetic month."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from filelock import FileLock
+
+from clinic.fixtures.month import write_month
+from clinic.folders import cache_folder
+from clinic.report import Report
+from clinic.verify.trials import diagnose_synthetic
+
+
+def demo_report(language: str = "en") -> Report:
+    """The logs are left in place, so that `clinic show` can open the report's locators."""
+    try:
+        cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(cache_folder() / "demo.lock", mode=0o600):
+            return _report(cache_folder() / "demo", language)
+    except OSError:  # the cache folder cannot be written
+        return _report(Path(tempfile.mkdtemp(prefix="clinic-")) / "demo", language)
+
+
+def _report(home: Path, language: str) -> Report:
+    shutil.rmtree(home, ignore_errors=True)
+    home.mkdir(mode=0o700)
+    write_month(home)
+    report = diagnose_synthetic(home, language)
+    report.synthetic = True
+    return report

@@ -1,0 +1,63 @@
+"""The verifier can fail: each indicator is broken in three ways, and each time it goes red."""
+
+import re
+
+import pytest
+from msgspec.structs import replace
+
+from clinic.indicators.base import Verdict
+from clinic.indicators.registry import INDICATORS
+from clinic.report import Evidence, Severity
+from clinic.verify.audit import Flaw
+from clinic.verify.trials import verify
+
+
+def silence(indicator, verdict, seen):
+    return replace(verdict, signals=[])
+
+
+def always_fire(indicator, verdict, seen):
+    session = seen[0][0]
+    signal = indicator.signal(
+        [session],
+        key=0,
+        subject="",
+        severity=Severity.LOW,
+        summary="",
+        caveat="",
+        evidence=[Evidence(f"{session.log}#L1", "")],
+    )
+    return Verdict(signals=verdict.signals or [signal], reason="")
+
+
+def shift_locators(indicator, verdict, seen):
+    def shift(evidence):
+        path, _, lines = evidence.locator.rpartition("#")
+        return replace(
+            evidence, locator=path + "#" + re.sub(r"\d+", lambda n: str(int(n[0]) + 1), lines)
+        )
+
+    signals = [replace(s, evidence=list(map(shift, s.evidence))) for s in verdict.signals]
+    return replace(verdict, signals=signals)
+
+
+@pytest.mark.parametrize(
+    ("mutate", "flaw"),
+    [(silence, Flaw.MISS), (always_fire, Flaw.FALSE_ALARM), (shift_locators, Flaw.EVIDENCE)],
+)
+@pytest.mark.parametrize("id_", INDICATORS)
+def test_a_broken_indicator_is_caught_in_every_harness(tmp_path, monkeypatch, id_, mutate, flaw):
+    conclude = INDICATORS[id_].conclude
+    monkeypatch.setattr(
+        INDICATORS[id_],
+        "conclude",
+        lambda self, seen, environment: mutate(self, conclude(self, seen, environment), seen),
+    )
+
+    verification = verify(tmp_path, [id_])
+
+    assert not verification.passed
+    for trial in verification.trials:
+        exposed = trial.is_logged and trial.is_planted != (mutate is always_fire)
+        caught = (id_, flaw) in {(fault.indicator, fault.flaw) for fault in trial.faults}
+        assert caught == exposed, (trial.harness, trial.scenario.name)
