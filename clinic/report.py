@@ -183,6 +183,40 @@ class Ledger(Struct, kw_only=True):
     unpriced: list[Unpriced]
 
 
+class PreventionStatus(StrEnum):
+    NO_LESSON = "no_lesson"
+    NEVER_DELIVERED = "never_delivered"
+    RECURRED = "recurred"
+    NOT_SEEN_SINCE = "not_seen_since"
+    TOO_LITTLE_DATA = "too_little_data"
+
+
+class Incidence(Struct, frozen=True):
+    """A failure's rate: it occurred in `failed` of `sessions` sessions."""
+
+    failed: int
+    sessions: int
+
+
+class Prevention(Struct, kw_only=True):
+    """One row of the prevention ledger: a recurring failure, and what its lessons did about it."""
+
+    finding: str
+    """The id that K3 gives this failure."""
+    subject: str
+    status: PreventionStatus
+    label: str
+    """The status, for people."""
+    reason: str
+    lessons: list[str] = []
+    """Their ids."""
+    deliveries: int = 0
+    before: Incidence
+    """Up to when the first lesson was written; in all sessions if there is none."""
+    after: Incidence | None = None
+    evidence: list[Evidence]
+
+
 class Searched(Struct, frozen=True):
     harness: str
     """Empty for a path that the user named."""
@@ -205,5 +239,6 @@ class Report(Struct, kw_only=True):
     """What a reader must know to take the totals for what they are."""
     ledger: Ledger
     indicators: list[IndicatorResult]
+    prevention: list[Prevention] = []
     problems: list[Problem]
     sessions: list[SessionSummary]
