@@ -174,6 +174,8 @@ class Ledger(Struct, kw_only=True):
     by_project: list[CostRow]
     by_model: list[CostRow]
     by_harness: list[CostRow]
+    by_home: list[CostRow] = []
+    """Adds up to the total too. Logs that were named by their path are in the row with no name."""
     by_tool: list[CostRow]
     """Adds up to the `tool_results` row of `cost`."""
     dearest_files: list[CostRow]

@@ -97,6 +97,7 @@ def add_up(sessions: Sequence[SessionSummary], accounts: Sequence[Account]) -> L
         by_project=_rows(_sum((session.project, session.cost_usd) for session in sessions)),
         by_model=_rows(_merge(account.by_model for account in accounts)),
         by_harness=_rows(_sum((session.harness, session.cost_usd) for session in sessions)),
+        by_home=_rows(_sum((session.home, session.cost_usd) for session in sessions)),
         by_tool=_rows(_merge(account.by_tool for account in accounts)),
         dearest_files=[CostRow(redact.mask_secrets(row.name), row.usd) for row in files],
         dearest_commands=_rows(_merge(account.by_command for account in accounts))[:_TOP_ROWS],
