@@ -51,9 +51,7 @@ def _cuts(sources: Sequence[Source], digests: Sequence[Digest], options: Options
     since, until = options.since, options.until
     claimed: set[int] = set()
     cuts = {}
-    for index in sorted(
-        range(len(sources)), key=lambda i: (digests[i].began, -sources[i].size, sources[i].files)
-    ):
+    for index in _by_ownership(sources, digests):
         keys = array("Q", digests[index].keys)
         copied = tuple(sorted(claimed.intersection(keys)))
         claimed.update(keys)
@@ -69,6 +67,21 @@ def _cuts(sources: Sequence[Source], digests: Sequence[Digest], options: Options
             until.timestamp() if until and times and max(times) > until else None,
         )
     return cuts
+
+
+def _by_ownership(sources: Sequence[Source], digests: Sequence[Digest]) -> list[int]:
+    """An unmarked fork begins when its original does, but ends later. Of two copies of one session,
+    though, the longer is the one to keep.
+    """
+    firsts = [digest.sessions[0].summary if digest.sessions else None for digest in digests]
+    ended: dict[str, datetime] = {}
+    for first in filter(None, firsts):
+        ended[first.id] = max(ended.get(first.id, _EPOCH), first.ended or _EPOCH)
+    ranks = [
+        (digest.began, ended[first.id] if first else _EPOCH, -source.size, source.files)
+        for source, digest, first in zip(sources, digests, firsts, strict=True)
+    ]
+    return sorted(range(len(sources)), key=ranks.__getitem__)
 
 
 def _digests(

@@ -3,8 +3,8 @@ from msgspec import Struct
 from clinic.i18n import N_, _
 from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, group_by
 from clinic.indicators.costs import carrying_cost
-from clinic.indicators.failures import describe, recovery, went_wrong
-from clinic.indicators.knowledge.shapes import Shape, shape_of
+from clinic.indicators.failures import describe, went_wrong
+from clinic.indicators.knowledge.shapes import Shape, shape_of, worked_next
 from clinic.money.attribution import Part
 from clinic.records import Feed, Session, ToolCall
 from clinic.report import Evidence, SessionSummary, Severity
@@ -54,7 +54,7 @@ class RecurringFailure(Indicator[Failures | None], frozen=True):
         failures = [(index, call) for index, call in enumerate(calls) if went_wrong(call)]
         for index, call in failures:
             if shape := shape_of(call):
-                worked = recovery(calls, index)
+                worked = worked_next(calls, index, shape)
                 fix = Evidence(worked.locator, describe(worked)) if worked else None
                 occurrences.append(
                     Occurrence(shape, call.locator, call.time, call.tokens, call.carried_usd, fix)

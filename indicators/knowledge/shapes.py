@@ -1,15 +1,18 @@
 """The shape of a failure: what is the same each time that one mistake is made."""
 
 import re
+from collections.abc import Sequence
+from difflib import get_close_matches
 
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
 from clinic import redact, shell
-from clinic.indicators.failures import Cause, cause, is_attributable
-from clinic.records import ToolCall
+from clinic.indicators.failures import RECOVERY_CALLS, Cause, cause, is_attributable
+from clinic.records import Outcome, ToolCall
 
 _MIN_ERROR_CHARS = 12
+_ALIKE = 0.7
 _SAYS_NOTHING = re.compile(
     r"\W*(?:error\W*)?(?:exit (?:code|status) N"
     r"|(?:command |task |tests? )?(?:failed|timed out)\b.{0,24}"
@@ -52,6 +55,18 @@ def shape_of(call: ToolCall) -> Shape | None:
         # It may be any link of a chain, and shells word it differently.
         return Shape("shell", missing["after"] or missing["before"], "command not found")
     return Shape("shell", shell.label(call), error)
+
+
+def worked_next(calls: Sequence[ToolCall], index: int, shape: Shape) -> ToolCall | None:
+    """Of the successes that soon followed the failure at `index`, the one most like it."""
+    failed = calls[index]
+    soon = [c for c in calls[index + 1 : index + 1 + RECOVERY_CALLS] if c.outcome is Outcome.OK]
+    if shape.tool == "file":
+        files = {_file(call): call for call in reversed(soon) if call.targets}
+        return next((files[f] for f in get_close_matches(shape.program, files, 1, _ALIKE)), None)
+    words = set(failed.command.split())
+    same_tool = (call for call in soon if call.name == failed.name)
+    return max(same_tool, key=lambda c: len(words.intersection(c.command.split())), default=None)
 
 
 def _file(call: ToolCall) -> str:
