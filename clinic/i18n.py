@@ -39,6 +39,13 @@ def speaking(language: str) -> Iterator[None]:
         _language.reset(token)
 
 
+def own_messages() -> list[str]:
+    """Every message that clinic has, in every language."""
+    return [
+        text for language in LANGUAGES for pair in _catalogue(language).items() for text in pair
+    ]
+
+
 def usd(amount: float) -> str:
     return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
 

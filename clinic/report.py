@@ -52,9 +52,11 @@ class Cost(Struct, frozen=True, kw_only=True):
     seconds: float | None = None
 
 
-class Evidence(Struct, frozen=True):
+class Evidence(Struct, frozen=True, omit_defaults=True):
     locator: str
     note: str
+    excerpt: str = ""
+    """Only with `--excerpts`."""
 
 
 class Finding(Struct, kw_only=True):
@@ -71,6 +73,8 @@ class Finding(Struct, kw_only=True):
     sessions: list[str]
     evidence: list[Evidence]
     cost: Cost | None = None
+    in_baseline: bool = False
+    dismissed: bool = False
 
     def __post_init__(self) -> None:
         if not self.evidence:
@@ -233,6 +237,7 @@ class Report(Struct, kw_only=True):
     generated: datetime
     language: str
     synthetic: bool = False
+    anonymized: bool = False
     harnesses: dict[str, str]
     """The title of each harness, by its name."""
     searched: list[Searched]

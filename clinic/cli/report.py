@@ -2,6 +2,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from clinic.cli.output import Output, deliver, output_options
+from clinic.cli.progress import progress_bar
 from clinic.cli.scope import scope
 
 if TYPE_CHECKING:
@@ -10,11 +12,16 @@ if TYPE_CHECKING:
 
 @click.command()
 @scope()
-@click.option("--format", "format_", type=click.Choice(["json"]), default="json")
-def report(options: "Options", format_: str) -> None:
-    """Diagnose the logs: what goes wrong, what it costs, and what to change."""
-    import msgspec
+@output_options
+def report(options: "Options", output: Output) -> None:
+    """Diagnose the logs: what goes wrong, what it costs, and what to change.
+
+    A PATH is a log, or a folder of logs, of any harness. Without one, your own logs are read.
+    """
+    from msgspec.structs import replace
 
     from clinic.pipeline.assemble import build_report
 
-    click.echo(msgspec.json.encode(build_report(options)))
+    with progress_bar() as progress:
+        diagnosis = build_report(replace(options, language=output.language), progress)
+    deliver(diagnosis, output)

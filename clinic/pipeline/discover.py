@@ -76,6 +76,11 @@ def discover(options: Options) -> Discovery:
     return found
 
 
+def is_log(path: str) -> bool:
+    """Whether a file's name or its content says that a harness wrote it."""
+    return bool(_by_name(path) or _by_content(path, LogReader()))
+
+
 def _named(root: str, found: Discovery) -> Iterator[tuple[Adapter, File]]:
     """The logs at or under a path that the user gave. Their content tells whose they are."""
     if not os.path.lexists(root):

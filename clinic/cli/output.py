@@ -1,0 +1,192 @@
+"""The options that say what becomes of a report, and the function that sees to it."""
+
+import functools
+import locale
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from clinic.errors import ClinicError
+from clinic.i18n import LANGUAGES
+
+if TYPE_CHECKING:
+    from clinic.report import Report
+
+_GATE_FAILED = 1
+_FORMATS = {
+    ".txt": "text",
+    ".md": "md",
+    ".markdown": "md",
+    ".html": "html",
+    ".htm": "html",
+    ".json": "json",
+}
+
+
+class Output(NamedTuple):
+    format: str
+    path: Path | None
+    """None for standard output."""
+    open: bool
+    language: str
+    """For the command to pass on as `Options.language`."""
+    excerpts: bool
+    anonymize: bool
+    fail_on: str | None
+    baseline: frozenset[str]
+    """The ids of findings that are already known."""
+
+
+_PARAMETERS = (
+    click.option(
+        "--format",
+        "format_",
+        type=click.Choice(list(dict.fromkeys(_FORMATS.values())), case_sensitive=False),
+        help="By default from the ending of FILE, or else text.",
+    ),
+    click.option(
+        "-o",
+        "--output",
+        "file",
+        type=click.Path(dir_okay=False, readable=False, allow_dash=True),
+        metavar="FILE",
+        help="Write the report here instead of to standard output.",
+    ),
+    click.option("--open", "open_", is_flag=True, help="Open the HTML report in a browser."),
+    click.option(
+        "--lang",
+        type=click.Choice(LANGUAGES, case_sensitive=False),
+        help="The report's language; by default the locale's.",
+    ),
+    click.option("--excerpts", is_flag=True, help="Embed lines of evidence, with secrets masked."),
+    click.option("--anonymize", is_flag=True, help="Replace user, project, folder and file names."),
+    click.option(
+        "--fail-on",
+        type=click.Choice(["high", "medium", "low"], case_sensitive=False),
+        help="Exit with 1 if a finding is this severe or worse.",
+    ),
+    click.option(
+        "--baseline",
+        type=click.Path(dir_okay=False),
+        metavar="FILE",
+        help="An earlier JSON report; its findings are marked as known and do not fail.",
+    ),
+)
+
+
+def output_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command these options, which reach it as one checked `output` argument."""
+
+    @functools.wraps(command)
+    def with_output(*positional: Any, **arguments: Any) -> None:
+        output = _take_output(arguments)
+        command(*positional, output=output, **arguments)
+
+    decorated: Callable[..., None] = with_output
+    for parameter in reversed(_PARAMETERS):
+        decorated = parameter(decorated)
+    return decorated
+
+
+def deliver(report: "Report", output: Output) -> None:
+    """Write the report as the options ask, and exit with 1 if it fails the gate."""
+    from clinic.render import gate, render
+    from clinic.report import Severity
+
+    gate.mark_known(report, output.baseline)
+    if output.excerpts:
+        from clinic.render.excerpts import embed_excerpts
+
+        embed_excerpts(report)
+    if output.anonymize:
+        from clinic.render.anonymize import anonymized
+
+        report = anonymized(report)
+    if output.path:
+        _save(render(report, output.format), output.path)
+        if output.open:
+            _open(output.path)
+    else:
+        click.echo(render(report, output.format), nl=False)
+    if output.fail_on and (failing := gate.failing(report, Severity(output.fail_on))):
+        ids = ", ".join([finding.id for finding in failing[:5]] + ["…"] * (len(failing) > 5))
+        click.echo(
+            f"Findings that fail --fail-on {output.fail_on}: {len(failing)} ({ids})", err=True
+        )
+        sys.exit(_GATE_FAILED)
+
+
+def _take_output(arguments: dict[str, Any]) -> Output:
+    from clinic.render.gate import read_baseline
+
+    take = arguments.pop
+    file, open_, baseline = take("file"), take("open_"), take("baseline")
+    path = None if file in (None, "-") else Path(os.path.expanduser(file))
+    if path:
+        _spare_logs(path)
+    format_ = take("format_") or (_format_of(path) if path else "html" if open_ else "text")
+    if open_ and format_ != "html":
+        raise ClinicError(f"--open opens the HTML report, but the format is {format_}.")
+    if open_ and not path:
+        import tempfile
+
+        path = Path(tempfile.mkdtemp(prefix="clinic-"), "report.html")
+    return Output(
+        format=format_,
+        path=path,
+        open=open_,
+        language=take("lang") or _language_of_locale(),
+        excerpts=take("excerpts"),
+        anonymize=take("anonymize"),
+        fail_on=take("fail_on"),
+        baseline=read_baseline(Path(os.path.expanduser(baseline))) if baseline else frozenset(),
+    )
+
+
+def _format_of(path: Path) -> str:
+    if path.suffix.lower() not in _FORMATS:
+        raise ClinicError(
+            f"The name {path} does not tell the format. End it in .html, .md, .json or .txt, or "
+            "add --format."
+        )
+    return _FORMATS[path.suffix.lower()]
+
+
+def _language_of_locale() -> str:
+    variables = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    # Windows sets none of these, and spells the language out.
+    name = next(filter(None, variables), None) or locale.setlocale(locale.LC_CTYPE)
+    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
+
+
+def _spare_logs(path: Path) -> None:
+    from clinic.pipeline.discover import is_log
+
+    if path.is_file() and is_log(str(path.resolve())):
+        raise ClinicError(f"{path} is a session log, and clinic never writes to one.")
+
+
+def _save(text: str, path: Path) -> None:
+    from clinic.redact import printable
+    from clinic.stores.atomic import write_atomically
+
+    data = text.encode(errors="replace")
+    if path.exists() and not path.is_file():
+        path.write_bytes(data)  # a device or a pipe must not be replaced
+        return
+    try:
+        write_atomically(path, data)
+    except OSError as error:
+        raise ClinicError(f"Cannot write {path}: {error.strerror}.") from None
+    click.echo(f"Wrote {printable(str(path))}", err=True)
+
+
+def _open(path: Path) -> None:
+    import webbrowser
+
+    if not webbrowser.open(path.resolve().as_uri()):
+        click.echo("No browser could be started; open the file yourself.", err=True)

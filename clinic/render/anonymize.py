@@ -1,0 +1,161 @@
+"""Replacing the names of users, projects, folders and files, so that a report can be shared.
+
+A name is whatever stands in a path, or looks like a file's name. Each gets one alias, which also
+replaces it where it turns up outside a path. Only there, a word that clinic's own messages use is
+left alone: a project called "cache" must not turn every sentence about caching into a riddle.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from enum import Enum
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from clinic.i18n import own_messages
+from clinic.report import Report
+
+_PATH_FIELDS = frozenset({"path", "log", "home", "project", "locator"})
+_PUBLIC_NAMES = frozenset(
+    """~ . .. home users tmp dev null .config .agents .claude .codex .dsh claude projects sessions
+    archived_sessions subagents skills profiles agent-clinic .clinic.toml .claude.json .mcp.json
+    claude.md agents.md skill.md settings.json settings.local.json config.toml http https""".split()  # noqa: SIM905
+)
+# What a harness calls its logs and their folders: dates, ids and format versions.
+_MACHINE_MADE = re.compile(
+    r"(?:\d{1,4}|session|(?:rollout-[\dT-]{19}-|agent-|session-)?[0-9a-f]{7,}(?:-[0-9a-f]{4,})*)"
+    r"(?:\.v\d+)?(?:\.jsonl(?:\.zstd?)?)?"
+)
+_LINES = re.compile(r"#L\d+(?:-L\d+)?$")
+_STOPS = r"""\s"'`<>|*?:;,=()\[\]{}…，。：；、（）“”"""
+_TOKEN = re.compile(rf"[^{_STOPS}]*[^{_STOPS}.]")
+_COMPONENT = re.compile(r"[^/\\\s]+")
+_FILE_NAME = re.compile(r"(.*)(\.[A-Za-z][A-Za-z0-9]{0,7})|\.[A-Za-z][\w-]+")
+_EXTENSION = re.compile(r"(?<=.)\.[a-z][a-z0-9]{0,3}$|\.jsonl$")
+_USER = re.compile(r"(?:^|[/\\])(?:home|Users)[/\\]+([^/\\]+)", re.IGNORECASE)
+_WORDS_WITHIN_A_PATH = 3
+
+
+def anonymized(report: Report) -> Report:
+    names = _Names(report)
+    _transform(report, names.replace)  # the first pass learns the names that the second replaces
+    names.settle()
+    result: Report = _transform(report, names.replace)
+    result.anonymized = True
+    return result
+
+
+def _transform(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:
+    """A copy in which every text has been changed, whatever structs the report has."""
+    if isinstance(value, Struct):
+        fields = value.__struct_fields__
+        return replace(value, **{f: _transform(getattr(value, f), change, f) for f in fields})
+    if isinstance(value, list | tuple):
+        return type(value)(_transform(item, change, field) for item in value)
+    if isinstance(value, dict):
+        return {change(key, ""): _transform(item, change, field) for key, item in value.items()}
+    is_text = isinstance(value, str) and not isinstance(value, Enum)
+    return change(value, field) if is_text else value
+
+
+class _Names:
+    def __init__(self, report: Report) -> None:
+        self._aliases: dict[str, str] = {}
+        self._counts: Counter[str] = Counter()
+        self._terms = set(_terms(report))
+        own = " ".join([*own_messages(), *self._terms]).casefold()
+        self._vocabulary = {*_TOKEN.findall(own), *re.findall(r"[^\W_]+", own)}
+        self._paths = {row.name for row in report.ledger.dearest_files}
+        self._private: re.Pattern[str] | None = None
+        places = dict.fromkeys(path for s in report.sessions for path in (s.project, s.home))
+        places |= dict.fromkeys(place.path for place in report.searched)
+        self._paths.update(places)
+        for user in (user for path in places for user in _USER.findall(path)):
+            self._path(user, "user")
+        for project in dict.fromkeys(session.project for session in report.sessions):
+            self._path(re.split(r"[/\\]", project.rstrip("/\\"))[-1], "project")
+        for path in places:
+            self._path(path)
+        self._places = set(self._aliases)
+
+    def settle(self) -> None:
+        """Users and projects also lend their names to servers, branches, tables and the like."""
+        users = {name for name, alias in self._aliases.items() if alias.startswith("user-")}
+        names = sorted((self._places | users) - self._vocabulary, key=len, reverse=True)
+        if spelled := [re.escape(name) for name in names if len(name) > 1 and not name.isdigit()]:
+            pattern = rf"(?<![a-z0-9])(?:{'|'.join(spelled)})(?![a-z0-9])"
+            self._private = re.compile(pattern)
+
+    def replace(self, text: str, field: str) -> str:
+        if field in _PATH_FIELDS or text in self._paths:
+            path = _LINES.sub("", text)
+            return self._path(path) + text[len(path) :]
+        return text if text in self._terms or field == "source" else self._prose(text)
+
+    def _prose(self, text: str) -> str:
+        for user in _USER.findall(text):
+            self._path(next(iter(_TOKEN.findall(user)), ""), "user")
+        tokens = list(_TOKEN.finditer(text))
+        inside = _inside_paths(tokens, text)
+        pieces, position = [], 0
+        for index, token in enumerate(tokens):
+            pieces += [text[position : token.start()], self._token(token[0], index in inside)]
+            position = token.end()
+        return "".join([*pieces, text[position:]])
+
+    def _token(self, token: str, inside_path: bool) -> str:
+        key = token.casefold()
+        if key in self._vocabulary:
+            return token
+        if inside_path or key in self._aliases or _is_path(token):
+            path = _LINES.sub("", token)
+            return self._path(path) + token[len(path) :]
+        if self._private and self._private.search(key):
+            return self._private.sub(lambda match: self._aliases[match[0]], key)
+        return token
+
+    def _path(self, path: str, kind: str = "") -> str:
+        return _COMPONENT.sub(lambda match: self._alias(match[0], kind), path)
+
+    def _alias(self, name: str, kind: str) -> str:
+        key = name.casefold()
+        if key in self._aliases:
+            return self._aliases[key]
+        is_drive = len(key) == 2 and key.endswith(":")
+        if key in _PUBLIC_NAMES or is_drive or (not kind and _MACHINE_MADE.fullmatch(name)):
+            return name
+        extension = None if kind else _EXTENSION.search(key)
+        kind = kind or ("file" if extension else "name")
+        self._counts[kind] += 1
+        self._aliases[key] = f"{kind}-{self._counts[kind]}{extension[0] if extension else ''}"
+        return self._aliases[key]
+
+
+def _terms(report: Report) -> Iterator[str]:
+    """Texts that are ids, and name nothing of the user's."""
+    yield from (report.language, report.clinic_version, *report.harnesses)
+    yield from report.harnesses.values()
+    yield from (row.name for row in report.ledger.cost)
+    yield from (row.name for row in report.ledger.time)
+    yield from (term for result in report.indicators for term in (result.id, result.category))
+    yield from (model for s in report.sessions for model in s.models if not _is_path(model))
+
+
+def _is_path(token: str) -> bool:
+    return "/" in token or "\\" in token or _FILE_NAME.fullmatch(token) is not None
+
+
+def _inside_paths(tokens: list[re.Match[str]], text: str) -> set[int]:
+    """The words that may belong to a path with spaces, as in `docs/Big Secret Plan/a.md`."""
+    inside: set[int] = set()
+    opened: int | None = None
+    for index, token in enumerate(tokens):
+        if index and text[tokens[index - 1].end() : token.start()] != " ":
+            opened = None
+        if _is_path(token[0]):
+            if opened is not None and index - opened <= _WORDS_WITHIN_A_PATH + 1:
+                inside.update(range(opened + 1, index))
+            opened = None if _FILE_NAME.fullmatch(token[0]) else index
+    return inside
