@@ -1,12 +1,12 @@
 import click
 
+from clinic.cli.output import Output, deliver, output_options
+
 
 @click.command()
-@click.option("--format", "format_", type=click.Choice(["json"]), default="json")
-def demo(format_: str) -> None:
+@output_options
+def demo(output: Output) -> None:
     """Show a report on a made-up month of work. None of your own logs or settings are read."""
-    import msgspec
-
     from clinic.verify.demo import demo_report
 
-    click.echo(msgspec.json.encode(demo_report()))
+    deliver(demo_report(output.language), output)
