@@ -223,6 +223,32 @@ class Prevention(Struct, kw_only=True):
     evidence: list[Evidence]
 
 
+class MarkKind(StrEnum):
+    CACHE_REBUILD = "cache_rebuild"
+    COMPACTION = "compaction"
+    FAILURES = "failures"
+
+
+class Mark(Struct, frozen=True):
+    kind: MarkKind
+    request: int
+    """Counted from 1."""
+    size: int
+    """Tokens paid for again, tokens freed (0 if that is not logged), or failed calls in a row."""
+    locator: str
+
+
+class Timeline(Struct, kw_only=True):
+    """The size of one session's context, request by request."""
+
+    session: SessionSummary
+    requests: int
+    context: list[int]
+    """In tokens. In a long session, each is the peak of several requests."""
+    marks: list[Mark]
+    """At most the 20 largest of each kind."""
+
+
 class Searched(Struct, frozen=True):
     harness: str
     """Empty for a path that the user named."""
@@ -247,5 +273,7 @@ class Report(Struct, kw_only=True):
     ledger: Ledger
     indicators: list[IndicatorResult]
     prevention: list[Prevention] = []
+    timelines: list[Timeline] = []
+    """Of the dearest and the most troubled sessions."""
     problems: list[Problem]
     sessions: list[SessionSummary]

@@ -11,6 +11,7 @@ from clinic.pipeline.config import indicator_id
 from clinic.pipeline.examine import Examination, examine
 from clinic.pipeline.gather import Progress
 from clinic.pipeline.options import Options
+from clinic.pipeline.timeline import choose_timelines
 from clinic.records import Role
 from clinic.report import Counters, Ledger, Report, SessionSummary, Totals
 
@@ -25,6 +26,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             for indicator in examination.config.indicators.values()
             if indicator.id in only or not only
         ]
+        results = [result for result, _signals in conclusions]
         summaries = [session.summary for session in sessions]
         totals = _totals(summaries)
         ledger = add_up(summaries, [session.account for session in sessions])
@@ -37,7 +39,8 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             totals=totals,
             notes=_notes(totals, ledger, examination),
             ledger=ledger,
-            indicators=[result for result, _signals in conclusions],
+            indicators=results,
+            timelines=choose_timelines([(s.summary, s.trace) for s in sessions], results),
             problems=examination.problems,
             sessions=summaries,
         )

@@ -15,6 +15,7 @@ from clinic.money.ledger import Account, keep_account
 from clinic.money.prices import price
 from clinic.pipeline.config import Config
 from clinic.pipeline.discover import Source
+from clinic.pipeline.timeline import trace
 from clinic.records import Feed, Outcome, Problem, Prompt, PromptMark, Request, Session, ToolCall
 from clinic.report import SessionSummary
 
@@ -42,6 +43,7 @@ class SessionDigest(Struct, array_like=True):
     prompts: list[PromptMark]
     observations: dict[str, Raw]  # by indicator, each still encoded
     crashes: dict[str, str]
+    trace: Raw
 
 
 class Digest(Struct, array_like=True):
@@ -107,7 +109,9 @@ def _examine(session: Session, home: str, config: Config) -> SessionDigest:
                 crashes[id_] = type(error).__name__
     summary = _summarise(session, home)
     provides = frozenset(session.provides)
-    return SessionDigest(summary, provides, account, list(marks(session)), observations, crashes)
+    return SessionDigest(
+        summary, provides, account, list(marks(session)), observations, crashes, trace(session)
+    )
 
 
 def _summarise(session: Session, home: str) -> SessionSummary:

@@ -1,0 +1,92 @@
+"""How a session's context grew, and what befell it on the way."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from heapq import nlargest
+from itertools import groupby
+from math import ceil
+
+import msgspec
+from msgspec import Raw, Struct
+
+from clinic.indicators.failures import went_wrong
+from clinic.records import Compaction, Purpose, Request, Session, ToolCall
+from clinic.report import IndicatorResult, Mark, MarkKind, SessionSummary, Timeline
+
+_MIN_REQUESTS = 5
+_MAX_POINTS = 120
+_MAX_MARKS_OF_A_KIND = 20
+_MIN_REBUILT_TOKENS = 10_000
+_MIN_FAILURES_IN_A_ROW = 3
+_SESSIONS_OF_A_KIND = 3
+
+
+class _Trace(Struct, array_like=True):
+    requests: int
+    context: list[int]
+    marks: list[Mark]
+
+
+def trace(session: Session) -> Raw:
+    """Left encoded, as only a few sessions' are ever read. None for a very short session."""
+    sizes: list[int] = []
+    marks: list[Mark] = []
+    calls: list[tuple[int, ToolCall]] = []
+    for event in session.own_events:
+        if isinstance(event, ToolCall):
+            calls.append((max(1, len(sizes)), event))
+        elif isinstance(event, Request) and event.purpose is Purpose.REPLY and event.context:
+            sizes.append(event.context)
+            if event.rebuilt_tokens >= _MIN_REBUILT_TOKENS:
+                marks.append(
+                    Mark(MarkKind.CACHE_REBUILD, len(sizes), event.rebuilt_tokens, event.locator)
+                )
+        elif isinstance(event, Compaction) and event.summarised:
+            freed = event.freed_tokens or 0
+            marks.append(Mark(MarkKind.COMPACTION, max(1, len(sizes)), freed, event.locator))
+    if len(sizes) < _MIN_REQUESTS:
+        return Raw(msgspec.msgpack.encode(None))
+    marks += _runs_of_failures(calls)
+    step = ceil(len(sizes) / _MAX_POINTS)
+    context = [max(sizes[start : start + step]) for start in range(0, len(sizes), step)]
+    return Raw(msgspec.msgpack.encode(_Trace(len(sizes), context, _largest(marks))))
+
+
+def choose_timelines(
+    traces: Sequence[tuple[SessionSummary, Raw]], results: Sequence[IndicatorResult]
+) -> list[Timeline]:
+    """The dearest sessions, then those with the most findings of their own and failed calls."""
+    findings = Counter(
+        finding.sessions[0]
+        for result in results
+        for finding in result.findings
+        if len(finding.sessions) == 1 and not finding.dismissed
+    )
+    dearest = sorted(traces, key=lambda pair: (-pair[0].cost_usd, -pair[0].tokens))
+    troubled = sorted(
+        (pair for pair in dearest if findings[pair[0].id] or pair[0].tool_errors),
+        key=lambda pair: (-findings[pair[0].id], -pair[0].tool_errors),
+    )
+    chosen: dict[tuple[str, str], Timeline] = {}
+    for ranking in (dearest, troubled):
+        full = len(chosen) + _SESSIONS_OF_A_KIND
+        for summary, data in ranking:
+            if len(chosen) == full:
+                break
+            if found := msgspec.msgpack.decode(data, type=_Trace | None):
+                timeline = Timeline(session=summary, **msgspec.structs.asdict(found))
+                chosen.setdefault((summary.log, summary.id), timeline)
+    return list(chosen.values())
+
+
+def _runs_of_failures(calls: Sequence[tuple[int, ToolCall]]) -> Iterator[Mark]:
+    for failed, group in groupby(calls, key=lambda pair: went_wrong(pair[1])):
+        if failed and len(run := list(group)) >= _MIN_FAILURES_IN_A_ROW:
+            request, first = run[0]
+            yield Mark(MarkKind.FAILURES, request, len(run), first.locator)
+
+
+def _largest(marks: Sequence[Mark]) -> list[Mark]:
+    kinds = ([mark for mark in marks if mark.kind is kind] for kind in MarkKind)
+    kept = (nlargest(_MAX_MARKS_OF_A_KIND, same, key=lambda mark: mark.size) for same in kinds)
+    return sorted((mark for same in kept for mark in same), key=lambda mark: mark.request)
