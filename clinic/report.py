@@ -257,6 +257,58 @@ class Searched(Struct, frozen=True):
     files: int
 
 
+class Trend(StrEnum):
+    BETTER = "better"
+    WORSE = "worse"
+    NO_CLEAR_CHANGE = "no_clear_change"
+    TOO_EARLY = "too_early"
+
+
+class Unit(StrEnum):
+    USD = "usd"
+    SHARE = "share"
+
+
+class Side(Struct, frozen=True):
+    sessions: int
+    """Those in which the metric could be measured."""
+    value: float | None = None
+
+
+class Effect(Struct, frozen=True):
+    """In dollars it is relative (-0.5 is a halving); in a share it is after minus before."""
+
+    change: float
+    low: float
+    high: float
+
+
+class Metric(Struct, kw_only=True):
+    name: str
+    label: str
+    unit: Unit
+    verdict: Trend
+    before: Side
+    after: Side
+    effect: Effect | None = None
+    """None if it is too early, or if all sessions have the same value."""
+    sessions_needed: int = 0
+    summary: str
+    """The counts, values, effect and interval, as a sentence."""
+
+
+class FollowUp(Struct, kw_only=True):
+    """An applied change, judged on the metric that it was meant to move."""
+
+    change: str
+    indicator: str
+    harness: str
+    applied: datetime
+    metric: Metric
+    also_changed: list[str]
+    """Sentences that name other differences between the two sides."""
+
+
 class Report(Struct, kw_only=True):
     schema_version: int = SCHEMA_VERSION
     clinic_version: str
@@ -275,5 +327,6 @@ class Report(Struct, kw_only=True):
     prevention: list[Prevention] = []
     timelines: list[Timeline] = []
     """Of the dearest and the most troubled sessions."""
+    follow_up: list[FollowUp] = []
     problems: list[Problem]
     sessions: list[SessionSummary]
