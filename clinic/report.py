@@ -75,6 +75,8 @@ class Finding(Struct, kw_only=True):
     cost: Cost | None = None
     in_baseline: bool = False
     dismissed: bool = False
+    """By `clinic dismiss`. It is still counted, but gets no prescription and fails no gate."""
+    dismissal_reason: str = ""
 
     def __post_init__(self) -> None:
         if not self.evidence:
@@ -249,6 +251,70 @@ class Timeline(Struct, kw_only=True):
     """At most the 20 largest of each kind."""
 
 
+class SettingChange(Struct, frozen=True):
+    """Values are written as in the settings file."""
+
+    key: str
+    current: str
+    """Empty if it was not read."""
+    origin: str
+    """A locator, or else the words for "shipped default" or "not read"."""
+    suggested: str
+
+
+class Snippet(Struct, frozen=True):
+    path: str
+    text: str
+
+
+class Prescription(Struct, kw_only=True):
+    id: str
+    indicator: str
+    harness: str
+    """Empty if it is the same for all."""
+    title: str
+    findings: list[str]
+    """The ids of those that it answers."""
+    rationale: str
+    """How it removes the signal."""
+    steps: list[str]
+    snippets: list[Snippet] = []
+    settings: list[SettingChange] = []
+    effect: str = ""
+    """What it would have done to these logs, where they can tell."""
+    saving: Cost | None = None
+    """Net of what the change itself costs."""
+    risk: str
+    confidence: Confidence
+    check: str
+    source: str
+    proven_on: list[str] = []
+    """The versions of the harness on which this change was seen to work."""
+    proof: str = ""
+    """The same for people. Empty if it has no snippet, and so nothing to prove."""
+    applicable: bool = False
+    """Whether `clinic apply` can do it."""
+
+
+class Withdrawn(Struct, frozen=True, kw_only=True):
+    """A prescription that was considered, and why it is not given."""
+
+    indicator: str
+    harness: str
+    title: str
+    reason: str
+
+
+class TopAction(Struct, frozen=True, kw_only=True):
+    prescription: str
+    """Its id."""
+    title: str
+    reason: str
+    """What it would save or prevent."""
+    saving: Cost | None = None
+    """No two actions claim the same tokens."""
+
+
 class Searched(Struct, frozen=True):
     harness: str
     """Empty for a path that the user named."""
@@ -324,6 +390,9 @@ class Report(Struct, kw_only=True):
     """What a reader must know to take the totals for what they are."""
     ledger: Ledger
     indicators: list[IndicatorResult]
+    top_actions: list[TopAction] = []
+    prescriptions: list[Prescription] = []
+    withdrawn: list[Withdrawn] = []
     prevention: list[Prevention] = []
     timelines: list[Timeline] = []
     """Of the dearest and the most troubled sessions."""

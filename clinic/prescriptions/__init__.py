@@ -1,0 +1,1 @@
+"""What to do about the findings, given the user's settings."""

@@ -1,0 +1,77 @@
+"""The changes that `clinic apply` made, and a private copy of each file as it was before."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from clinic.folders import data_folder
+from clinic.i18n import _
+from clinic.stores.database import DamagedStoreError, transaction
+
+FORMAT_VERSION = 1
+
+_SCHEMA = ("CREATE TABLE changes (id INTEGER PRIMARY KEY, entry TEXT NOT NULL)",)
+
+
+class ChangedFile(Struct, frozen=True):
+    path: str
+    backup: str
+    """Empty if the change created the file."""
+    before: str
+    """The SHA-256 of its bytes, or empty if there was no file; likewise `after`."""
+    after: str
+
+
+class Change(Struct, kw_only=True):
+    id: int = 0
+    """Counts up from 1; `recording` gives it."""
+    time: datetime
+    prescription: str
+    indicator: str
+    harness: str
+    home: str
+    title: str
+    files: list[ChangedFile] = []
+    undone: datetime | None = None
+
+
+def location() -> Path:
+    return data_folder() / "journal.sqlite"
+
+
+def backup_folder(change: Change) -> Path:
+    return data_folder() / "backups" / str(change.id)
+
+
+def load() -> list[Change]:
+    """Oldest first. Raises a `ClinicError` if the journal is damaged or out of reach."""
+    if not location().exists():
+        return []
+    with _open() as database:
+        rows = database.execute("SELECT entry FROM changes ORDER BY id").fetchall()
+    try:
+        return [msgspec.json.decode(entry, type=Change) for (entry,) in rows]
+    except (msgspec.DecodeError, TypeError) as error:
+        message = _("{path} cannot be used: {cause}", path=location(), cause=error)
+        raise DamagedStoreError(message) from error
+
+
+@contextmanager
+def recording(change: Change) -> Iterator[None]:
+    """Save a change as the block leaves it, unless the block raises. Other runs wait meanwhile."""
+    with _open() as database:
+        database.execute("BEGIN IMMEDIATE")
+        if not change.id:
+            (change.id,) = database.execute("SELECT ifnull(max(id), 0) + 1 FROM changes").fetchone()
+        yield
+        entry = msgspec.json.encode(change).decode()
+        database.execute("INSERT OR REPLACE INTO changes VALUES (?, ?)", (change.id, entry))
+
+
+def _open() -> AbstractContextManager[sqlite3.Connection]:
+    return transaction(location(), _SCHEMA, FORMAT_VERSION)
