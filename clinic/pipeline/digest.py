@@ -87,7 +87,7 @@ def _digest(source: Source, cut: Cut, job: Job) -> Digest:
     sessions = load_sessions(source, cut, reader)
     keys = {event.key for session in sessions for event in session.own_events} - {0}
     return Digest(
-        sessions=[_examine(session, source.home, job.config) for session in sessions],
+        sessions=[examine_session(session, source.home, job.config) for session in sessions],
         problems=reader.problems,
         unfinished=len(reader.unfinished),
         began=min((session.began for session in sessions), default=0),
@@ -95,7 +95,7 @@ def _digest(source: Source, cut: Cut, job: Job) -> Digest:
     )
 
 
-def _examine(session: Session, home: str, config: Config) -> SessionDigest:
+def examine_session(session: Session, home: str, config: Config) -> SessionDigest:
     for request in session.own(Request):
         price(request, config.prices)
     account = keep_account(session)

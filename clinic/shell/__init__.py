@@ -22,20 +22,20 @@ def commands(call: ToolCall) -> tuple[Command, ...]:
 
 def label(call: ToolCall) -> str:
     """A call's program and subcommand, such as `git push`, or else its tool. Safe to show."""
-    found = commands(call)
-    if not found:
-        return call.name
-    main = next((command for command in found if command.program not in _PRELIMINARIES), found[0])
-    return redact.label(main.name) if main.is_named else call.name
+    return redact.label(_step_names(call)[0])
 
 
 def outline(call: ToolCall) -> str:
     """Like `label`, but for each step of a chain: `npm run lint + npm test`."""
-    steps = (c for c in commands(call) if c.is_named and not c.fed_by)
-    names = list(dict.fromkeys(c.name for c in steps if c.program not in _PRELIMINARIES))
-    if len(names) < 2:
-        return label(call)
+    names = _step_names(call)
     return redact.label(" + ".join(names[:_STEPS_NAMED] + ["…"] * (len(names) > _STEPS_NAMED)))
+
+
+def _step_names(call: ToolCall) -> list[str]:
+    named = [command for command in commands(call) if command.is_named]
+    working = [command for command in named if command.program not in _PRELIMINARIES]
+    steps = [command for command in working if command.is_step] or working[-1:] or named[:1]
+    return list(dict.fromkeys(command.name for command in steps)) or [call.name]
 
 
 @lru_cache(maxsize=1024)

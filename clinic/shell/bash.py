@@ -3,6 +3,7 @@
 import posixpath
 import re
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from clinic.shell.command import SHELLS, Command
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 MAX_SCRIPT_CHARS = 200_000
 _MAX_DEPTH = 120
+_MAX_UPSTREAM = 10
 _MAX_WORD_CHARS = 4096  # `x=$x$x`, repeated, would fill the memory
 
 # Programs that run another, each with those of its options that take a value.
@@ -58,7 +60,7 @@ class _Walker:
         self.variables = dict(_KNOWN_VARIABLES)
         self.folder = ""
         self.upstream: list[Command] = []
-        self.writes = False
+        self.substituting = self.writes = False
 
     def script(self, text: str, depth: int) -> None:
         tree = _parser().parse(text[:MAX_SCRIPT_CHARS].encode(errors="replace"))
@@ -74,7 +76,7 @@ class _Walker:
             outer, first = self.upstream, len(self.commands)
             for stage in node.named_children:
                 self._visit(stage, depth + 1)
-                self.upstream = self.commands[first:]
+                self.upstream = self.commands[first:][-_MAX_UPSTREAM:]
             self.upstream = outer
         elif kind in ("subshell", "command_substitution", "process_substitution"):
             self._in_subshell(node, depth)
@@ -100,9 +102,10 @@ class _Walker:
             self._visit(child, depth + 1)
 
     def _in_subshell(self, node: "Node", depth: int) -> None:
-        folder = self.folder
+        outer = self.folder, self.substituting
+        self.substituting |= node.type.endswith("_substitution")
         self._children(node, depth)
-        self.folder = folder
+        self.folder, self.substituting = outer
 
     def _assign(self, node: "Node") -> None:
         name = node.child_by_field_name("name") or node.child_by_field_name("variable")
@@ -130,7 +133,13 @@ class _Walker:
         program, *arguments = words
         program = program.rpartition("/")[2]
         fed_by = tuple(source.program for source in sources)
-        command = Command(program, tuple(arguments), self.folder, fed_by, self.writes)
+        scripts = (
+            [s for option, s in pairwise(arguments) if _SCRIPT_OPTION.fullmatch(option)]
+            if program in SHELLS
+            else []
+        )
+        is_step = not (self.upstream or self.substituting or scripts)
+        command = Command(program, tuple(arguments), self.folder, fed_by, is_step, self.writes)
         if depth > _MAX_DEPTH:
             return
         if inner := _wrapped(command, sources):
@@ -142,10 +151,8 @@ class _Walker:
             self.folder = target if target[:1] in "~$" else posixpath.join(self.folder, target)
         elif program == "eval":
             self.script(" ".join(arguments), depth + 10)
-        elif program in SHELLS:
-            for option, script in zip(arguments, arguments[1:], strict=False):  # noqa: RUF007
-                if _SCRIPT_OPTION.fullmatch(option):
-                    self.script(script, depth + 10)
+        elif scripts:
+            self.script(scripts[0], depth + 10)
         elif program == "find" and "-exec" in arguments[:-1]:
             executed = arguments[arguments.index("-exec") + 1 :]
             found = _found_by(command)

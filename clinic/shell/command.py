@@ -23,6 +23,7 @@ class Command(Struct, frozen=True):
     arguments: tuple[str, ...]  # unquoted, with the variables that the script sets filled in
     folder: str = ""  # where `cd` has led, relative to where the script began
     fed_by: tuple[str, ...] = ()  # the programs whose output it reads
+    is_step: bool = True  # rather than a filter in a pipe, or a substitution in an argument
     writes: bool = False  # its output is redirected to a file
 
     @property

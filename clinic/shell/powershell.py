@@ -7,6 +7,8 @@ marks between commands.
 import posixpath
 import re
 
+from msgspec.structs import replace
+
 from clinic.shell.command import Command
 
 _TOKEN = re.compile(
@@ -40,7 +42,7 @@ def parse(script: str) -> list[Command]:
             variables[words[0]], words = words[2], words[2:]
         if words:
             program = words[0].rpartition("/")[2].lower().removesuffix(".exe")
-            command = Command(program, tuple(words[1:]), folder, fed_by)
+            command = Command(program, tuple(words[1:]), folder, fed_by, is_step=not fed_by)
             commands.append(command)
             if program in _CHANGE_FOLDER and command.operands:
                 folder = posixpath.join(folder, command.operands[0])
@@ -50,7 +52,16 @@ def parse(script: str) -> list[Command]:
         if token["separator"] not in "|()":
             fed_by = ()
         words = []
-    return commands
+    return [_with_argument(command, commands[n : n + 2]) for n, command in enumerate(commands, 1)]
+
+
+def _with_argument(command: Command, following: list[Command]) -> Command:
+    """`iex (…)` runs what the commands in its brackets give."""
+    if command.program in ("iex", "invoke-expression") and not (
+        command.arguments or command.fed_by
+    ):
+        return replace(command, fed_by=tuple(inner.program for inner in following))
+    return command
 
 
 def _hosted(host: Command) -> list[Command]:
