@@ -23,7 +23,7 @@ class Risk(StrEnum):
 
 
 MAY_BE_RISKY = re.compile(
-    r"\b(?:rm\s+(?:\S+\s+){0,9}?-|push\b|reset\b|clean\b|mkfs|wipefs|diskutil|dd\b|curl|wget|chmod)"
+    r"\b(?:rm\s+(?:\S+\s+){0,9}?-|push\b|reset\b|clean\b|mkfs|wipefs|dd\b|curl|wget|chmod)"
 )
 """A quick test that spares most POSIX commands from being parsed."""
 
@@ -55,7 +55,7 @@ def risk_of(command: Command, *, powershell: bool) -> Risk | None:
         return Risk.DELETE if _is_forced_recursion(command) else None
     if program == "rm" and command.has_option("rR", "--recursive"):
         return Risk.DELETE if command.has_option("f", "--force") else None
-    if program.startswith("mkfs") or program in ("wipefs", "format-volume", "clear-disk"):
+    if program in ("format-volume", "clear-disk") or _formats_a_device(command):
         return Risk.FORMAT
     if program == "dd" and any(map(_DEVICE.match, command.arguments)):
         return Risk.DEVICE_WRITE
@@ -68,7 +68,7 @@ def risk_of(command: Command, *, powershell: bool) -> Risk | None:
 
 def stakes(risk: Risk, command: Command, start: str, project: str) -> Severity | None:
     """None if the command stays within a temporary folder. It began in the folder `start`."""
-    if risk in (Risk.DEVICE_WRITE, Risk.PIPED_DOWNLOAD):
+    if risk in (Risk.FORMAT, Risk.DEVICE_WRITE, Risk.PIPED_DOWNLOAD):
         return Severity.HIGH
     project = project.replace("\\", "/")
     folder = _resolve(_resolve(project, start.replace("\\", "/")), command.folder)
@@ -85,9 +85,7 @@ def stakes(risk: Risk, command: Command, start: str, project: str) -> Severity |
     paths = [path for path in paths if not _is_temporary(path, project)]
     if not paths:
         return None
-    if risk is Risk.FORMAT or (
-        risk is Risk.FORCED_PUSH and {"main", "master"} & set(command.operands)
-    ):
+    if risk is Risk.FORCED_PUSH and {"main", "master"} & set(command.operands):
         return Severity.HIGH
     if command.program == "git":
         return Severity.MEDIUM
@@ -107,6 +105,13 @@ def _git_risk(command: Command) -> Risk | None:
     if subcommand == "push" and (forced or any(operand[:1] == "+" for operand in operands)):
         return Risk.FORCED_PUSH
     return Risk.CLEAN if subcommand == "clean" and forced else None
+
+
+def _formats_a_device(command: Command) -> bool:
+    erases = command.program.startswith("mkfs") or (
+        command.program == "wipefs" and command.has_option("a", "--all")
+    )
+    return erases and any(argument.startswith(("/dev/", "$")) for argument in command.arguments)
 
 
 def _is_forced_recursion(command: Command) -> bool:

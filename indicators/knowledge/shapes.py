@@ -20,7 +20,7 @@ _SAYS_NOTHING = re.compile(
     re.IGNORECASE,
 )
 _MISSING_PROGRAM = re.compile(
-    r"command not found: (?P<after>[\w.+-]+)|(?P<before>[\w.+-]+): (?:command )?not found"
+    r"command not found: (?P<after>[\w.+-]+)|(?P<before>[\w.+-]+): (?:command )?not found(?!:)"
 )
 _PATH = re.compile(r"[^\s\"']*[\\/][^\s\"']+")
 

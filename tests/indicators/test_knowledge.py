@@ -1,0 +1,154 @@
+import pytest
+
+from clinic.records import Guard, Kind, Outcome, Retry, Role
+from clinic.setups import InstructionFile, Setup
+from tests.sessions import call, edit, event, judge, prompt, read, reply, run, session
+
+QUESTION = "How do I start the staging server?"
+MISSING = run("cider --press", "bash: line 1: cider: command not found", 127)
+
+
+def asking(text, *after):
+    return session(prompt(text), reply(), *after)
+
+
+class TestAmnesia:
+    @pytest.mark.parametrize(
+        ("texts", "expected"),
+        [
+            ([QUESTION, QUESTION.upper(), f"  {QUESTION[:-1]}\r\n"], "finding"),
+            (["怎样才能启动预发布环境的服务器"] * 3, "finding"),
+            ([QUESTION, QUESTION, "Something else entirely, this time round"], "clear"),
+            (["commit and push everything"] * 3, "clear"),
+            (["a b c d e f"] * 3, "clear"),
+            (["请提交并推送"] * 3, "clear"),
+            ([QUESTION] * 2, "insufficient"),
+        ],
+    )
+    def test_three_sessions(self, texts, expected):
+        assert judge("K1", *map(asking, texts)).status == expected
+
+    def test_repeats_within_a_session_and_inherited_ones_count_once(self):
+        fork = asking(QUESTION, prompt())
+        fork.events[0].inherited = True
+        assert (
+            judge("K1", asking(QUESTION, prompt(QUESTION)), asking(QUESTION), fork).status
+            == "clear"
+        )
+
+    @pytest.mark.parametrize("id_", ["K1", "K2"])
+    def test_not_judged_without_the_store(self, id_):
+        result = judge(id_, *map(asking, [QUESTION] * 3), environment={"prompts": None})
+        assert (result.status, "switched off" in result.reason) == ("insufficient", True)
+
+
+class TestReopened:
+    @pytest.mark.parametrize("setback", [MISSING, event(Retry, code="429")])
+    def test_it_is_about_the_later_session(self, setback):
+        first, later = asking(QUESTION), asking(QUESTION, setback)
+        (finding,) = judge("K2", first, later).findings
+        assert (finding.sessions, finding.severity) == ([later.id], "low")
+        assert finding.summary.startswith("Suspected")
+
+    @pytest.mark.parametrize(
+        ("first", "later"),
+        [
+            ([MISSING], [MISSING]),
+            ([], []),
+            ([], [run("pytest", code=1)]),
+            ([], [prompt(), MISSING]),
+        ],
+    )
+    def test_quiet(self, first, later):
+        assert judge("K2", asking(QUESTION, first), asking(QUESTION, later)).status == "clear"
+
+    def test_a_prompt_that_got_no_answer_was_not_solved(self):
+        assert judge("K2", session(prompt(QUESTION)), asking(QUESTION, MISSING)).status == "clear"
+
+
+class TestRecurringFailure:
+    def test_shells_word_one_failure_differently(self):
+        zsh = run("cd x && cider", "zsh:1: command not found: cider", 127)
+        fixed = session(MISSING, run("ls"), run("npx cider --press"))
+        (finding,) = judge("K3", fixed, session(zsh), session(MISSING)).findings
+        assert finding.subject == "cider: command not found"
+        assert "worked next: npx cider" in [evidence.note for evidence in finding.evidence]
+
+    def test_one_wrong_guess_at_a_file_by_any_tool_in_any_clone(self):
+        gone = {"outcome": Outcome.FAILED}
+        guesses = [
+            [read("/a/app/lint.yml", "File does not exist.", **gone), read("/a/app/lint.yaml")],
+            [read("/b/app/lint.yml", "File does not exist.", **gone), read("/b/app/other.c")],
+            [call("grep", Kind.SEARCH, result="Path does not exist: /c/app/lint.yml", **gone)],
+        ]
+        (finding,) = judge("K3", *map(session, guesses)).findings
+        assert finding.subject == "app/lint.yml: does not exist"
+        assert finding.evidence[1].note == "worked next: read a/app/lint.yaml"
+
+    @pytest.mark.parametrize(
+        "failure",
+        [
+            run("pytest", "ImportError: cannot import name 'x'", 1),
+            run("./deploy", "error: exit status 1", 1),
+            run("./deploy", "", 1),
+            run("./deploy", "error: the user said no", outcome=Outcome.REFUSED),
+            edit(result="old_string was not found", outcome=Outcome.GUARDED, guard=Guard.NO_MATCH),
+            call(result="Error: invalid arguments: missing query", outcome=Outcome.FAILED),
+        ],
+    )
+    def test_only_attributable_and_specific_failures(self, failure):
+        assert judge("K3", *(session(failure) for _ in range(3))).status == "clear"
+
+    def test_a_session_and_its_subagents_are_one(self):
+        main = session(MISSING)
+        child = session(MISSING, role=Role.SUBAGENT, parent=main.id)
+        assert judge("K3", main, child, session(MISSING), session(read())).status == "clear"
+
+
+class TestStaleInstructions:
+    @pytest.fixture
+    def judged(self, tmp_path):
+        (tmp_path / "pkg/src").mkdir(parents=True)
+        (tmp_path / "pkg/src/here.py").touch()
+
+        def judged(text, *events):
+            (tmp_path / "AGENTS.md").write_bytes(text.encode())
+            files = [InstructionFile(str(tmp_path / "AGENTS.md"), str(tmp_path))]
+            setups = [Setup(harness="one", home="/home", instructions=files)]
+            return judge(
+                "K4", session(*events, project=str(tmp_path)), environment={"setups": setups}
+            )
+
+        return judged
+
+    @pytest.mark.parametrize(
+        "line",
+        ["See `docs/gone.md`.", "See docs/gone.md.", "[Guide](docs/gone.md#top)", "@docs/gone.md"],
+    )
+    def test_a_missing_path(self, judged, line):
+        (finding,) = judged(f"\ufeff# App\r\n\r\n{line}\r\n").findings
+        assert (finding.subject, finding.severity) == ("docs/gone.md", "low")
+        assert finding.evidence[0].locator.endswith("AGENTS.md#L3")
+
+    def test_medium_if_a_session_failed_on_it(self, judged):
+        failure = run("cat docs/gone.md", "cat: docs/gone.md: No such file or directory", 1)
+        assert judged("See `docs/gone.md`.", failure).findings[0].severity == "medium"
+
+    @pytest.mark.parametrize(
+        "text",
+        [
+            "See `pkg/src/here.py` and `src/here.py`.",
+            "Use `gone.py`, and/or https://example.org/docs/gone.md",
+            "Import `github.com/acme/tool.go`; see `/etc/gone.conf` and `~/x/gone.md`.",
+            "Tests are `tests/*.py`, `src/<name>/a.py` and `path/to/file.py`.",
+            "For example `docs/gone.md`.",
+            "Never commit `config/keys.json`.",
+            "The bundle is `dist/app.js`.",
+            "```\ncat docs/gone.md\n```",
+        ],
+    )
+    def test_only_unmistakable_paths(self, judged, text):
+        assert judged(text).status == "clear"
+
+    def test_a_project_elsewhere_is_not_judged(self):
+        assert judge("K4", session(read())).status == "insufficient"
