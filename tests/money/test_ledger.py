@@ -1,0 +1,133 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clinic.money.ledger import add_up
+from clinic.records import Approval, Compaction, Kind, Purpose, Retry, Role, ToolCall
+from tests.sessions import START, call, digest, event, prompt, read, reply, request, run, session
+
+MICRO = 1e-6
+
+
+def ledger(*sessions):
+    digests = list(map(digest, sessions))
+    return add_up([d.summary for d in digests], [d.account for d in digests])
+
+
+def micro_dollars(rows):
+    return {row.name: round(row.usd / MICRO) for row in rows if round(row.usd / MICRO)}
+
+
+def test_a_result_pays_for_each_request_that_carries_it():
+    made = session(
+        request(cache_write=1000),
+        read("big.py", "x" * 8000),
+        request(cache_read=1000, cache_write=2000),
+        request(cache_read=3000),
+        request(cache_read=3000, output=10),
+    )
+    booked = ledger(made)
+    carried = 2000 * (12.5 + 1 + 1)
+    assert micro_dollars(booked.cost) == {
+        "startup_context": 15_500,
+        "tool_results": carried,
+        "output": 500,
+    }
+    assert micro_dollars(booked.dearest_files) == {"big.py": carried}
+
+
+def test_a_compaction_ends_the_carrying_and_its_summary_is_no_rebuild():
+    made = session(
+        request(cache_write=1000),
+        read("big.py", "x" * 8000),
+        request(cache_read=1000, cache_write=2000),
+        request(input=100, purpose=Purpose.COMPACTION),
+        event(Compaction),
+        request(cache_read=1000, cache_write=400),
+    )
+    assert micro_dollars(ledger(made).cost) == {
+        "startup_context": 14_500,
+        "tool_results": 25_000,
+        "conversation": 5000,
+        "auxiliary": 1000,
+    }
+
+
+def test_a_rebuild_is_booked_once_as_a_premium():
+    made = session(request(cache_write=1000), request(cache_write=1000))
+    assert micro_dollars(ledger(made).cost) == {"startup_context": 13_500, "cache_rebuilds": 11_500}
+
+
+def test_growth_that_nothing_explains_is_unattributed():
+    made = session(request(input=1000), request(input=6000))
+    assert micro_dollars(ledger(made).cost)["unattributed"] == 50_000
+
+
+def test_an_unpriced_model_is_listed_with_its_tokens():
+    (row,) = ledger(session(request("our-own-model", input=70, output=7))).unpriced
+    assert (row.model, row.requests, row.tokens) == ("our-own-model", 1, 77)
+
+
+TOKENS = st.sampled_from([0, 1, 900, 40_000])
+EVENTS = st.one_of(
+    st.builds(
+        request,
+        input=TOKENS,
+        output=TOKENS,
+        cache_read=TOKENS,
+        cache_write=TOKENS,
+        inherited=st.booleans(),
+    ),
+    st.builds(
+        request,
+        input=TOKENS,
+        cache_write=TOKENS,
+        cache_write_1h=TOKENS,
+        purpose=st.sampled_from(Purpose),
+    ),
+    st.builds(reply, TOKENS),
+    st.sampled_from([prompt(), read(result="x" * 5000), event(Compaction)]),
+)
+
+
+@given(st.lists(EVENTS, min_size=4, max_size=40), st.sampled_from(Role))
+def test_the_ledger_adds_up_and_no_row_is_negative(events, role):
+    made = session(events, role=role)
+    booked = ledger(made)
+    assert sum(row.usd for row in booked.cost) == pytest.approx(
+        sum(row.usd for row in booked.by_model)
+    )
+    assert min(row.usd for row in booked.cost) > -1e-9
+    assert all(result.carried_usd > -1e-9 for result in made.own(ToolCall))
+
+
+def test_overlaps_count_once_and_absence_not_at_all():
+    def typed(at):
+        made = prompt()
+        made.time = START + at
+        return made
+
+    made = session(
+        typed(0),
+        event(Retry, code="429", delay=2, time=START + 1),
+        request(time=START + 10),
+        run("make", time=START + 10, ended=START + 40),
+        run("make test", time=START + 20, ended=START + 50),
+        event(Approval, tool="bash", time=START + 10, wait=4),
+        request(time=START + 55),
+        call("ask", Kind.ASK, time=START + 55, ended=START + 300),
+        request(time=START + 301),
+        typed(9000),
+        request(time=START + 9003),
+    )
+    booked = ledger(made)
+    assert {row.name: row.seconds for row in booked.time} == {
+        "approvals": 4,
+        "retries": 2,
+        "model": 17,
+        "tools": 36,
+    }
+    assert [(row.name, row.seconds) for row in booked.slowest_commands] == [
+        ("make", 30),
+        ("make test", 30),
+    ]

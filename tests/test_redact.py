@@ -1,0 +1,59 @@
+import pytest
+
+from clinic.i18n import _
+from clinic.redact import label, mask_numbers, mask_secrets, printable
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "export API_KEY=hunter2",
+        "DB_PASSWORD='two hunter2 words' make",
+        '{"accessToken": "hunter2"}',
+        '{\\"client_secret\\":\\"hunter2\\"}',
+        "curl -H 'Authorization: Bearer hunter2'",
+        "curl -u me:hunter2 example.org",
+        "login --api-key hunter2",
+        "mysql -uroot -phunter2",
+        "postgres://me:hunter2@db/app",
+        "https://example.org/hook?sig=hunter2",
+        "sk-" + "hunter2" * 3,
+        "ghp_" + "hunter2" * 3,
+        "-----BEGIN PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----",
+    ],
+)
+def test_secrets_are_masked(text):
+    assert "hunter2" not in mask_secrets(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"input_tokens": 5',
+        "git push origin task-1234567890123",
+        "a basic understanding",
+        "mkdir -p a",
+    ],
+)
+def test_ordinary_text_is_kept(text):
+    assert mask_secrets(text) == text
+
+
+def test_a_label_is_one_short_line_without_anything_opaque():
+    assert (
+        label("\x1b[31merror:\x1b[0m\n bad key Zx81kQ0aLm29Pq7Rt5Uv3W") == "error: bad key [secret]"
+    )
+    assert len(label("word " * 500)) == 160
+
+
+def test_numbers_are_masked_but_not_within_names():
+    assert mask_numbers("python3: port 8080 at 3fa9c01d, 1.5s") == "python3: port N at N, N.Ns"
+
+
+def test_control_characters_are_spelt_out():
+    assert printable("a\x1b]0;x\x07\r\u202e\n\t界") == "a\\x1b]0;x\\x07\\r\\u202e\n\t界"
+
+
+def test_a_field_is_never_read_as_a_template():
+    filled = _("{name}: {count:call|calls}, {cost:usd}", name="{x}", count=1200, cost=0.001)
+    assert filled == "{x}: 1,200 calls, <$0.01"
