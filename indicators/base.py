@@ -54,6 +54,8 @@ class Environment(Struct, kw_only=True):
     """Only some of a harness's sessions were read, so "never used" cannot be told."""
     prompts: list[PromptMark] | None = None
     """Oldest first; None if the fingerprint store is switched off or damaged."""
+    past_uses: dict[str, list[tuple[SessionSummary, list[str]]]] = {}
+    """What the idle indicators, by id, once observed in sessions whose logs are gone."""
 
 
 class Verdict(Struct, kw_only=True):

@@ -8,9 +8,11 @@ import click
 
 from clinic import __version__
 from clinic.cli.cache import cache
+from clinic.cli.compare import compare
 from clinic.cli.demo import demo
 from clinic.cli.explain import explain
 from clinic.cli.fingerprints import fingerprints
+from clinic.cli.history import history
 from clinic.cli.report import report
 from clinic.cli.scan import scan
 from clinic.cli.show import show
@@ -52,9 +54,11 @@ def clinic() -> None:
 
 for command in (
     cache,
+    compare,
     demo,
     explain,
     fingerprints,
+    history,
     report,
     scan,
     show,

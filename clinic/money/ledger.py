@@ -40,6 +40,7 @@ Key = TypeVar("Key")
 
 class Account(Struct, kw_only=True):
     parts: dict[Part, float]
+    rebuild_usd: float  # also of a subagent, whose parts are all one
     by_day: dict[int, float]  # days since the epoch; 0 if the log has no time
     by_model: dict[str, float]
     by_tool: dict[str, float]
@@ -63,6 +64,7 @@ def keep_account(session: Session) -> Account:
     by_file = _sum((call.targets[0], call.carried_usd) for call in calls if call.targets)
     return Account(
         parts=parts,
+        rebuild_usd=sum(request.rebuild_usd for request in priced),
         by_day=_sum((int(request.time // _DAY), request.usd) for request in priced),
         by_model=_sum((request.model, request.usd) for request in priced),
         by_tool=_sum((call.name, call.carried_usd) for call in calls),

@@ -9,6 +9,7 @@ from clinic.money.ledger import add_up
 from clinic.pipeline.conclude import conclude
 from clinic.pipeline.config import indicator_id
 from clinic.pipeline.examine import Examination, examine
+from clinic.pipeline.follow_up import follow_up
 from clinic.pipeline.gather import Progress
 from clinic.pipeline.options import Options
 from clinic.pipeline.timeline import choose_timelines
@@ -27,6 +28,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             if indicator.id in only or not only
         ]
         results = [result for result, _signals in conclusions]
+        judged_changes = follow_up(examination, results)
         summaries = [session.summary for session in sessions]
         totals = _totals(summaries)
         ledger = add_up(summaries, [session.account for session in sessions])
@@ -41,6 +43,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             ledger=ledger,
             indicators=results,
             timelines=choose_timelines([(s.summary, s.trace) for s in sessions], results),
+            follow_up=judged_changes,
             problems=examination.problems,
             sessions=summaries,
         )

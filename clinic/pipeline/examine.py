@@ -10,6 +10,7 @@ from clinic.pipeline.config import Config, load_config
 from clinic.pipeline.digest import Job, SessionDigest
 from clinic.pipeline.discover import chosen_adapters, discover
 from clinic.pipeline.gather import Progress, gather
+from clinic.pipeline.history import History
 from clinic.pipeline.options import Options
 from clinic.pipeline.prompts import PromptMemory
 from clinic.pipeline.workers import Task
@@ -25,6 +26,7 @@ class Examination(Struct, kw_only=True):
     """With `load_sessions`, these give the records behind `sessions` again."""
     sessions: list[SessionDigest]
     environment: Environment
+    history: History
     problems: list[Problem]
     unfinished_logs: int
 
@@ -42,11 +44,13 @@ def examine(options: Options, progress: Progress | None = None) -> Examination:
         for session in digest.sessions
         if options.covers_project(session.summary.project)
     ]
+    history = History(options, gathered, problems)
     environment = Environment(
         now=min(options.now, options.until or options.now).timestamp(),
         titles={name: adapter.title for name, adapter in ADAPTERS.items()},
         partial=bool(options.project or options.paths),
         prompts=memory.recall(sessions),
+        past_uses=history.uses(),
     )
     _read_setups(options, sessions, environment)
     problems += [problem for setup in environment.setups for problem in setup.problems]
@@ -57,6 +61,7 @@ def examine(options: Options, progress: Progress | None = None) -> Examination:
         tasks=[task for task, _digest in gathered],
         sessions=sessions,
         environment=environment,
+        history=history,
         problems=sorted(set(problems)),
         unfinished_logs=sum(digest.unfinished for _task, digest in gathered),
     )

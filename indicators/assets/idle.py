@@ -49,6 +49,8 @@ class IdleIndicator(Indicator[list[str]], frozen=True):
                 sessions=len(seen),
             )
             return Verdict(judged=False, reason=reason)
+        past = environment.past_uses.get(self.id, [])
+        seen = [*seen, *past]
         signals, waiting, settled = [], [], 0
         set_aside: Counter[str] = Counter()
         unread = {
@@ -75,6 +77,14 @@ class IdleIndicator(Indicator[list[str]], frozen=True):
             set_aside[_("unused so far, but for too few days to tell")] = len(waiting)
         verdict = self._verdict(seen, environment, settled, waiting)
         verdict.signals, verdict.set_aside = signals, set_aside
+        if remembered := sum(session.role is Role.MAIN for session, _names in past):
+            verdict.notes.append(
+                _(
+                    "The window includes {sessions:session|sessions} from the history. A log that "
+                    "was deleted before clinic read it is not in there.",
+                    sessions=remembered,
+                )
+            )
         return verdict
 
     def _verdict(

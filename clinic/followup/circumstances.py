@@ -1,0 +1,68 @@
+"""What else differs between the two sides, and may be the real cause of a verdict."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from clinic.followup.sessions import Split
+from clinic.followup.verdicts import MIN_SESSIONS
+from clinic.i18n import N_, _
+from clinic.stores.history import Entry
+
+_NOTABLE_SHIFT = 0.3
+"""The share of sessions that would have to change for the two mixes to be alike."""
+
+_HARNESS = N_("The mix of harnesses changed: {shifts}.")
+_MODEL = N_("The mix of models changed: {shifts}.")
+_VERSION = N_("The harness's version changed: {shifts}.")
+_PROJECT = N_("The mix of projects changed: {shifts}.")
+
+
+def also_changed(sides: Split, titles: Mapping[str, str]) -> Iterator[str]:
+    if min(len(sides.before), len(sides.after)) < MIN_SESSIONS:
+        return
+
+    def title(session: Entry) -> str:
+        return titles.get(session.harness, session.harness)
+
+    traits: dict[str, Callable[[Entry], str]] = {
+        _HARNESS: title,
+        _MODEL: lambda session: session.model,
+        _VERSION: lambda session: f"{title(session)} {session.version}",
+        _PROJECT: lambda session: session.project,
+    }
+    for message, trait in traits.items():
+        if shifts := _shifts(_mix(sides.before, trait), _mix(sides.after, trait)):
+            yield _(message, shifts="; ".join(shifts))
+    old, new = _undercounted(sides.before), _undercounted(sides.after)
+    if abs(new - old) >= _NOTABLE_SHIFT:
+        yield _(
+            "Final output counts are missing from {old:.0%} of requests before and {new:.0%} "
+            "after, so one side's cost is understated more than the other's.",
+            old=old,
+            new=new,
+        )
+
+
+def _mix(sessions: Sequence[Entry], trait: Callable[[Entry], str]) -> dict[str, float]:
+    return {name: count / len(sessions) for name, count in Counter(map(trait, sessions)).items()}
+
+
+def _shifts(old: Mapping[str, float], new: Mapping[str, float]) -> list[str]:
+    """The largest fall and the largest rise, if the mixes differ notably."""
+    moves = sorted((new.get(name, 0) - old.get(name, 0), name) for name in {*old, *new})
+    if sum(move for move, _name in moves if move > 0) < _NOTABLE_SHIFT:
+        return []
+    return [
+        _(
+            "{name} from {old:.0%} of sessions to {new:.0%}",
+            name=name or "?",
+            old=old.get(name, 0),
+            new=new.get(name, 0),
+        )
+        for _move, name in (moves[0], moves[-1])
+    ]
+
+
+def _undercounted(sessions: Sequence[Entry]) -> float:
+    requests = sum(session.requests for session in sessions)
+    return sum(session.undercounted_requests for session in sessions) / max(1, requests)

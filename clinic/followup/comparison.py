@@ -1,0 +1,126 @@
+"""A whole comparison, at a moment or at an applied change."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from clinic.followup import measures
+from clinic.followup.circumstances import also_changed
+from clinic.followup.measures import Measure
+from clinic.followup.sessions import Split, split
+from clinic.followup.verdicts import judge_all, judge_target
+from clinic.i18n import _
+from clinic.indicators.base import Indicator
+from clinic.records import Problem
+from clinic.report import FollowUp, Metric
+from clinic.stores.history import Entry
+from clinic.stores.journal import Change
+
+SCHEMA_VERSION = 1
+
+
+class Counts(Struct, frozen=True):
+    before: int
+    after: int
+    straddling: int
+    incomplete: int
+
+
+class Comparison(Struct, kw_only=True):
+    """Its JSON form is a contract."""
+
+    schema_version: int = SCHEMA_VERSION
+    at: datetime
+    change: str | None = None
+    target: str | None = None
+    """The name of the metric that the change was meant to move."""
+    sessions: Counts
+    metrics: list[Metric]
+    also_changed: list[str]
+    problems: list[Problem] = []
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    """All that is known of one set of sessions."""
+
+    sessions: Sequence[Entry]
+    """Whole ones: each with its subagents."""
+    indicators: Sequence[Indicator[Any]]
+    titles: Mapping[str, str]
+    changes: Sequence[Change] = ()
+
+
+def compare_at(record: Record, at: datetime) -> Comparison:
+    sides = split(record.sessions, at.timestamp())
+    return Comparison(
+        at=at,
+        sessions=_counts(sides),
+        metrics=judge_all(sides, measures.main_measures(), measures.rates(record.indicators)),
+        also_changed=[*also_changed(sides, record.titles), *_other_changes(record, sides, None)],
+    )
+
+
+def compare_change(record: Record, change: Change) -> Comparison:
+    sides, target = _sides(record, change), _target(record, change)
+    main, rates = measures.main_measures(), measures.rates(record.indicators)
+    return Comparison(
+        at=change.time,
+        change=str(change.id),
+        target=target.name,
+        sessions=_counts(sides),
+        metrics=judge_all(sides, main, rates, target),
+        also_changed=[*also_changed(sides, record.titles), *_other_changes(record, sides, change)],
+    )
+
+
+def follow_up(record: Record, change: Change) -> FollowUp:
+    sides = _sides(record, change)
+    return FollowUp(
+        change=str(change.id),
+        indicator=change.indicator,
+        harness=change.harness,
+        applied=change.time,
+        metric=judge_target(sides, _target(record, change)),
+        also_changed=[*also_changed(sides, record.titles), *_other_changes(record, sides, change)],
+    )
+
+
+def _sides(record: Record, change: Change) -> Split:
+    """Of the change's own harness, for as long as the change was in force."""
+    affected = (
+        session
+        for session in record.sessions
+        if change.harness in ("", session.harness)
+        and (not change.undone or session.ended < change.undone.timestamp())
+    )
+    return split(affected, change.time.timestamp())
+
+
+def _target(record: Record, change: Change) -> Measure:
+    main = measures.main_measures()
+    by_name = {measure.name: measure for measure in (*main, *measures.rates(record.indicators))}
+    return by_name.get(measures.target(change.indicator), main[0])
+
+
+def _counts(sides: Split) -> Counts:
+    return Counts(len(sides.before), len(sides.after), sides.straddling, sides.incomplete)
+
+
+def _other_changes(record: Record, sides: Split, judged: Change | None) -> Iterator[str]:
+    if not (sides.before and sides.after):
+        return
+    first = min(session.started for session in sides.before)
+    last = max(session.started for session in sides.after)
+    harnesses = {"", *(session.harness for session in (*sides.before, *sides.after))}
+    others = [
+        str(change.id)
+        for change in record.changes
+        if change != judged
+        and not change.undone
+        and change.harness in harnesses
+        and first < change.time.timestamp() <= last
+    ]
+    if others:
+        yield _("These changes were applied in the same period: {ids}.", ids=", ".join(others))

@@ -1,0 +1,89 @@
+"""What is compared. Less is better in all of them."""
+
+from collections.abc import Callable, Iterable
+from math import log
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict
+from xxhash import xxh32_hexdigest
+
+from clinic.i18n import _
+from clinic.indicators.base import Indicator
+from clinic.report import Unit
+from clinic.stores.history import Entry
+
+UNRATED = frozenset({"C6", "K4", "A1", "A2", "A4"})
+"""These judge settings or totals and no single session, so they have no rate."""
+
+_TARGETS = {
+    "C6": "cost_per_request",
+    "C8": "cache_rebuild_share",
+    "C9": "cost_per_request",
+    "K4": "failure_rate",
+    "A1": "cost_per_request",
+    "A2": "cost_per_request",
+    "A4": "cost_per_prompt",
+}
+
+
+class Measure(NamedTuple):
+    name: str
+    label: str
+    unit: Unit
+    score: Callable[[Entry], float | None]
+    """None where it cannot be told. Dollars are logarithms, so that no dear session decides."""
+
+    def scores(self, sessions: Iterable[Entry]) -> list[float]:
+        return [score for score in map(self.score, sessions) if score is not None]
+
+
+def main_measures() -> list[Measure]:
+    return [
+        Measure("cost_per_request", _("Cost per request"), Unit.USD, _cost_per_request),
+        Measure("cost_per_prompt", _("Cost per prompt"), Unit.USD, _cost_per_prompt),
+        Measure("cache_rebuild_share", _("Cache-rebuild share"), Unit.SHARE, _rebuild_share),
+        Measure("failure_rate", _("Failure rate"), Unit.SHARE, _failure_rate),
+    ]
+
+
+def rates(indicators: Iterable[Indicator[Any]]) -> list[Measure]:
+    return [_rate(indicator) for indicator in indicators if indicator.id not in UNRATED]
+
+
+def target(indicator_id: str) -> str:
+    """The name of the measure that a remedy for this indicator is meant to move."""
+    return _TARGETS.get(indicator_id, indicator_id)
+
+
+def rule(indicator: Indicator[Any]) -> str:
+    """Names an indicator with its thresholds: what was found under others is not comparable."""
+    thresholds = sorted((name, float(value)) for name, value in asdict(indicator).items())
+    return f"{indicator.id}:{xxh32_hexdigest(repr(thresholds).encode())[:6]}"
+
+
+def _rate(indicator: Indicator[Any]) -> Measure:
+    name = rule(indicator)
+    label = f"{indicator.id} {_(indicator.title)}"
+    return Measure(indicator.id, label, Unit.SHARE, lambda session: session.found.get(name))
+
+
+def _cost_per_request(session: Entry) -> float | None:
+    return log(session.usd / session.requests) if _is_priced(session) else None
+
+
+def _cost_per_prompt(session: Entry) -> float | None:
+    return log(session.usd / session.prompts) if _is_priced(session) and session.prompts else None
+
+
+def _rebuild_share(session: Entry) -> float | None:
+    if session.rebuild_usd is None or not _is_priced(session):
+        return None
+    return session.rebuild_usd / session.usd
+
+
+def _failure_rate(session: Entry) -> float | None:
+    return session.failed_calls / session.calls if session.calls else None
+
+
+def _is_priced(session: Entry) -> bool:
+    return session.usd > 0 and session.requests > 0 and not session.unpriced_requests

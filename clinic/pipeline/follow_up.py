@@ -1,0 +1,115 @@
+"""Comparisons over the sessions that a run knows: those it read, and those in the history."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from clinic.errors import ClinicError
+from clinic.followup import comparison
+from clinic.followup.comparison import Comparison, Record
+from clinic.followup.sessions import whole_sessions
+from clinic.pipeline.conclude import conclude
+from clinic.pipeline.config import indicator_id
+from clinic.pipeline.entries import rulings
+from clinic.pipeline.examine import Examination, examine
+from clinic.pipeline.options import Options
+from clinic.records import Problem
+from clinic.report import FollowUp, IndicatorResult
+from clinic.stores import journal
+from clinic.stores.database import DamagedStoreError, UnavailableStoreError
+from clinic.stores.history import Entry
+from clinic.stores.journal import Change
+
+
+def follow_up(examination: Examination, results: Sequence[IndicatorResult]) -> list[FollowUp]:
+    """Bring the history up to date, and judge the changes that are in force."""
+    options = examination.options
+    changes = _changes(options, examination.problems)
+    judged = [
+        change
+        for change in changes
+        if not change.undone
+        and change.harness in ("", *(options.harnesses or [change.harness]))
+        and (not options.only or any(result.id == change.indicator for result in results))
+    ]
+    entries = _entries(examination, results) if judged or examination.history.is_kept else []
+    if not judged:
+        return []
+    record = _record(examination, results, entries, changes)
+    return [comparison.follow_up(record, change) for change in judged]
+
+
+def compare_at(options: Options, at: datetime) -> Comparison:
+    record, problems = read_record(options)
+    result = comparison.compare_at(record, at)
+    result.problems = problems
+    return result
+
+
+def compare_change(options: Options, name: str) -> Comparison:
+    """`name` is the number of a change, or the id of the prescription that it carried out."""
+    wanted = name.strip().casefold()
+    named = [c for c in journal.load() if wanted in (str(c.id), c.prescription.casefold())]
+    if not named:
+        raise ClinicError(
+            f"No applied change has the id {name!r}. The report lists them under follow-up; to "
+            "compare at a date, use --at."
+        )
+    change = next((c for c in reversed(named) if c.home == _sole_home(options)), None)
+    if not change:
+        raise ClinicError(
+            f"Change {named[-1].id} was made in {named[-1].home}; read that home alone."
+        )
+    record, problems = read_record(options, also=change.indicator)
+    result = comparison.compare_change(record, change)
+    result.problems = problems
+    return result
+
+
+def read_record(options: Options, also: str = "") -> tuple[Record, list[Problem]]:
+    """`also` is an indicator that is judged even if `--only` leaves it out."""
+    only = set(map(indicator_id, options.only))
+    examination = examine(options)
+    results = [
+        conclude(indicator, examination.sessions, examination.environment)[0]
+        for indicator in examination.config.indicators.values()
+        if indicator.id in (*only, also) or not only
+    ]
+    changes = _changes(options, examination.problems)
+    record = _record(examination, results, _entries(examination, results), changes)
+    return record, examination.problems
+
+
+def _entries(examination: Examination, results: Sequence[IndicatorResult]) -> list[Entry]:
+    concluded = list(rulings(results, examination.config.indicators))
+    return examination.history.update(concluded, examination.problems)
+
+
+def _record(
+    examination: Examination,
+    results: Sequence[IndicatorResult],
+    entries: Sequence[Entry],
+    changes: Sequence[Change],
+) -> Record:
+    return Record(
+        sessions=whole_sessions(entries),
+        indicators=[examination.config.indicators[result.id] for result in results],
+        titles=examination.environment.titles,
+        changes=changes,
+    )
+
+
+def _changes(options: Options, problems: list[Problem]) -> list[Change]:
+    """Those that were made in the home that is being read."""
+    home = _sole_home(options)
+    if options.isolated or not home:
+        return []
+    try:
+        return [change for change in journal.load() if change.home == home]
+    except (DamagedStoreError, UnavailableStoreError) as error:
+        problems.append(Problem(str(journal.location()), str(error)))
+        return []
+
+
+def _sole_home(options: Options) -> str | None:
+    homes = options.resolved_homes()
+    return str(homes[0].path) if len(homes) == 1 and not options.paths else None

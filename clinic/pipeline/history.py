@@ -1,0 +1,156 @@
+"""Joining the sessions of this run with those whose logs are gone."""
+
+import struct
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from math import inf
+
+from msgspec.structs import replace
+
+from clinic.adapters import ADAPTERS
+from clinic.indicators.base import SessionIndicator
+from clinic.pipeline.digest import Digest
+from clinic.pipeline.entries import Ruling, entry_of
+from clinic.pipeline.options import Options
+from clinic.pipeline.workers import Task
+from clinic.records import Problem, Role
+from clinic.report import SessionSummary
+from clinic.stores import history
+from clinic.stores.database import DamagedStoreError, UnavailableStoreError
+from clinic.stores.history import Entry
+
+_LANDMARKS = 64
+"""A copy of a twentieth of a session holds one of this many in 96 cases of 100."""
+
+
+class History:
+    """Only the user's own home has one. For any other, it knows just the logs that were read."""
+
+    def __init__(
+        self, options: Options, gathered: Sequence[tuple[Task, Digest]], problems: list[Problem]
+    ) -> None:
+        self._options, self._gathered = options, gathered
+        self._home = ""
+        self._folders: dict[str, str] = {}
+        self._stored: dict[tuple[str, str], Entry] = {}
+        self.is_kept = False
+        is_off = options.variable(history.OFF_SWITCH).lower() not in ("", "0", "false", "no")
+        if options.reads_own_home and not options.isolated and not is_off:
+            self._load(problems)
+        live = {(s.summary.harness, s.summary.id) for _t, d in gathered for s in d.sessions}
+        self._gone = [entry for key, entry in self._stored.items() if key not in live]
+        self._past = list(self._in_scope(self._gone))
+
+    def uses(self) -> dict[str, list[tuple[SessionSummary, list[str]]]]:
+        """By indicator, the servers or skills that each session without a log used."""
+        uses: dict[str, list[tuple[SessionSummary, list[str]]]] = {}
+        for entry in self._past:
+            summary = _summary(entry, self._home)
+            for indicator, names in entry.used.items():
+                uses.setdefault(indicator, []).append((summary, names))
+        return uses
+
+    def update(self, rulings: Sequence[Ruling], problems: list[Problem]) -> list[Entry]:
+        """Keep what is new, and return all the sessions in scope, with a log or without."""
+        options = self._options
+        # Most rules look at one session. What the others find depends on which sessions are read.
+        is_narrowed = options.since or options.until or options.project or options.harnesses
+        passing = {
+            r.rule for r in rulings if is_narrowed and not isinstance(r.indicator, SessionIndicator)
+        }
+        entries, to_keep = [], {}
+        for entry, is_whole in self._live(rulings):
+            entries.append(entry)
+            if self.is_kept and is_whole:
+                to_keep[entry.harness, entry.id] = self._merged(entry, passing)
+        if new := [entry for key, entry in to_keep.items() if entry != self._stored.get(key)]:
+            with _using_store(problems):
+                history.save(new)
+        return entries + self._past
+
+    def _load(self, problems: list[Problem]) -> None:
+        (home,) = self._options.resolved_homes()
+        self._home = str(home.path)
+        self._folders = {name: str(a.log_folders(home)[0]) for name, a in ADAPTERS.items()}
+        with _using_store(problems):
+            own = (e for e in history.load() if e.folder == self._folders.get(e.harness))
+            self._stored = {(entry.harness, entry.id): entry for entry in own}
+            self.is_kept = True
+
+    def _live(self, rulings: Sequence[Ruling]) -> Iterator[tuple[Entry, bool]]:
+        """Each session that has a log, and whether it lies within the period from end to end."""
+        landmarks = {key for e in self._gone for (key,) in struct.iter_unpack(">Q", e.landmarks)}
+        for (_source, cut), digest in self._gathered:
+            keys = array("Q", digest.keys)
+            is_heir = bool(landmarks) and not landmarks.isdisjoint(keys)
+            is_whole = cut.since is None and cut.until is None
+            for session in digest.sessions:
+                summary = session.summary
+                if not self._options.covers_project(summary.project):
+                    continue
+                entry = entry_of(session, self._folders.get(summary.harness, summary.home), rulings)
+                if session is digest.sessions[0]:
+                    # The keys are sorted hashes, so the first ones are a fair sample.
+                    entry.landmarks = b"".join(key.to_bytes(8) for key in keys[:_LANDMARKS])
+                if is_heir:
+                    entry = self._without_inheritance(entry)
+                entry.comparable &= is_whole
+                yield entry, is_whole and summary.started is not None
+
+    def _without_inheritance(self, fork: Entry) -> Entry:
+        """With its original gone, a fork's log passes the copied work off as its own."""
+        earlier = self._stored.get((fork.harness, fork.id))
+        return replace(earlier, used=fork.used) if earlier else replace(fork, comparable=False)
+
+    def _merged(self, entry: Entry, passing: set[str]) -> Entry:
+        """What other runs found in the same work still holds, under their rules."""
+        found = {rule: value for rule, value in entry.found.items() if rule not in passing}
+        old = self._stored.get((entry.harness, entry.id))
+        if old and _extent(old) == _extent(entry):
+            found = old.found | found
+        return replace(entry, found=found)
+
+    def _in_scope(self, entries: Sequence[Entry]) -> Iterator[Entry]:
+        options = self._options
+        since = options.since.timestamp() if options.since else 0
+        until = options.until.timestamp() if options.until else inf
+        for entry in entries:
+            started, ended = max(since, entry.started), min(until, entry.ended)
+            if (
+                started <= ended
+                and entry.harness in (options.harnesses or [entry.harness])
+                and options.covers_project(entry.project)
+            ):
+                is_whole = (started, ended) == (entry.started, entry.ended)
+                comparable = entry.comparable and is_whole
+                yield replace(entry, started=started, ended=ended, comparable=comparable)
+
+
+@contextmanager
+def _using_store(problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except (DamagedStoreError, UnavailableStoreError) as error:
+        problems.append(Problem(str(history.location()), str(error)))
+
+
+def _extent(entry: Entry) -> tuple[float, float, int, int]:
+    return entry.started, entry.ended, entry.requests, entry.calls
+
+
+def _summary(entry: Entry, home: str) -> SessionSummary:
+    return SessionSummary(
+        id=entry.id,
+        harness=entry.harness,
+        log="",
+        parent=entry.parent,
+        role=Role(entry.role),
+        project=entry.project,
+        home=home,
+        version=entry.version,
+        models=[],
+        started=datetime.fromtimestamp(entry.started, UTC),
+        ended=datetime.fromtimestamp(entry.ended, UTC),
+    )

@@ -1,0 +1,97 @@
+"""A summary of each of the user's sessions, which outlives its log. It holds no conversation text.
+
+The format is for ever, so it shares no struct with the cache or the report.
+"""
+
+import sqlite3
+from collections.abc import Collection
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from clinic.folders import data_folder
+from clinic.i18n import _
+from clinic.stores.database import DamagedStoreError, transaction
+
+FORMAT_VERSION = 1
+OFF_SWITCH = "AGENT_CLINIC_NO_HISTORY"
+
+_SCHEMA = ("CREATE TABLE sessions (key TEXT PRIMARY KEY, entry TEXT NOT NULL)",)
+
+Moment = Annotated[float, Meta(ge=0, lt=253_402_300_800)]
+"""Seconds since the epoch, up to the last that a date can hold."""
+
+
+class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
+    """One session's own work. A subagent has an entry of its own."""
+
+    folder: str
+    """The harness's log folder, which tells its profiles apart."""
+    harness: str
+    id: str
+    role: Literal["main", "subagent", "auxiliary"] = "main"
+    parent: str | None = None
+    project: str = ""
+    version: str = ""
+    model: str = ""
+    started: Moment
+    ended: Moment
+    requests: int = 0
+    unpriced_requests: int = 0
+    undercounted_requests: int = 0
+    """Their final output count is not logged."""
+    prompts: int = 0
+    calls: int = 0
+    """Those with a known outcome."""
+    failed_calls: int = 0
+    usd: float = 0
+    rebuild_usd: float | None = None
+    """None if the session used no cache."""
+    found: dict[str, bool] = {}
+    """Whether a rule had a finding here, for each rule that could judge the session."""
+    used: dict[str, list[str]] = {}
+    """The names of the servers (A1) and skills (A2) that it used, where that is logged."""
+    comparable: bool = True
+    """False if the counts are of a part of the session, or include another session's work."""
+    landmarks: bytes = b""
+    """Hashes of some of its events, eight bytes each, by which a fork's copy is recognised."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.harness}\t{self.id}\t{self.folder}"
+
+
+def location() -> Path:
+    return data_folder() / "history.sqlite"
+
+
+def load() -> list[Entry]:
+    if not location().exists():
+        return []
+    with _open() as database:
+        rows = database.execute("SELECT entry FROM sessions ORDER BY key").fetchall()
+    decode = msgspec.json.Decoder(Entry).decode
+    try:
+        return [decode(entry) for (entry,) in rows]
+    except (msgspec.DecodeError, TypeError, UnicodeError) as error:
+        message = _("{path} cannot be used: {cause}", path=location(), cause=error)
+        raise DamagedStoreError(message) from error
+
+
+def save(entries: Collection[Entry]) -> None:
+    with _open() as database:
+        database.executemany(
+            "INSERT OR REPLACE INTO sessions VALUES (?, ?)",
+            ((entry.key, msgspec.json.encode(entry).decode()) for entry in entries),
+        )
+
+
+def clear() -> None:
+    location().unlink(missing_ok=True)
+
+
+def _open() -> AbstractContextManager[sqlite3.Connection]:
+    return transaction(location(), _SCHEMA, FORMAT_VERSION)
