@@ -3,7 +3,16 @@ from enum import StrEnum
 from msgspec import Struct
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, group_by
+from clinic.indicators.base import (
+    Count,
+    Environment,
+    Indicator,
+    Seen,
+    Share,
+    Signal,
+    Verdict,
+    group_by,
+)
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
 from clinic.records import (
@@ -72,7 +81,7 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
     Guards: only sessions in which the provider caches at all are judged. The cost is the premium
     over a cache read, not the whole request, and after a summary only the start-up context counts.
     There is a finding for each cause: idle past the lifetime, model switch, compaction, tool
-    change, or unknown.
+    change, or unknown. A cause with less than `min_share` of the rebuilt tokens is only counted.
 
     False alarms: the cause is inferred from what came just before; the provider does not state it.
 
@@ -86,6 +95,7 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
 
     min_tokens: Count = 10_000
     min_count: Count = 3
+    min_share: Share = 0.05
 
     def observe(self, session: Session) -> Caching | None:
         requests = session.own(Request)
@@ -148,11 +158,18 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
         )
         if len(rebuilds) < self.min_count:
             return Verdict(reason=reason)
-        signals = [
-            self._signal(cause, group, [pair for pair in cached if pair[0].harness == harness])
-            for (harness, cause), group in groups.items()
-        ]
-        return Verdict(signals=signals, reason=reason)
+        signals, minor = [], 0
+        for (harness, cause), group in groups.items():
+            everything = sum(r.tokens for session, r in rebuilds if session.harness == harness)
+            if sum(rebuild.tokens for _session, rebuild in group) < self.min_share * everything:
+                minor += len(group)
+            else:
+                signals.append(
+                    self._signal(cause, group, [p for p in cached if p[0].harness == harness])
+                )
+        return Verdict(
+            signals=signals, reason=reason, set_aside={_("rebuilds with a minor cause"): minor}
+        )
 
     def _signal(
         self, cause: Cause, group: list[tuple[SessionSummary, Rebuild]], peers: Seen[Caching]

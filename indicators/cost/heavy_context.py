@@ -1,5 +1,7 @@
+from msgspec import Struct
+
 from clinic.i18n import N_, _
-from clinic.indicators.base import Check, Count, SessionIndicator
+from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, by_harness
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
 from clinic.money.prices import output_usd
@@ -7,14 +9,24 @@ from clinic.records import Feed, Purpose, Request, Session
 from clinic.report import Basis, Cost, Evidence
 
 
-class HeavyContext(SessionIndicator, frozen=True):
+class Load(Struct, array_like=True):
+    """A session's requests above the limit."""
+
+    contexts: list[int]
+    first_context: int
+    largest: str  # its locator
+    excess_usd: float
+
+
+class HeavyContext(Indicator[Load | None], frozen=True):
     """At least `min_requests` requests of a session carry over `max_tokens` tokens of context.
 
     Why: each step then costs several times what it did at the start, and some models charge a
     higher rate as well.
 
-    Guards: the cost is only that of the part above the limit, without the premium of cache
-    rebuilds. It is a ceiling on the saving.
+    Guards: it is a habit with one remedy, so a harness's sessions make one finding. The cost is
+    only that of the part above the limit, without the premium of cache rebuilds. It is a ceiling on
+    the saving.
 
     False alarms: work that needs that much in view at once.
 
@@ -28,58 +40,89 @@ class HeavyContext(SessionIndicator, frozen=True):
     max_tokens: Count = 150_000
     min_requests: Count = 10
 
-    def observe(self, session: Session) -> Check:
+    def observe(self, session: Session) -> Load | None:
         requests = [r for r in session.own(Request) if r.purpose is Purpose.REPLY]
         heavy = [request for request in requests if request.context > self.max_tokens]
-        if len(heavy) < self.min_requests:
-            return Check(len(heavy))
-        rates = [(r.usd - output_usd(r) - r.rebuild_usd) / r.context for r in heavy]
-        excess = [request.context - self.max_tokens for request in heavy]
+        if not heavy:
+            return None
+        return Load(
+            contexts=[request.context for request in heavy],
+            first_context=requests[0].context,
+            largest=max(heavy, key=lambda request: request.context).locator,
+            excess_usd=sum(
+                (r.usd - output_usd(r) - r.rebuild_usd) * (1 - self.max_tokens / r.context)
+                for r in heavy
+            ),
+        )
+
+    def conclude(self, seen: Seen[Load | None], environment: Environment) -> Verdict:
+        signals = []
+        for harness, sessions in by_harness(seen).items():
+            heavy = [
+                (s, load)
+                for s, load in sessions
+                if load and len(load.contexts) >= self.min_requests
+            ]
+            if heavy:
+                signals.append(
+                    self._signal(environment.titles.get(harness, harness), heavy, sessions)
+                )
+        reason = _(
+            "In any of {sessions:session|sessions}, at most {peak} requests carried over {tokens} "
+            "tokens (limit {limit}).",
+            sessions=len(seen),
+            peak=max((len(load.contexts) for _session, load in seen if load), default=0),
+            tokens=self.max_tokens,
+            limit=self.min_requests,
+        )
+        return Verdict(signals=signals, reason=reason)
+
+    def _signal(self, name: str, heavy: Seen[Load], peers: Seen[Load | None]) -> Signal:
+        heavy = sorted(heavy, key=lambda pair: (-pair[1].excess_usd, -len(pair[1].contexts)))
+        loads = [load for _session, load in heavy]
+        contexts = [context for load in loads for context in load.contexts]
+        all_input = sum(session.tokens - session.output_tokens for session, _load in peers)
         cost = Cost(
             basis=Basis.BOUND,
             method=_("the part of the context above the limit; a ceiling on the saving"),
-            usd=sum(rate * tokens for rate, tokens in zip(rates, excess, strict=True)) or None,
-            tokens=sum(excess),
+            usd=sum(load.excess_usd for load in loads) or None,
+            tokens=sum(contexts) - len(contexts) * self.max_tokens,
         )
-        largest = max(heavy, key=lambda request: request.context)
-        signal = self.signal(
-            [session],
-            key=session.id,
-            subject=session.id,
-            severity=severity_of(cost),
+        return self.signal(
+            [session for session, _load in heavy],
+            key=heavy[0][0].harness,
+            subject=name,
+            severity=severity_of(cost, of_total=sum(session.cost_usd for session, _load in peers)),
             summary=_(
-                "{count} of {requests} requests (limit {limit}) carried over {tokens} tokens of "
-                "context, up to {largest}; they took {share:.0%} of the session's input.",
-                count=len(heavy),
-                requests=len(requests),
+                "In {count} of {sessions:session|sessions}, {limit} or more requests carried over "
+                "{tokens} tokens of context. Those {requests} requests took {share:.0%} of all "
+                "input.",
+                count=len(loads),
+                sessions=len(peers),
                 limit=self.min_requests,
                 tokens=self.max_tokens,
-                largest=largest.context,
-                share=sum(r.context for r in heavy) / sum(r.context for r in requests),
+                requests=len(contexts),
+                share=sum(contexts) / all_input,
             ),
             caveat=_(
                 "Compacting sooner has a price too, and the work may have needed the history."
             ),
             evidence=(
-                Evidence(locator, _("{tokens} tokens of context", tokens=tokens))
-                for locator, tokens in {r.locator: r.context for r in (largest, heavy[0])}.items()
+                Evidence(
+                    load.largest,
+                    _(
+                        "{tokens} tokens, the largest of {count:heavy request|heavy requests}",
+                        tokens=max(load.contexts),
+                        count=len(load.contexts),
+                    ),
+                )
+                for load in loads
             ),
             cost=cost,
             draws_on=(Part.TOOL_RESULTS, Part.CONVERSATION),
             facts={
-                "first_context": requests[0].context,
-                "contexts": [request.context for request in heavy],
+                "first_context": max(load.first_context for load in loads),
+                "contexts": contexts,
                 "limit": self.max_tokens,
             },
-        )
-        return Check(len(heavy), [signal])
-
-    def when_clear(self, peak: float, sessions: int) -> str:
-        return _(
-            "In any of {sessions:session|sessions}, at most {peak} requests carried over {tokens} "
-            "tokens (limit {limit}).",
-            sessions=sessions,
-            peak=peak,
-            tokens=self.max_tokens,
-            limit=self.min_requests,
         )

@@ -132,6 +132,12 @@ class TestCacheRebuilds:
     def test_they_add_up_across_sessions(self):
         assert judge("C8", *(session(self.rebuilding(1)) for _ in range(3))).status == "finding"
 
+    @pytest.mark.parametrize(("tokens", "findings"), [(190_000, 2), (190_001, 1)])
+    def test_a_minor_cause_is_only_counted(self, tokens, findings):
+        switch = session(request(cache_write=tokens), request("other", cache_write=tokens))
+        result = judge("C8", switch, session(self.rebuilding(1)), min_count=2)
+        assert (len(result.findings), len(result.set_aside)) == (findings, 2 - findings)
+
     def test_a_provider_without_a_cache_is_not_judged(self):
         assert status("C8", [request(input=50_000)] * 5) == "insufficient"
 
