@@ -12,7 +12,7 @@ from clinic.setups import Asset, Home, InstructionFile
 
 MAX_SETTINGS_BYTES = 64 << 20
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---", re.DOTALL | re.MULTILINE)
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---", re.DOTALL | re.MULTILINE)
 # Front matter is often not valid YAML, and harnesses accept it all the same.
 _SCALAR = re.compile(r"""^([\w-]+):[ \t]*["']?([^"'#\r\n]*)""", re.MULTILINE)
 
@@ -71,7 +71,7 @@ def read_skills(
 
 
 def front_matter(text: str) -> dict[str, str]:
-    block = _FRONT_MATTER.match(text)
+    block = FRONT_MATTER.match(text)
     return {key: value.strip() for key, value in _SCALAR.findall(block[1])} if block else {}
 
 

@@ -10,22 +10,25 @@ from typing import Any
 
 from msgspec import Struct
 
-Keys = tuple[str | int, ...]
-"""The way from the top of a document to a value. A number is a position in a list."""
+from clinic.adapters.documents import Keys
 
 
-class Set(Struct, frozen=True):
+class Edit(Struct, frozen=True):
     path: str
     keys: Keys
     value: Any
+    based_on: str | None = None
+    """The text that it was worked out from. It is refused if the file has changed since."""
 
 
-class Append(Struct, frozen=True):
+class Set(Edit, frozen=True):
+    """Give a key a value."""
+
+
+class Append(Edit, frozen=True):
     """Add an item to the end of a list, unless the list holds it already."""
 
-    path: str
-    keys: Keys
-    value: Any
 
-
-Edit = Set | Append
+def nested(keys: Keys, value: Any) -> Any:
+    """The mappings that lead by `keys` to the value."""
+    return {keys[0]: nested(keys[1:], value)} if keys else value

@@ -1,0 +1,26 @@
+"""Which of Codex's config files decides a setting."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from clinic.adapters.assets import local_projects
+from clinic.adapters.codex.settings import codex_home
+from clinic.adapters.documents import Document, Keys, Slot
+from clinic.setups import Home
+
+
+def slots(home: Home, projects: Sequence[str], keys: Keys) -> list[Slot]:
+    """For each project, its own config if it is trusted and sets the value, else the user's."""
+    user = Document(codex_home(home) / "config.toml")
+    local = local_projects(projects)
+    found = {user.path: user} if len(local) < len(projects) or not projects else {}
+    for project in local:
+        own = Document(project / ".codex" / "config.toml")
+        decides = own if own.get(keys) is not None and _is_trusted(project, user) else user
+        found[decides.path] = decides
+    return [document.slot(keys) for document in found.values()]
+
+
+def _is_trusted(project: Path, user: Document) -> bool:
+    levels = (user.get(("projects", str(p), "trust_level")) for p in (project, *project.parents))
+    return next(filter(None, levels), None) == "trusted"

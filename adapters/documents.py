@@ -1,0 +1,183 @@
+"""A settings file as plain data, whatever its syntax. Nothing in it is ever run."""
+
+import json
+import tomllib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from clinic.adapters import json_positions
+from clinic.adapters.assets import front_matter, read_text
+from clinic.i18n import _
+from clinic.records import Problem
+
+if TYPE_CHECKING:
+    from ruamel.yaml.nodes import Node
+
+Keys = tuple[str | int, ...]
+"""The way from the top of a document to a value. A number is a position in a list."""
+
+_MAX_YAML_NODES = 100_000  # aliases can make a small file stand for a huge one
+
+
+class Computed(Struct, frozen=True):
+    """A value that the harness works out when it starts."""
+
+    expression: str
+
+
+class Slot(Struct, frozen=True, kw_only=True):
+    """The place that decides a setting, or that would decide it if it were set."""
+
+    path: str
+    keys: Keys
+    value: Any = None
+    line: int = 0
+    """0 if the shipped default applies."""
+    text: str | None = None
+    """The whole file as it was read."""
+    obstacle: str = ""
+    """Why a change here would be in vain or unsafe."""
+    is_new_row: bool = False
+    """The file is a list of patches, and `keys` starts with the id of one yet to be added."""
+
+
+class Document:
+    """A file that is absent or cannot be read holds nothing."""
+
+    def __init__(self, path: Path) -> None:
+        problems: list[Problem] = []
+        self.path = str(path)
+        self.text = read_text(path, problems) or ""
+        self.is_readable = not problems
+        self.data: Any = None
+        try:
+            self.data = load(self.path, self.text)
+        except ValueError:
+            self.is_readable = False
+
+    def get(self, keys: Keys) -> Any:
+        return lookup(self.data, keys)
+
+    def slot(self, keys: Keys) -> Slot:
+        value = self.get(keys)
+        obstacle = ""
+        if not self.is_readable:
+            obstacle = _("{path} cannot be read or parsed.", path=self.path)
+        elif any(isinstance(self.get(keys[: n + 1]), Computed) for n in range(len(keys))):
+            obstacle = _("{path} computes the value with an expression.", path=self.path)
+        line = 0 if value is None else self.line_of(keys)
+        return Slot(
+            path=self.path, keys=keys, value=value, line=line, text=self.text, obstacle=obstacle
+        )
+
+    def line_of(self, keys: Keys) -> int:
+        """The line of a value that is there."""
+        return _LINE_FINDERS.get(syntax(self.path), _first_mention)(self.text, keys)
+
+
+def syntax(path: str) -> str:
+    """`json`, `toml`, `yml`, `md` for front matter, or `rules` for a list of lines."""
+    return PurePath(path).suffix.lower().removeprefix(".").replace("yaml", "yml")
+
+
+def load(path: str, text: str) -> Any:
+    """Raises ValueError, whose message may quote the file and so must not be shown."""
+    try:
+        # The patch that a variable names in place of DSH's own can have any ending.
+        return _LOADERS.get(syntax(path), _load_yaml)(text) if text.strip() else None
+    except RecursionError as error:
+        raise ValueError("nested too deeply") from error
+
+
+def lookup(data: Any, keys: Keys) -> Any:
+    for key in keys:
+        if isinstance(data, list) and isinstance(key, int) and key < len(data):
+            data = data[key]
+        else:
+            data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def yaml_root(text: str) -> "Node | None":
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        root: Node | None = YAML().compose(text)
+    except YAMLError as error:
+        raise ValueError("not YAML") from error
+    return root
+
+
+def yaml_children(node: "Node | None") -> dict[str | int, "Node"]:
+    if node is None or isinstance(node.value, str):
+        return {}
+    if node.id == "sequence":  # type: ignore[attr-defined]
+        return dict(enumerate(node.value))
+    return {str(key.value): value for key, value in node.value}
+
+
+def _load_yaml(text: str) -> Any:
+    budget = iter(range(_MAX_YAML_NODES))
+
+    def plain(node: Any) -> Any:
+        if next(budget, None) is None:
+            raise ValueError("too large")
+        kind = str(node.tag).rpartition(":")[2]
+        if kind == "js":
+            return Computed(node.value if isinstance(node.value, str) else "")
+        if node.id != "scalar":
+            children = {key: plain(child) for key, child in yaml_children(node).items()}
+            return children if node.id == "mapping" else list(children.values())
+        if kind in ("int", "float", "bool"):
+            with suppress(ValueError):
+                return json.loads(node.value.lower())
+        return None if kind == "null" else node.value
+
+    root = yaml_root(text)
+    return None if root is None else plain(root)
+
+
+def _load_front_matter(text: str) -> dict[str, Any]:
+    flags = {"true": True, "false": False}
+    return {key: flags.get(value.lower(), value) for key, value in front_matter(text).items()}
+
+
+def _json_line(text: str, keys: Keys) -> int:
+    *parents, last = map(str, keys)
+    return json_positions.line_of(json_positions.members(json_positions.root(text), *parents)[last])
+
+
+def _yaml_line(text: str, keys: Keys) -> int:
+    node = yaml_root(text)
+    for key in keys:
+        node = yaml_children(node).get(key)
+    return int(node.start_mark.line) + 1 if node else 1
+
+
+def _toml_line(text: str, keys: Keys) -> int:
+    """`tomllib` keeps no positions, but a value is on the line with which it first appears."""
+    lines = text.split("\n")
+    for number, line in enumerate(lines, 1):
+        with suppress(ValueError):
+            head = "\n".join([*lines[:number], ""])
+            if str(keys[-1]) in line and lookup(tomllib.loads(head), keys) is not None:
+                return number
+    return _first_mention(text, keys)
+
+
+def _first_mention(text: str, keys: Keys) -> int:
+    return text.count("\n", 0, max(0, text.find(str(keys[-1])))) + 1 if keys else 1
+
+
+_LOADERS: dict[str, Callable[[str], Any]] = {
+    "json": json.loads,
+    "toml": tomllib.loads,
+    "md": _load_front_matter,
+    "rules": lambda text: [line.strip() for line in text.split("\n") if line.strip()],
+}
+_LINE_FINDERS = {"json": _json_line, "yml": _yaml_line, "toml": _toml_line}

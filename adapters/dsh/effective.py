@@ -1,0 +1,89 @@
+"""Which of DSH's patches decides a setting. A log does not name its profile, so all count."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from clinic.adapters.documents import Document, Keys, Slot
+from clinic.adapters.dsh.patches import dsh_home, layers_by_profile
+from clinic.adapters.dsh.settings import log_folders
+from clinic.i18n import _
+from clinic.setups import Home
+
+# The web app switches these rows off, and runs copies of them inside its agent presets.
+_IN_PRESETS = ("tool-", "compaction-basic", "agent-instructions")
+_WEB_BUNDLE = "@deepseek-ai/dsh-web-app"
+
+_Entry = tuple[Document, Keys]
+
+
+def slots(home: Home, _projects: Sequence[str], keys: Keys) -> list[Slot]:
+    """`keys` are a row's id, then `disabled` or `config`, then the way into that config."""
+    row = str(keys[0])
+    found: dict[tuple[str, Keys], Slot] = {}
+    for paths in layers_by_profile(home):
+        layers = [Document(path) for path in paths]
+        named = [(d, at) for d, at in _entries(layers) if d.get((*at, "id")) == row]
+        slot = _slot(layers, named, keys)
+        if row.startswith(_IN_PRESETS) and _is_web(paths[0].parent):
+            obstacle = _(
+                "The {profile} profile ignores patches to {row}: it runs a copy of that row in "
+                "its agent presets.",
+                profile=paths[0].parent.name,
+                row=row,
+            )
+            slot = Slot(path=str(paths[0]), keys=keys, obstacle=obstacle)
+        elif (ui := Document(dsh_home(home) / "settings.yaml")).get((row,)) is not None:
+            slot = replace(slot, obstacle=_("{path} overrides {row}.", path=ui.path, row=row))
+        found[slot.path, slot.keys] = slot
+    return list(found.values())
+
+
+def server_switches(home: Home, server: str) -> list[Slot]:
+    """The `disabled` of a server's row, in each profile that loads it."""
+    found: dict[tuple[str, Keys], Slot] = {}
+    for paths in layers_by_profile(home):
+        layers = [Document(path) for path in paths]
+        entries = list(_entries(layers))
+        for document, at in entries:
+            if str(document.get((*at, "config", "serverName"))) == server:
+                row = document.get((*at, "id"))
+                named = [(d, k) for d, k in entries if row and d.get((*k, "id")) == row]
+                slot = _slot(layers, named or [(document, at)], (server, "disabled"))
+                found[slot.path, slot.keys] = slot
+    return list(found.values())
+
+
+def has_run_0_2(home: Home) -> bool:
+    """Releases name some keys differently, and only the format of a log tells them apart."""
+    return any(any(folder.glob("*/*/session.v[4-9].*")) for folder in log_folders(home))
+
+
+def _slot(layers: list[Document], named: list[_Entry], keys: Keys) -> Slot:
+    """`named` are the entries for the row, weakest first. A config is replaced, never merged."""
+    for document in layers:
+        if not document.is_readable:
+            return document.slot(keys)
+    setting = [(d, at) for d, at in named if d.get((*at, keys[1])) is not None]
+    if not setting and not (named and keys[1] == "disabled"):
+        return Slot(path=layers[0].path, keys=keys, text=layers[0].text, is_new_row=True)
+    document, at = (setting or named)[-1]
+    slot = document.slot((*at, *keys[1:]))
+    return replace(slot, line=document.line_of(at)) if setting and not slot.line else slot
+
+
+def _entries(layers: list[Document]) -> Iterator[_Entry]:
+    for document in layers:
+        for index in range(len(document.data) if isinstance(document.data, list) else 0):
+            if isinstance(inserted := document.get((index, "insert")), list):
+                yield from ((document, (index, "insert", n)) for n in range(len(inserted)))
+            else:
+                yield document, (index,)
+
+
+def _is_web(profile: Path) -> bool:
+    bundles = Document(profile / "package.json").get(("dsh", "profile", "bundles"))
+    return profile.name in ("web", "desktop") or (
+        isinstance(bundles, list) and _WEB_BUNDLE in bundles
+    )

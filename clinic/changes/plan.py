@@ -1,0 +1,99 @@
+"""Working out what edits would do to their files, and showing it, without writing anything."""
+
+import difflib
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from clinic.adapters.documents import Computed, load
+from clinic.changes.edits import Edit
+from clinic.changes.splice import splice
+from clinic.errors import ClinicError
+from clinic.redact import MASK, is_secret_name, mask_secrets, printable
+
+_BOM = "\ufeff"
+_CONTEXT_LINES = 2
+_HOLD_SECRETS = frozenset({"env", "headers", "http_headers", "args", "url", "query_params", "set"})
+_SHORTEST_SECRET = 6
+
+
+class Rewrite(Struct, frozen=True):
+    path: Path
+    """With links followed."""
+    before: bytes | None
+    """None if there is no such file yet."""
+    after: bytes
+    diff: str
+    """With secrets masked."""
+
+
+def plan(edits: Sequence[Edit]) -> list[Rewrite]:
+    """One rewrite for each file that would change."""
+    by_file: dict[Path, list[Edit]] = {}
+    for edit in edits:
+        by_file.setdefault(Path(os.path.realpath(edit.path)), []).append(edit)
+    return [rewrite for path, own in by_file.items() if (rewrite := _rewrite(path, own))]
+
+
+def read_bytes(path: Path) -> bytes | None:
+    if not path.exists():
+        return None
+    if not path.is_file():
+        raise ClinicError(f"{path} is not a regular file; nothing was changed.")
+    return path.read_bytes()
+
+
+def changed_meanwhile(path: Path) -> ClinicError:
+    return ClinicError(f"{path} has changed since it was read; nothing was changed. Try again.")
+
+
+def _rewrite(path: Path, edits: list[Edit]) -> Rewrite | None:
+    before = read_bytes(path)
+    try:
+        whole = (before or b"").decode()
+    except UnicodeDecodeError:
+        raise ClinicError(f"{path} is not UTF-8 text; nothing was changed.") from None
+    new = old = whole.removeprefix(_BOM)
+    for edit in edits:
+        if edit.based_on not in (None, old):
+            raise changed_meanwhile(path)
+        new = splice(new, edit)
+    if new == old:
+        return None
+    secrets = set(_secrets(load(edits[0].path, old))) - {str(edit.value) for edit in edits}
+    after = _BOM * whole.startswith(_BOM) + new
+    return Rewrite(path, before, after.encode(), _diff(path, old, new, secrets))
+
+
+def _diff(path: Path, old: str, new: str, secrets: set[str]) -> str:
+    def lines(text: str) -> list[str]:
+        for secret in sorted(secrets, key=len, reverse=True):
+            text = text.replace(secret, MASK)
+        return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+
+    diff = difflib.unified_diff(
+        lines(old), lines(new), str(path), str(path), n=_CONTEXT_LINES, lineterm=""
+    )
+    return printable("\n".join(map(mask_secrets, diff)))
+
+
+def _secrets(value: Any, *, is_secret: bool = False) -> Iterator[str]:
+    """The texts in a document that may be secrets by where they stand, whatever they look like."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            holds = is_secret or key in _HOLD_SECRETS or is_secret_name(key)
+            yield from _secrets(item, is_secret=holds)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _secrets(item, is_secret=is_secret)
+    elif is_secret and isinstance(value, str | Computed):
+        text = value if isinstance(value, str) else value.expression
+        spellings = {
+            *text.split(),
+            *(json.dumps(text, ensure_ascii=a)[1:-1] for a in (True, False)),
+        }
+        yield from (s for s in spellings if len(s) >= _SHORTEST_SECRET and not s.isdigit())
