@@ -225,6 +225,7 @@ class ToolSchema(Struct, frozen=True, gc=False):
     chars: int  # of the name alone, if deferred
     removable: bool = False  # a setting can take it out
     deferred: bool = False
+    is_cell: bool = False  # runs code that calls the other tools, and is never a call itself
 
 
 class ToolSurface(Event, kw_only=True):

@@ -73,4 +73,5 @@ def _schemas_of(tool: dict[str, Any], namespace: str) -> Iterator[ToolSchema]:
         for nested, text in zip(sections[1::2], sections[2::2], strict=True):
             chars -= len(text)
             yield ToolSchema(nested, len(text), removable=nested.startswith(_REMOVABLE))
-    yield ToolSchema(name, chars, namespace == AGENTS_NAMESPACE or name.startswith(_REMOVABLE))
+    removable = namespace == AGENTS_NAMESPACE or name.startswith(_REMOVABLE)
+    yield ToolSchema(name, chars, removable, is_cell=name == CODE_CELL)

@@ -146,4 +146,5 @@ def schema(tool: dict[str, Any]) -> ToolSchema:
         chars = len(orjson.dumps(tool).decode())
     except orjson.JSONEncodeError as error:
         raise ValueError("the schema is nested too deeply") from error
-    return ToolSchema(name, chars, removable=name in ROW_OF_TOOL or name.startswith("mcp__"))
+    removable = name in ROW_OF_TOOL or name.startswith("mcp__")
+    return ToolSchema(name, chars, removable, is_cell=name == CODE_CELL)
