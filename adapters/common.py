@@ -70,7 +70,7 @@ def settle(call: ToolCall, outcome: Outcome, result: str, *, line: int, time: fl
     call.result_line = line
     call.ended = time
     if outcome in (Outcome.OK, Outcome.UNKNOWN):
-        call.result_hash = hash_text(result)
+        call.result_hash = hash_text(result) if result else 0
         return
     if len(result) > 2 * _ERROR_WINDOW:
         result = f"{result[:_ERROR_WINDOW]}\n{result[-_ERROR_WINDOW:]}"

@@ -91,7 +91,8 @@ class RedundantCalls(SessionIndicator, frozen=True):
 def _same_results(stretch: list[ToolCall]) -> Iterator[list[ToolCall]]:
     run: list[ToolCall] = []
     for call in stretch:
-        if call.outcome is not Outcome.OK or not (call.chars or call.nested or call.command):
+        has_text = call.result_hash and (call.chars or call.nested)
+        if call.outcome is not Outcome.OK or not (has_text or call.command):
             continue
         if run and not call.unchanged and call.result_hash != run[0].result_hash:
             yield run
