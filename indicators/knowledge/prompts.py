@@ -17,9 +17,9 @@ def marks(session: Session) -> Iterator[PromptMark]:
         if isinstance(event, Prompt):
             tally = Counter()
             turns.setdefault(event.fingerprint, (event, tally))
-        elif isinstance(event, Reply):
+        elif isinstance(event, Reply | ToolCall):  # a response of calls alone may log no message
             tally["replies"] += 1
-        elif isinstance(event, Retry) or (
+        if isinstance(event, Retry) or (
             isinstance(event, ToolCall)
             and event.outcome is Outcome.FAILED
             and not is_verdict(event)
