@@ -17,6 +17,7 @@ class Responses:
         self._events = events
         self._at = at
         self._recorded: set[object] = set()
+        self._count_is_due = False  # the latest usage record has not been repeated yet
         self._totals: set[rows.Usage] = set()
         # The response whose usage is awaited.
         self._start: int | None = None
@@ -59,7 +60,7 @@ class Responses:
 
     def begin_turn(self) -> None:
         self.forget_items()
-        self._latest, self._estimate = None, 0
+        self._latest, self._estimate, self._count_is_due = None, 0, False
 
     def record(self, record: rows.UsageRecord) -> None:
         if record.usage and record.response_id not in self._recorded:
@@ -67,12 +68,16 @@ class Responses:
             if record.response_id:
                 self._recorded.add(record.response_id)
             self._add_request(record.usage, record.model, record.response_id)
+            self._count_is_due = True
 
     def count(self, info: rows.TokenInfo) -> None:
         if (usage := info.last_token_usage) is None:
             return
         total = info.total_token_usage or usage
-        is_new = total not in self._totals and usage not in self._recorded
+        # With no response since a usage record, this repeats it, even if the two disagree.
+        repeats = usage in self._recorded or (self._count_is_due and self._start is None)
+        is_new = total not in self._totals and not repeats
+        self._count_is_due = False
         self._totals.add(total)
         if not usage.input_tokens:  # no request, but an estimate of the context as it now is
             self._estimate = usage.total_tokens or 0

@@ -119,3 +119,8 @@ def test_freed_tokens_are_not_guessed():
 def test_feeds_follow_the_rows():
     assert not r.parse().provides & {Feed.USAGE, Feed.PLANS, Feed.TOOL_SURFACE, Feed.RETRIES}
     assert r.parse(*WORK).provides >= {Feed.USAGE, Feed.FINAL_OUTPUT, Feed.APPROVALS}
+
+
+def test_a_count_that_disagrees_with_its_record_is_no_second_request():
+    session = r.parse(r.record("a", r.usage(200, output=5)), r.count(r.usage(200, output=7)))
+    assert [request.output for request in session.own(Request)] == [5]
