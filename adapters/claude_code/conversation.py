@@ -53,6 +53,7 @@ class Conversation(Timeline):
         self._salt = salt
         self._surface = Surface(self)
         self._retries = Retries(self)
+        self._first_of_request: dict[str, str] = {}
         self._responses: dict[str, Response] = {}
         self._titles: dict[str, AuxiliaryRequest] = {}
         self._awaiting_summary: Compaction | None = None
@@ -78,7 +79,7 @@ class Conversation(Timeline):
         if row.is_api_error_message or message.model == "<synthetic>":
             self._retries.start_over()
             return
-        identity = message.id or row.request_id or self.identity
+        identity = self._identify(message.id, row.request_id)
         if (response := self._responses.get(identity)) is None:
             self._retries.start_over()
             response = self._responses[identity] = Response(identity, self.purpose, self.at)
@@ -93,6 +94,14 @@ class Conversation(Timeline):
                 self.calls.open(block, row.cwd or "", reply.key)
             if not self.is_repeat:
                 reply.chars += chars
+
+    def _identify(self, message_id: str | None, request_id: str | None) -> str:
+        """A row that lacks its message's id still belongs with the rows of the same request."""
+        identity = message_id or request_id or self.identity
+        if not request_id:
+            return identity
+        first = self._first_of_request.setdefault(request_id, identity)
+        return first if request_id in (first, identity) else identity
 
     def user(self, row: rows.Row, message: rows.Message) -> None:
         if row.is_compact_summary:

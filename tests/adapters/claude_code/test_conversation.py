@@ -221,3 +221,9 @@ def test_a_title_is_a_copy_only_if_the_conversation_is(parse):
         return request.key
 
     assert key("m") == key("m") != key("other")
+
+
+@pytest.mark.parametrize("ids", [("m", None), (None, "m")])
+def test_a_row_without_a_message_id_joins_the_rows_of_its_request(parse, ids):
+    session = parse(*(assistant(identity, requestId="r") for identity in ids))
+    assert len(session.own(Request)) == 1
