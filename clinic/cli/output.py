@@ -110,6 +110,10 @@ def deliver(report: "Report", output: Output) -> None:
         _save(render(report, output.format), output.path)
         if output.open:
             _open(output.path)
+    elif output.format == "text" and sys.stdout.isatty():
+        from clinic.render.terminal import print_summary
+
+        print_summary(report)
     else:
         click.echo(render(report, output.format), nl=False)
     if output.fail_on and (failing := gate.failing(report, Severity(output.fail_on))):

@@ -2,11 +2,24 @@
 
 import msgspec
 
-from clinic.errors import ClinicError
+from clinic.i18n import speaking
 from clinic.report import Report
 
 
 def render(report: Report, format_: str) -> str:
-    if format_ != "json":
-        raise ClinicError(f"The {format_} format is not available yet; use --format json.")
+    """A format is imported only when it is asked for, as the template engine is slow to load."""
+    with speaking(report.language):
+        match format_:
+            case "html":
+                from clinic.render.html import render_html
+
+                return render_html(report)
+            case "md":
+                from clinic.render.markdown import render_markdown
+
+                return render_markdown(report)
+            case "text":
+                from clinic.render.text import render_text
+
+                return render_text(report)
     return msgspec.json.encode(report).decode() + "\n"

@@ -1,0 +1,78 @@
+"""The ledger's rankings, in one shape."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from clinic.i18n import _, duration, usd
+from clinic.render import wording as say
+from clinic.report import CostRow, Report, TimeRow
+
+
+class Bar(NamedTuple):
+    label: str
+    name: str
+    """In full."""
+    figure: str
+    share: str
+    """Empty where the rows are not parts of one whole."""
+    length: float
+    """In per cent of the longest."""
+
+
+class Breakdown(NamedTuple):
+    title: str
+    bars: list[Bar]
+
+
+def cost(report: Report) -> list[Bar]:
+    return _bars(report.ledger.cost, whole=True)
+
+
+def time(report: Report) -> list[Bar]:
+    return _bars(report.ledger.time, whole=True)
+
+
+def by_origin(report: Report) -> list[Breakdown]:
+    """Who ran up the cost. There is no point in splitting it among one home or one harness."""
+    ledger = report.ledger
+    harnesses = _bars(ledger.by_harness, lambda name: say.harness(name, report), whole=True)
+    homes = _bars(ledger.by_home, say.tail, whole=True)
+    return _filled(
+        Breakdown(_("By project"), _bars(ledger.by_project, say.tail, whole=True)),
+        Breakdown(_("By model"), _bars(ledger.by_model, whole=True)),
+        Breakdown(_("By harness"), harnesses if len(harnesses) > 1 else []),
+        Breakdown(_("By home"), homes if len(homes) > 1 else []),
+    )
+
+
+def by_tool(report: Report) -> list[Breakdown]:
+    ledger = report.ledger
+    return _filled(
+        Breakdown(_("Results carried, by tool"), _bars(ledger.by_tool, whole=True)),
+        Breakdown(_("Dearest files"), _bars(ledger.dearest_files, say.tail)),
+        Breakdown(_("Dearest commands"), _bars(ledger.dearest_commands)),
+        Breakdown(_("Slowest commands"), _bars(ledger.slowest_commands)),
+    )
+
+
+def _filled(*breakdowns: Breakdown) -> list[Breakdown]:
+    return [breakdown for breakdown in breakdowns if breakdown.bars]
+
+
+def _bars(
+    rows: Sequence[CostRow | TimeRow], shorten: Callable[[str], str] = str, *, whole: bool = False
+) -> list[Bar]:
+    """Largest first. A row of zero is left out, as it may only mean that nothing was logged."""
+    sizes = [(row.usd if isinstance(row, CostRow) else row.seconds, row) for row in rows]
+    sizes = sorted((pair for pair in sizes if pair[0] > 0), key=lambda pair: -pair[0])
+    total = sum(size for size, _row in sizes)
+    return [
+        Bar(
+            label=row.label or shorten(row.name) or _("(unknown)"),
+            name=row.label or row.name,
+            figure=usd(size) if isinstance(row, CostRow) else duration(size),
+            share=say.share(size, total) if whole else "",
+            length=round(max(100 * size / sizes[0][0], 1), 1),
+        )
+        for size, row in sizes
+    ]

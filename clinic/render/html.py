@@ -1,0 +1,111 @@
+"""One self-contained page."""
+
+import json
+import re
+from base64 import b64encode
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from hashlib import sha256
+from importlib.resources import files
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+
+from clinic.redact import printable
+from clinic.render import charts, jinja
+from clinic.render.outline import IN_FULL
+from clinic.report import Finding, Report
+
+MAX_BYTES = 1_900_000
+
+
+class Limits(NamedTuple):
+    findings: int
+    """Of each indicator; likewise its prescriptions and its dismissed findings."""
+    evidence: int
+    rows: int
+    excerpts: int
+    """How many of an indicator's findings keep theirs."""
+
+
+_EVER_SHORTER = (
+    Limits(findings=40, evidence=10, rows=200, excerpts=40),
+    Limits(findings=12, evidence=5, rows=50, excerpts=IN_FULL),
+    Limits(findings=IN_FULL, evidence=3, rows=20, excerpts=1),
+)
+
+
+def render_html(report: Report) -> str:
+    style, script = _asset("report.css"), _asset("report.js")
+    template = jinja.load(
+        "report.html.j2",
+        report,
+        _finalize,
+        charts=charts,
+        facets=_Facets(report),
+        prose=_prose,
+        style=style,
+        script=script,
+        policy=(
+            f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
+            "img-src data:; base-uri 'none'; form-action 'none'"
+        ),
+    )
+    for limits in _EVER_SHORTER:
+        page = template.render(limits=limits)
+        if len(page.encode(errors="replace")) <= MAX_BYTES:
+            break
+    return page
+
+
+_Values = tuple[tuple[str, ...], ...]
+
+
+class _Facets:
+    """What the filters go by: each finding's harnesses, projects and severity."""
+
+    def __init__(self, report: Report) -> None:
+        places: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+        for session in report.sessions:
+            places[session.id].add((session.harness, session.project))
+        self._places = places
+        found = [self._where(f) for result in report.indicators for f in result.findings]
+        self.harnesses = sorted({name for harnesses, _projects in found for name in harnesses})
+        names = sorted({name for _harnesses, projects in found for name in projects})
+        self.projects = {name: str(number) for number, name in enumerate(names)}
+
+    def of(self, finding: Finding) -> str:
+        return json.dumps(self._values(finding))
+
+    def tally(self, findings: Iterable[Finding]) -> str:
+        """Lets a filter count the findings that are not on the page."""
+        return json.dumps(list(Counter(map(self._values, findings)).items()))
+
+    def _values(self, finding: Finding) -> _Values:
+        harnesses, projects = self._where(finding)
+        numbers = sorted(self.projects[name] for name in projects)
+        return tuple(sorted(harnesses)), tuple(numbers), (finding.severity.value,)
+
+    def _where(self, finding: Finding) -> tuple[set[str], set[str]]:
+        places = [place for id_ in finding.sessions for place in self._places[id_]]
+        harnesses = {finding.harness} if finding.harness else {place[0] for place in places}
+        projects = {finding.project} if finding.project else {place[1] for place in places}
+        return harnesses, projects
+
+
+def _finalize(value: object) -> object:
+    """Escaping leaves control characters, which could reorder or hide the text around them."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _prose(text: str) -> Markup:
+    """Advice, with what it puts in backticks set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files("clinic.templates") / name).read_text(encoding="utf-8"))
+
+
+def _digest(source: str) -> str:
+    return f"sha256-{b64encode(sha256(source.encode()).digest()).decode()}"

@@ -1,0 +1,190 @@
+"""A summary of about one screen. A report on only a few indicators has room for their details."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from clinic.i18n import _, usd
+from clinic.render import wording as say
+from clinic.render.commands import apply_command, show_command
+from clinic.render.outline import IN_FULL, Group, Outline, outline
+from clinic.report import Finding, IndicatorResult, Prescription, Report, Severity
+
+_FEW_INDICATORS = 3
+_MAX_ROWS = 4
+_BAR_CELLS = 20
+_STYLES = {Severity.HIGH: "bold red", Severity.MEDIUM: "yellow", Severity.LOW: "dim"}
+
+
+class Line(NamedTuple):
+    """On a terminal, `text` is wrapped to the right of `lead`."""
+
+    text: str = ""
+    style: str = ""
+    lead: str = ""
+    lead_style: str = ""
+    wraps: bool = True
+
+
+def render_text(report: Report) -> str:
+    return "".join(f"{line.lead}{line.text}\n" for line in lines(report))
+
+
+def lines(report: Report) -> list[Line]:
+    """Safe to print."""
+    parts = outline(report)
+    detailed = len(report.indicators) <= _FEW_INDICATORS
+    sections = (
+        (Line(caveat, "bold yellow") for caveat in say.caveats(report)),
+        _totals(report) if report.sessions else _nothing_found(report),
+        _actions(report),
+        _details(parts) if detailed else _findings(parts),
+        _follow_up(report),
+        _quiet(parts, detailed),
+        _problems(report),
+        _next(parts, detailed) if report.sessions else (),
+    )
+    joined = [line for section in map(list, sections) if section for line in (Line(), *section)]
+    return [line._replace(text=say.one_line(line.text)) for line in joined[1:]]
+
+
+def _totals(report: Report) -> Iterator[Line]:
+    totals = report.totals
+    yield Line(_("Cost: {amount}", amount=say.total_cost(totals)), "bold")
+    yield Line(say.joined(say.period(totals), say.volume(totals)), "dim")
+    rows = sorted((row for row in report.ledger.cost if row.usd), key=lambda row: -row.usd)
+    for row in rows:
+        bar = "█" * round(_BAR_CELLS * row.usd / rows[0].usd) or "▏"
+        figures = (
+            f"{usd(row.usd):>{len(usd(rows[0].usd)) + 1}} {say.share(row.usd, totals.cost_usd):>4}"
+        )
+        yield Line(f"{figures}  {row.label}", lead=f"  {bar:<{_BAR_CELLS}}", lead_style="blue")
+    yield from _some([Line(note, "dim") for note in report.notes])
+
+
+def _nothing_found(report: Report) -> Iterator[Line]:
+    yield Line(_("No sessions were found"), "bold")
+    yield Line(_("Looked in:"))
+    for place in report.searched:
+        yield Line(f"{place.path} ({say.searched(place)})", lead="  ", wraps=False)
+    yield Line(_("`clinic demo` shows a report on made-up sessions."))
+
+
+def _actions(report: Report) -> Iterator[Line]:
+    if report.top_actions:
+        yield Line(_("What to do first"), "bold")
+    applicable = {each.id for each in report.prescriptions if each.applicable}
+    for number, action in enumerate(report.top_actions, 1):
+        yield Line(action.title, lead=f"  {number}. ", lead_style="blue")
+        yield Line(action.reason, "dim", " " * 5)
+        if action.prescription in applicable:
+            yield Line(apply_command(action.prescription), "cyan", " " * 5, wraps=False)
+
+
+def _findings(parts: Outline) -> Iterator[Line]:
+    if parts.groups:
+        yield Line(_("Findings"), "bold")
+    for group in parts.groups:
+        worst = group.findings[0] if group.findings else None
+        title = f"{group.result.id} {group.result.title}"
+        if not worst:
+            yield Line(say.joined(title, say.count(group)), "dim", "  ")
+            continue
+        cost = say.amount(worst.cost)
+        if cost and len(group.findings) > 1:
+            cost = _("the worst: {amount}", amount=cost)
+        yield _graded(worst, say.joined(title, say.count(group), cost))
+
+
+def _details(parts: Outline) -> Iterator[Line]:
+    for group in parts.groups:
+        yield Line(say.joined(f"{group.result.id} {group.result.title}", say.count(group)), "bold")
+        for finding in group.findings[:IN_FULL]:
+            yield from _finding(finding)
+        if (rest := len(group.findings) - IN_FULL) > 0:
+            yield Line(say.more(rest), "dim", "  ")
+        yield from _basis(group)
+        for prescription in group.prescriptions[:IN_FULL]:
+            yield from _prescription(prescription)
+        if (rest := len(group.prescriptions) - IN_FULL) > 0:
+            yield Line(say.more(rest), "dim", "  ")
+
+
+def _finding(finding: Finding) -> Iterator[Line]:
+    known = _("In the baseline") if finding.in_baseline else ""
+    facts = (say.subject(finding), say.amount(finding.cost), finding.id, known)
+    yield _graded(finding, say.joined(*facts))
+    yield Line(finding.summary, lead=" " * 4)
+    yield Line(finding.caveat, "dim", " " * 4)
+    evidence = finding.evidence[0]
+    yield Line(show_command(evidence.locator), "cyan", " " * 4, wraps=False)
+    if evidence.excerpt:
+        yield from (Line(text, "dim", " " * 6) for text in evidence.excerpt.split("\n"))
+
+
+def _basis(group: Group) -> Iterator[Line]:
+    yield from (Line(text, "dim", "  ") for text in say.basis(group.result))
+
+
+def _prescription(prescription: Prescription) -> Iterator[Line]:
+    yield Line(prescription.title, lead="  → ", lead_style="blue")
+    for number, step in enumerate(prescription.steps, 1):
+        yield Line(step, lead=f"    {number}. ")
+    if prescription.applicable:
+        yield Line(apply_command(prescription.id), "cyan", " " * 4, wraps=False)
+
+
+def _graded(finding: Finding, text: str) -> Line:
+    # Chinese labels are all one width, so padding by characters keeps them in line too.
+    width = max(len(say.label(severity)) for severity in Severity)
+    lead = f"  {say.label(finding.severity):<{width}}  "
+    return Line(text, lead=lead, lead_style=_STYLES[finding.severity])
+
+
+def _follow_up(report: Report) -> Iterator[Line]:
+    changes = [(each.change, say.label(each.metric.verdict)) for each in report.follow_up]
+    lessons = [(row.subject, row.label) for row in report.prevention if row.lessons]
+    for heading, rows in ((_("Did the changes work?"), changes), (_("Lessons"), lessons)):
+        if rows:
+            yield Line(heading, "bold")
+            yield from _some([Line(say.joined(*row), lead="  ") for row in rows])
+
+
+def _quiet(parts: Outline, detailed: bool) -> Iterator[Line]:
+    if parts.clear:
+        yield from _results(_("Checked and clear"), parts.clear, "green", detailed)
+    for status, results in groupby(parts.unjudged, key=lambda result: result.status):
+        heading = say.joined(_("Not judged"), say.label(status))
+        yield from _results(heading, list(results), "yellow", detailed)
+
+
+def _results(
+    heading: str, results: list[IndicatorResult], style: str, detailed: bool
+) -> Iterator[Line]:
+    if detailed:
+        yield Line(heading, style)
+        yield from (Line(say.joined(r.title, r.reason), lead=f"  {r.id} ") for r in results)
+    else:
+        ids = " ".join(result.id for result in results)
+        yield Line(ids, lead=f"{heading} ({len(results)})  ", lead_style=style)
+
+
+def _problems(report: Report) -> Iterator[Line]:
+    if report.problems:
+        yield Line(_("Could not be read"), "bold red")
+        yield from _some([Line(f"{p.path}: {p.reason}", lead="  ") for p in report.problems])
+
+
+def _next(parts: Outline, detailed: bool) -> Iterator[Line]:
+    if not detailed and (results := [group.result for group in parts.groups] + parts.unjudged):
+        command = f"--only {results[0].id}"
+        yield Line(
+            _("Add {option} for one indicator's evidence and reasons.", option=command), "dim"
+        )
+    yield Line(_("Add --open for the whole report in a browser."), "dim")
+
+
+def _some(rows: list[Line]) -> Iterator[Line]:
+    yield from rows[:_MAX_ROWS]
+    if len(rows) > _MAX_ROWS:
+        yield Line(say.more(len(rows) - _MAX_ROWS), "dim", rows[0].lead)

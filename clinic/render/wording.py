@@ -1,0 +1,237 @@
+"""The phrases and figures that the formats for people have in common."""
+
+import re
+from enum import StrEnum
+
+from clinic.i18n import N_, _, duration, usd
+from clinic.redact import printable
+from clinic.render.outline import Group
+from clinic.report import (
+    Basis,
+    Confidence,
+    Cost,
+    Finding,
+    IndicatorResult,
+    Mark,
+    MarkKind,
+    Prescription,
+    Prevention,
+    Report,
+    Searched,
+    SessionSummary,
+    Severity,
+    Status,
+    Totals,
+    Trend,
+)
+
+# By class first, since members of two classes are equal if their values are.
+_LABELS: dict[type[StrEnum], dict[StrEnum, str]] = {
+    Severity: {Severity.HIGH: N_("High"), Severity.MEDIUM: N_("Medium"), Severity.LOW: N_("Low")},
+    Confidence: {
+        Confidence.HIGH: N_("High confidence"),
+        Confidence.MEDIUM: N_("Medium confidence"),
+        Confidence.LOW: N_("Low confidence"),
+    },
+    Status: {
+        Status.INSUFFICIENT: N_("Too little data"),
+        Status.NOT_LOGGED: N_("Not logged"),
+        Status.ERROR: N_("The check crashed"),
+    },
+    MarkKind: {
+        MarkKind.CACHE_REBUILD: N_("Cache rebuild"),
+        MarkKind.COMPACTION: N_("Compaction"),
+        MarkKind.FAILURES: N_("Run of failures"),
+    },
+    Trend: {
+        Trend.BETTER: N_("Better"),
+        Trend.WORSE: N_("Worse"),
+        Trend.NO_CLEAR_CHANGE: N_("No clear change"),
+        Trend.TOO_EARLY: N_("Too early to tell"),
+    },
+}
+_AMOUNTS = {
+    Basis.MEASURED: "{amount}",
+    Basis.ESTIMATED: N_("about {amount}"),
+    Basis.BOUND: N_("at most {amount}"),
+}
+_METHODS = {
+    Basis.MEASURED: N_("Measured: {method}."),
+    Basis.ESTIMATED: N_("Estimated: {method}."),
+    Basis.BOUND: N_("Upper bound: {method}."),
+}
+_SEPARATOR = re.compile(r"[/\\]")
+
+
+def label(member: StrEnum) -> str:
+    return _(_LABELS[type(member)][member])
+
+
+def joined(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", r"\n").replace("\t", " ")
+
+
+def compact(number: float) -> str:
+    for size, letter in ((1e9, "B"), (1e6, "M"), (1e3, "K")):
+        if number >= size * 0.9995:
+            return f"{number / size:.3g}{letter}"
+    return f"{number:.0f}"
+
+
+def share(part: float, whole: float) -> str:
+    fraction = part / whole if whole else 0
+    return "<1%" if 0 < fraction < 0.005 else f"{fraction:.0%}"
+
+
+def tail(path: str, components: int = 2) -> str:
+    """The end of a path, which is what tells it from others."""
+    parts = _SEPARATOR.split(path)
+    return path if len(parts) <= components + 1 else "…/" + "/".join(parts[-components:])
+
+
+def place(locator: str) -> str:
+    """The file and the lines. A log's name is mostly an id, of which the end will do."""
+    path, _hash, lines = locator.rpartition("#")
+    name = tail(path, 1).removeprefix("…/")
+    return f"{name if len(name) <= 28 else '…' + name[-18:]}#{lines}"
+
+
+def tick(dollars: float) -> str:
+    return usd(dollars).removesuffix(".00")
+
+
+def period(totals: Totals) -> str:
+    if not (totals.started and totals.ended):
+        return ""
+    first, last = totals.started.date(), totals.ended.date()
+    return str(first) if first == last else _("{first} to {last}", first=first, last=last)
+
+
+def total_cost(counters: Totals | SessionSummary) -> str:
+    if counters.requests_unpriced and not counters.cost_usd:
+        return _("Unpriced")
+    if counters.requests_unpriced or counters.requests_without_final_output:
+        return _("at least {amount}", amount=usd(counters.cost_usd))
+    return usd(counters.cost_usd)
+
+
+def volume(totals: Totals) -> str:
+    return _(
+        "{sessions:session|sessions}, {requests:request|requests}, {tokens} tokens",
+        sessions=totals.sessions,
+        requests=totals.requests,
+        tokens=compact(totals.tokens),
+    )
+
+
+def amount(cost: Cost | None) -> str:
+    """The most telling of a cost's figures, marked as what it is."""
+    figures = _figures(cost) if cost else []
+    return _(_AMOUNTS[cost.basis], amount=figures[0]) if cost and figures else ""
+
+
+def derivation(cost: Cost | None) -> str:
+    """All of a cost's figures, and how they came about."""
+    if not cost or not (figures := _figures(cost)):
+        return ""
+    return joined(*figures, _(_METHODS[cost.basis], method=cost.method))
+
+
+def _figures(cost: Cost) -> list[str]:
+    figures = (
+        cost.usd and usd(cost.usd),
+        cost.seconds and duration(cost.seconds),
+        cost.tokens and _("{count} tokens", count=compact(cost.tokens)),
+    )
+    return [figure for figure in figures if figure]
+
+
+def subject(finding: Finding) -> str:
+    """A session's whole id says little, so it is cut short."""
+    return (
+        session_name(finding.subject) if [finding.subject] == finding.sessions else finding.subject
+    )
+
+
+def session_name(id_: str) -> str:
+    # Some ids begin with the time and others end with it, so both ends are kept.
+    return _("Session {id}", id=id_ if len(id_) <= 16 else f"{id_[:8]}…{id_[-4:]}")
+
+
+def count(group: Group) -> str:
+    known = sum(finding.in_baseline for finding in group.findings)
+    return joined(
+        _("{count:finding|findings}", count=len(group.findings)) if group.findings else "",
+        _("{count} in the baseline", count=known) if known else "",
+        _("{count} dismissed", count=len(group.dismissed)) if group.dismissed else "",
+    )
+
+
+def more(number: int) -> str:
+    return _("{count} more in the JSON report (--format json).", count=number)
+
+
+def coverage(result: IndicatorResult, report: Report) -> str:
+    """In how many of each harness's sessions the indicator found what it needs."""
+    return joined(
+        *(f"{harness(c.harness, report)} {c.logged:,}/{c.sessions:,}" for c in result.coverage)
+    )
+
+
+def basis(result: IndicatorResult) -> list[str]:
+    """What a verdict does not take in."""
+    gaps = [c.note for c in result.coverage if c.note and c.note not in result.reason]
+    set_aside = [
+        _("Set aside: {reason} ({count}).", reason=entry.reason, count=entry.count)
+        for entry in result.set_aside
+    ]
+    return [*gaps, *set_aside, *result.notes]
+
+
+def harness(name: str, report: Report) -> str:
+    return report.harnesses.get(name, name)
+
+
+def searched(place: Searched) -> str:
+    return _("{count:file|files}", count=place.files) if place.exists else _("not there")
+
+
+def particulars(prescription: Prescription) -> list[tuple[str, str]]:
+    named = (
+        (_("Effect"), prescription.effect),
+        (_("Saving"), derivation(prescription.saving)),
+        (_("Risk"), prescription.risk),
+        (_("How to check"), prescription.check),
+        (_("Tested"), prescription.proof),
+        (_("Source"), prescription.source),
+    )
+    return [(name, text) for name, text in named if text]
+
+
+def prevention(row: Prevention) -> str:
+    rates = (f"{r.failed:,}/{r.sessions:,}" if r else "–" for r in (row.before, row.after))
+    return _(
+        "Sessions with the failure: {before} before, {after} after. Deliveries: {count}.",
+        before=next(rates),
+        after=next(rates),
+        count=row.deliveries,
+    )
+
+
+def mark(entry: Mark) -> str:
+    if entry.kind is MarkKind.FAILURES:
+        return _("{count} calls failed in a row", count=entry.size)
+    if entry.kind is MarkKind.CACHE_REBUILD:
+        return _("{count} tokens were paid for again", count=entry.size)
+    return _("{count} tokens were freed", count=entry.size) if entry.size else ""
+
+
+def caveats(report: Report) -> list[str]:
+    """What a reader must be told before anything else."""
+    synthetic = _("Synthetic data: this report is about made-up sessions, not about your work.")
+    anonymized = _("Anonymized: names and paths are replaced, so its commands will not open them.")
+    return [synthetic] * report.synthetic + [anonymized] * report.anonymized
