@@ -63,6 +63,7 @@ function setUpCopying(button) {
     try {
       await navigator.clipboard.writeText(source.textContent);
     } catch {
+      source.classList.remove("whole");
       getSelection().selectAllChildren(source);
       return;
     }

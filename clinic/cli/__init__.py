@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from clinic import __version__
+from clinic.cli.automation import completion, schema, skill
 from clinic.cli.cache import cache
 from clinic.cli.compare import compare
 from clinic.cli.demo import demo
@@ -55,13 +56,16 @@ def clinic() -> None:
 for command in (
     cache,
     compare,
+    completion,
     demo,
     explain,
     fingerprints,
     history,
     report,
     scan,
+    schema,
     show,
+    skill,
     verify,
 ):
     clinic.add_command(command)

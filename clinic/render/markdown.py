@@ -14,9 +14,12 @@ MAX_CHARS = 65_000  # GitHub refuses a longer comment
 
 _SYNTAX = re.compile(
     r"[\\`*\[\]<>|~&#]|(?<![^\W_])_|_(?![^\W_])|\$(?!\d)"
-    r"|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )",  # links without brackets, and list markers
+    r"|:(?=//)|(?<=www)\.|^[-+=]",  # links without brackets, and list markers
     re.IGNORECASE,
 )
+_LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
+_BLANK_LINES = re.compile(r"(^(`{3,})\n.*?\n\2$)|(\n\n)\n+", re.DOTALL | re.MULTILINE)
+"""Those that the template leaves; the first alternative passes over a block of code."""
 
 
 class Limits(NamedTuple):
@@ -56,15 +59,16 @@ def render_markdown(report: Report) -> str:
     limits = _EVER_SHORTER[0]
     template = jinja.load("report.md.j2", report, finalize, code=_code, block=_block, prose=_prose)
     for limits in _EVER_SHORTER:
-        text = re.sub(r"\n{3,}(?=[-#*>|])", "\n\n", template.render(limits=limits))
+        text = _BLANK_LINES.sub(r"\1\3", template.render(limits=limits))
         if len(text) <= MAX_CHARS and len(text.split()) <= MAX_WORDS:
             break
     return text
 
 
 def _escaped(text: str) -> str:
+    text = _SYNTAX.sub(r"\\\g<0>", one_line(text))
     # No escape stops a mention from notifying someone; a word joiner does.
-    return _SYNTAX.sub(r"\\\g<0>", one_line(text)).replace("@", "@&#8288;")
+    return _LIST_NUMBER.sub(r"\g<0>\\", text).replace("@", "@&#8288;")
 
 
 def _code(text: str) -> _Finished:

@@ -53,6 +53,8 @@ def _totals(report: Report) -> Iterator[Line]:
     yield Line(_("Cost: {amount}", amount=say.total_cost(totals)), "bold")
     yield Line(say.joined(say.period(totals), say.volume(totals)), "dim")
     rows = sorted((row for row in report.ledger.cost if row.usd), key=lambda row: -row.usd)
+    if rows:
+        yield Line(_("Where it went (estimated split)"), "dim")
     for row in rows:
         bar = "█" * round(_BAR_CELLS * row.usd / rows[0].usd) or "▏"
         figures = (
@@ -82,18 +84,20 @@ def _actions(report: Report) -> Iterator[Line]:
 
 
 def _findings(parts: Outline) -> Iterator[Line]:
+    """The worst finding of the worst indicators, and the names of the others."""
     if parts.groups:
-        yield Line(_("Findings"), "bold")
-    for group in parts.groups:
-        worst = group.findings[0] if group.findings else None
+        yield Line(say.joined(_("Findings"), say.dismissed(parts.dismissed)), "bold")
+    groups = [group for group in parts.groups if group.findings]
+    for group in groups[:IN_FULL]:
+        worst = group.findings[0]
         title = f"{group.result.id} {group.result.title}"
-        if not worst:
-            yield Line(say.joined(title, say.count(group)), "dim", "  ")
-            continue
-        cost = say.amount(worst.cost)
-        if cost and len(group.findings) > 1:
-            cost = _("the worst: {amount}", amount=cost)
-        yield _graded(worst, say.joined(title, say.count(group), cost))
+        yield _graded(worst.severity, say.joined(title, say.count(group)))
+        facts = say.joined(say.subject(worst), say.amount(worst.cost), worst.summary)
+        yield Line(facts, "dim", " " * 4)
+        yield Line(show_command(worst.evidence[0].locator), "cyan", " " * 4, wraps=False)
+    for severity, same in groupby(groups[IN_FULL:], key=lambda group: group.findings[0].severity):
+        names = (f"{g.result.id} {g.result.title} ({len(g.findings):,})" for g in same)
+        yield _graded(severity, say.joined(*names))
 
 
 def _details(parts: Outline) -> Iterator[Line]:
@@ -113,7 +117,7 @@ def _details(parts: Outline) -> Iterator[Line]:
 def _finding(finding: Finding) -> Iterator[Line]:
     known = _("In the baseline") if finding.in_baseline else ""
     facts = (say.subject(finding), say.amount(finding.cost), finding.id, known)
-    yield _graded(finding, say.joined(*facts))
+    yield _graded(finding.severity, say.joined(*facts))
     yield Line(finding.summary, lead=" " * 4)
     yield Line(finding.caveat, "dim", " " * 4)
     evidence = finding.evidence[0]
@@ -134,11 +138,10 @@ def _prescription(prescription: Prescription) -> Iterator[Line]:
         yield Line(apply_command(prescription.id), "cyan", " " * 4, wraps=False)
 
 
-def _graded(finding: Finding, text: str) -> Line:
+def _graded(severity: Severity, text: str) -> Line:
     # Chinese labels are all one width, so padding by characters keeps them in line too.
-    width = max(len(say.label(severity)) for severity in Severity)
-    lead = f"  {say.label(finding.severity):<{width}}  "
-    return Line(text, lead=lead, lead_style=_STYLES[finding.severity])
+    width = max(len(say.label(each)) for each in Severity)
+    return Line(text, lead=f"  {say.label(severity):<{width}}  ", lead_style=_STYLES[severity])
 
 
 def _follow_up(report: Report) -> Iterator[Line]:

@@ -68,7 +68,7 @@ def label(member: StrEnum) -> str:
 
 
 def joined(*parts: str) -> str:
-    return " · ".join(filter(None, parts))
+    return " · ".join(dict.fromkeys(filter(None, parts)))
 
 
 def one_line(text: str) -> str:
@@ -129,8 +129,8 @@ def volume(totals: Totals) -> str:
 
 
 def amount(cost: Cost | None) -> str:
-    """The most telling of a cost's figures, marked as what it is."""
-    figures = _figures(cost) if cost else []
+    """The most telling of a cost's figures, marked as what it is. Less than a cent tells little."""
+    figures = [figure for figure in _figures(cost) if not figure.startswith("<")] if cost else []
     return _(_AMOUNTS[cost.basis], amount=figures[0]) if cost and figures else ""
 
 
@@ -157,6 +157,11 @@ def subject(finding: Finding) -> str:
     )
 
 
+def whereabouts(finding: Finding, report: Report) -> str:
+    parts = (harness(finding.harness, report), tail(finding.project))
+    return joined(*(part for part in parts if part != finding.subject))
+
+
 def session_name(id_: str) -> str:
     # Some ids begin with the time and others end with it, so both ends are kept.
     return _("Session {id}", id=id_ if len(id_) <= 16 else f"{id_[:8]}…{id_[-4:]}")
@@ -167,8 +172,12 @@ def count(group: Group) -> str:
     return joined(
         _("{count:finding|findings}", count=len(group.findings)) if group.findings else "",
         _("{count} in the baseline", count=known) if known else "",
-        _("{count} dismissed", count=len(group.dismissed)) if group.dismissed else "",
+        dismissed(len(group.dismissed)),
     )
+
+
+def dismissed(number: int) -> str:
+    return _("{count} dismissed", count=number) if number else ""
 
 
 def more(number: int) -> str:
@@ -185,10 +194,8 @@ def coverage(result: IndicatorResult, report: Report) -> str:
 def basis(result: IndicatorResult) -> list[str]:
     """What a verdict does not take in."""
     gaps = [c.note for c in result.coverage if c.note and c.note not in result.reason]
-    set_aside = [
-        _("Set aside: {reason} ({count}).", reason=entry.reason, count=entry.count)
-        for entry in result.set_aside
-    ]
+    excused = joined(*(f"{entry.reason} ×{entry.count:,}" for entry in result.set_aside))
+    set_aside = [_("Set aside: {events}.", events=excused)] if excused else []
     return [*gaps, *set_aside, *result.notes]
 
 

@@ -1,0 +1,36 @@
+"""Commands that print something for another program to use."""
+
+import click
+
+
+@click.command()
+def schema() -> None:
+    """Print the JSON Schema of the JSON report."""
+    from clinic.render.schema import json_schema
+
+    click.echo(json_schema(), nl=False)
+
+
+@click.command()
+def skill() -> None:
+    """Print a SKILL.md that teaches a coding agent to run a check-up.
+
+    Save it as clinic/SKILL.md in your harness's folder of skills.
+    """
+    from importlib.resources import files
+
+    click.echo((files("clinic.templates") / "SKILL.md").read_text(encoding="utf-8"), nl=False)
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"], case_sensitive=False))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script that completes clinic's commands and options.
+
+    For example, add this to ~/.bashrc: eval "$(clinic completion bash)"
+    """
+    from click.shell_completion import BashComplete, FishComplete, ZshComplete
+
+    completer = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
+    click.echo(completer(context.find_root().command, {}, "clinic", "_CLINIC_COMPLETE").source())
