@@ -1,7 +1,16 @@
 """The entry point of the `clinic` command."""
 
+import sys
+
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"] and {"-h", "--help"}.isdisjoint(arguments):
+        # Click is slow to import, and ends a usage error with 2, by which a hook blocks a call.
+        from clinic.lessons.hook import run
+
+        run()
+        return
     from clinic.cli import clinic
 
     clinic(prog_name="clinic")

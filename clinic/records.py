@@ -238,6 +238,12 @@ class SkillUse(Event, kw_only=True):
     name: str
 
 
+class Delivery(Event, kw_only=True):
+    """The harness put a lesson from `clinic hook` into the context."""
+
+    lesson: str
+
+
 E = TypeVar("E", bound=Event)
 
 

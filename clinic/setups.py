@@ -40,6 +40,13 @@ class InstructionFile(Struct, frozen=True):
     project: str
 
 
+class LessonText(InstructionFile, frozen=True):
+    """One lesson of the many in a file."""
+
+    id: str
+    lines: list[tuple[int, str]]
+
+
 class Setup(Struct, kw_only=True):
     harness: str
     home: str

@@ -17,7 +17,7 @@ from clinic.i18n import _
 from clinic.money.attribution import Part
 from clinic.records import Feed, PromptMark, Role, Session
 from clinic.report import Confidence, Cost, Evidence, Finding, SessionSummary, Severity
-from clinic.setups import Setup
+from clinic.setups import LessonText, Setup
 
 MAX_EVIDENCE = 50
 
@@ -50,6 +50,7 @@ class Environment(Struct, kw_only=True):
     setups: list[Setup] = []
     unread_setups: list[Setup] = []
     """Of harnesses that have logs which this run was told not to read."""
+    lessons: list[LessonText] = []
     partial: bool = False
     """Only some of a harness's sessions were read, so "never used" cannot be told."""
     prompts: list[PromptMark] | None = None
@@ -86,6 +87,10 @@ class Indicator(Struct, Generic[Observation], frozen=True, forbid_unknown_fields
         bases = (base for parent in cls.__mro__ for base in getattr(parent, "__orig_bases__", ()))
         return next(get_args(base)[0] for base in bases if get_origin(base) is Indicator)
 
+    @classmethod
+    def finding_id(cls, key: object) -> str:
+        return f"{cls.id}-{xxh3_64_hexdigest(repr(key).encode())[:10]}"
+
     def observe(self, session: Session) -> Observation:
         raise NotImplementedError
 
@@ -109,7 +114,7 @@ class Indicator(Struct, Generic[Observation], frozen=True, forbid_unknown_fields
     ) -> Signal:
         """`key` tells this finding from the indicator's others, in every run and language."""
         return Signal(
-            id=f"{self.id}-{xxh3_64_hexdigest(repr(key).encode())[:10]}",
+            id=self.finding_id(key),
             subject=subject,
             severity=severity,
             confidence=confidence,

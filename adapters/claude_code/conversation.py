@@ -11,9 +11,11 @@ from clinic.adapters.claude_code.responses import Response
 from clinic.adapters.claude_code.timeline import Timeline
 from clinic.adapters.claude_code.wire import Retries, Surface
 from clinic.adapters.common import hash_text, typed_prompt
+from clinic.markers import lessons_in
 from clinic.records import (
     AuxiliaryRequest,
     Compaction,
+    Delivery,
     Feed,
     Injection,
     Purpose,
@@ -25,6 +27,7 @@ from clinic.records import (
 _ATTACHMENT = msgspec.json.Decoder(rows.Attachment)
 _ATTACHMENT_TYPES = {
     "deferred_tools_delta": rows.DeferredTools,
+    "hook_additional_context": rows.HookContext,
     "queued_command": rows.QueuedCommand,
 }
 
@@ -163,6 +166,10 @@ class Conversation(Timeline):
             return
         if isinstance(attachment, rows.DeferredTools):
             self._surface.defer(attachment)
+        elif isinstance(attachment, rows.HookContext):
+            for block in rows.blocks_of(attachment.content):
+                for lesson in lessons_in(block.text or ""):
+                    self.add(Delivery(**self.at, lesson=lesson))
         if text := rows.text_of(row.rendered):
             self.session.provides.add(Feed.INJECTIONS)
             self.add(Injection(**self.at, source=attachment.type, chars=len(text)))

@@ -159,6 +159,10 @@ class DeferredTools(Attachment):
     removed_names: list[str] | None = None
 
 
+class HookContext(Attachment):
+    content: Blocks = None
+
+
 class QueuedCommand(Attachment):
     prompt: Blocks = None
     command_mode: str | None = None

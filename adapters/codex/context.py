@@ -11,6 +11,7 @@ from clinic.adapters.codex.tools import AGENTS_NAMESPACE, CODE_CELL, PLAN_TOOL, 
 from clinic.adapters.common import text_argument
 from clinic.records import ToolSchema
 
+FROM_A_HOOK = "hooks.additional_context"
 IDE_REQUEST = "## My request for Codex:"
 
 _SYSTEM_PROMPT = "model.base_instructions"

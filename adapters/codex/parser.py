@@ -13,7 +13,9 @@ from clinic.adapters.codex.operations import Operations
 from clinic.adapters.codex.responses import Responses
 from clinic.adapters.common import Place, text_argument, typed_prompt
 from clinic.logs.reader import LogReader
+from clinic.markers import lessons_in
 from clinic.records import (
+    Delivery,
     Feed,
     Injection,
     Plan,
@@ -152,6 +154,8 @@ class _Thread:
             kind = kinds[index] if index < len(kinds) else None
             if text and (source := context.injection_source(text, data.role, kind)):
                 self._inject(text, source)
+                if data.role == "developer" and kind == context.FROM_A_HOOK:
+                    self.events += [Delivery(**self.at, lesson=id_) for id_ in lessons_in(text)]
             elif not self.row.payload:  # bare logs have no prompt events
                 self._prompt(text)
 

@@ -14,6 +14,8 @@ from clinic.cli.demo import demo
 from clinic.cli.explain import explain
 from clinic.cli.fingerprints import fingerprints
 from clinic.cli.history import history
+from clinic.cli.hook import hook
+from clinic.cli.lesson import lesson
 from clinic.cli.report import report
 from clinic.cli.scan import scan
 from clinic.cli.show import show
@@ -61,6 +63,8 @@ for command in (
     explain,
     fingerprints,
     history,
+    hook,
+    lesson,
     report,
     scan,
     schema,

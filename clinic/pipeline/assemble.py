@@ -11,6 +11,7 @@ from clinic.pipeline.config import indicator_id
 from clinic.pipeline.examine import Examination, examine
 from clinic.pipeline.follow_up import follow_up
 from clinic.pipeline.gather import Progress
+from clinic.pipeline.lessons import prevention
 from clinic.pipeline.options import Options
 from clinic.pipeline.timeline import choose_timelines
 from clinic.records import Role
@@ -44,6 +45,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             indicators=results,
             timelines=choose_timelines([(s.summary, s.trace) for s in sessions], results),
             follow_up=judged_changes,
+            prevention=prevention(examination) if "K3" in only or not only else [],
             problems=examination.problems,
             sessions=summaries,
         )

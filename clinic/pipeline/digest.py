@@ -2,6 +2,7 @@
 
 from array import array
 from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import msgspec
@@ -10,6 +11,8 @@ from msgspec import Raw, Struct
 from clinic.adapters import ADAPTERS
 from clinic.i18n import _, speaking
 from clinic.indicators.knowledge.prompts import marks
+from clinic.lessons.entries import Lesson
+from clinic.lessons.trail import Trail, follow
 from clinic.logs.reader import LogReader
 from clinic.money.ledger import Account, keep_account
 from clinic.money.prices import price
@@ -26,6 +29,8 @@ class Job(Struct, frozen=True):
     config: Config
     salt: bytes | None
     language: str
+    lessons: tuple[Lesson, ...] = ()
+    """Those that only their anchors can tie to a failure."""
 
 
 class Cut(Struct, frozen=True):
@@ -44,6 +49,7 @@ class SessionDigest(Struct, array_like=True):
     observations: dict[str, Raw]  # by indicator, each still encoded
     crashes: dict[str, str]
     trace: Raw
+    trail: Trail
 
 
 class Digest(Struct, array_like=True):
@@ -87,7 +93,9 @@ def _digest(source: Source, cut: Cut, job: Job) -> Digest:
     sessions = load_sessions(source, cut, reader)
     keys = {event.key for session in sessions for event in session.own_events} - {0}
     return Digest(
-        sessions=[examine_session(session, source.home, job.config) for session in sessions],
+        sessions=[
+            examine_session(session, source.home, job.config, job.lessons) for session in sessions
+        ],
         problems=reader.problems,
         unfinished=len(reader.unfinished),
         began=min((session.began for session in sessions), default=0),
@@ -95,7 +103,9 @@ def _digest(source: Source, cut: Cut, job: Job) -> Digest:
     )
 
 
-def examine_session(session: Session, home: str, config: Config) -> SessionDigest:
+def examine_session(
+    session: Session, home: str, config: Config, lessons: Sequence[Lesson] = ()
+) -> SessionDigest:
     for request in session.own(Request):
         price(request, config.prices)
     account = keep_account(session)
@@ -110,7 +120,14 @@ def examine_session(session: Session, home: str, config: Config) -> SessionDiges
     summary = _summarise(session, home)
     provides = frozenset(session.provides)
     return SessionDigest(
-        summary, provides, account, list(marks(session)), observations, crashes, trace(session)
+        summary,
+        provides,
+        account,
+        list(marks(session)),
+        observations,
+        crashes,
+        trace(session),
+        follow(session, lessons),
     )
 
 

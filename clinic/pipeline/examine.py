@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from clinic.adapters import ADAPTERS
 from clinic.indicators.base import Environment
+from clinic.lessons.book import Book, consult
+from clinic.lessons.entries import Lesson
 from clinic.pipeline.config import Config, load_config
 from clinic.pipeline.digest import Job, SessionDigest
 from clinic.pipeline.discover import chosen_adapters, discover
@@ -26,6 +28,7 @@ class Examination(Struct, kw_only=True):
     """With `load_sessions`, these give the records behind `sessions` again."""
     sessions: list[SessionDigest]
     environment: Environment
+    lessons: list[Lesson]
     history: History
     problems: list[Problem]
     unfinished_logs: int
@@ -36,7 +39,11 @@ def examine(options: Options, progress: Progress | None = None) -> Examination:
     found = discover(options)
     problems = found.problems
     memory = PromptMemory(options, problems)
-    gathered = gather(found.sources, Job(config, memory.salt, options.language), options, progress)
+    book = Book() if options.isolated else consult()
+    problems += book.problems
+    untied = tuple(lesson for lesson in book.lessons if lesson.anchors and not lesson.findings)
+    job = Job(config, memory.salt, options.language, untied)
+    gathered = gather(found.sources, job, options, progress)
     problems += [problem for _task, digest in gathered for problem in digest.problems]
     sessions = [
         session
@@ -48,6 +55,7 @@ def examine(options: Options, progress: Progress | None = None) -> Examination:
     environment = Environment(
         now=min(options.now, options.until or options.now).timestamp(),
         titles={name: adapter.title for name, adapter in ADAPTERS.items()},
+        lessons=[text for text in book.texts() if options.covers_project(text.project)],
         partial=bool(options.project or options.paths),
         prompts=memory.recall(sessions),
         past_uses=history.uses(),
@@ -61,6 +69,7 @@ def examine(options: Options, progress: Progress | None = None) -> Examination:
         tasks=[task for task, _digest in gathered],
         sessions=sessions,
         environment=environment,
+        lessons=book.lessons,
         history=history,
         problems=sorted(set(problems)),
         unfinished_logs=sum(digest.unfinished for _task, digest in gathered),

@@ -1,4 +1,5 @@
 import os
+from collections.abc import Iterator
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import Environment, Indicator, Seen, Signal, Verdict
@@ -8,7 +9,7 @@ from clinic.logs.reader import LogReader
 from clinic.records import Outcome, Session, ToolCall
 from clinic.redact import mask_numbers
 from clinic.report import Confidence, Evidence, Severity
-from clinic.setups import InstructionFile
+from clinic.setups import InstructionFile, LessonText
 
 
 class StaleInstructions(Indicator[list[Evidence]], frozen=True):
@@ -37,15 +38,12 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
         return [Evidence(c.locator, describe_failure(c)) for c in failed if cause(c) is Cause.PATH]
 
     def conclude(self, seen: Seen[list[Evidence]], environment: Environment) -> Verdict:
-        files = dict.fromkeys(file for setup in environment.setups for file in setup.instructions)
         signals: list[Signal] = []
         read = checked = doubtful = 0
-        for file in {os.path.realpath(file.path): file for file in reversed(files)}.values():
-            reader = LogReader()
-            lines = [(n, line.decode(errors="replace")) for n, line in reader.lines(file.path)]
+        for file, lines in _texts(environment):
             cited = list(cited_paths(lines))
             claimed = {path: line for line, path, is_claim in reversed(cited) if is_claim}
-            read += not reader.problems
+            read += 1
             checked += len(claimed)
             doubtful += sum(not is_claim for _line, _path, is_claim in cited)
             signals += [
@@ -62,8 +60,8 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
         return Verdict(
             signals=signals,
             reason=_(
-                "Checked {paths:path|paths} cited in {files:instruction file|instruction files}; "
-                "none is missing.",
+                "Checked {paths:path|paths} cited in "
+                "{files:instruction file or lesson|instruction files or lessons}; none is missing.",
                 paths=checked,
                 files=read,
             ),
@@ -83,7 +81,7 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
         ]
         signal = self.signal(
             [session for session, _failure in failures],
-            key=(file.path, path),
+            key=(file.id if isinstance(file, LessonText) else file.path, path),
             subject=path,
             severity=Severity.MEDIUM if failures else Severity.LOW,
             confidence=Confidence.HIGH if failures else Confidence.MEDIUM,
@@ -103,3 +101,14 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
         )
         signal.project = file.project
         return signal
+
+
+def _texts(environment: Environment) -> Iterator[tuple[InstructionFile, list[tuple[int, str]]]]:
+    """Each instruction file that can be read, and each lesson, with its numbered lines."""
+    files = dict.fromkeys(file for setup in environment.setups for file in setup.instructions)
+    for file in {os.path.realpath(file.path): file for file in reversed(files)}.values():
+        reader = LogReader()
+        lines = [(n, line.decode(errors="replace")) for n, line in reader.lines(file.path)]
+        if lines or not reader.problems:
+            yield file, lines
+    yield from ((lesson, lesson.lines) for lesson in environment.lessons)

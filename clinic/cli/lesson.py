@@ -1,0 +1,175 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from clinic.cli.scope import scope
+from clinic.errors import ClinicError
+
+if TYPE_CHECKING:
+    from clinic.pipeline.options import Options
+
+_FORCE = click.option("--force", is_flag=True, help="Accept anchors that match very many calls.")
+
+
+@click.group()
+def lesson() -> None:
+    """Keep lessons for your agents, and see whether they help."""
+
+
+@lesson.command()
+@click.argument("title", required=False)
+@click.option("--body", help="What the agent should know or do.")
+@click.option(
+    "--anchor",
+    "anchors",
+    multiple=True,
+    metavar="ANCHOR",
+    help="Deliver it on calls that match path:FILE, tool:NAME or command:WORDS. Repeatable.",
+)
+@click.option("--tag", "tags", multiple=True, help="A word to find it by. Repeatable.")
+@click.option("--evidence", multiple=True, metavar="LOCATOR", help="Its proof. Repeatable.")
+@click.option("--from", "finding", metavar="FINDING", help="Start from this K3 finding's draft.")
+@click.option("--global", "everywhere", is_flag=True, help="Let a draft hold in all projects.")
+@click.option("--dry-run", is_flag=True, help="Show the lesson and its hits, and save nothing.")
+@_FORCE
+@scope(paths=False)
+def add(
+    options: "Options",
+    finding: str | None,
+    everywhere: bool,
+    dry_run: bool,
+    force: bool,
+    **given: Any,
+) -> None:
+    """Save a lesson, after trying its anchors on your logs.
+
+    It holds in all projects, or with --project in that folder and below. A draft holds in the
+    project of its finding, if there is just one.
+    """
+    from clinic.cli import lesson_text as text
+    from clinic.lessons import document, editing
+    from clinic.lessons.book import open_book
+    from clinic.lessons.drafts import lesson_draft
+    from clinic.lessons.entries import KEYS, read_entry
+    from clinic.pipeline.examine import examine
+    from clinic.pipeline.lessons import recurring_failure
+
+    if everywhere and options.project:
+        raise click.UsageError("Give --global or --project, not both.")
+    book = open_book(document.location())
+    project, entry, examination = _folder(options.project), {}, None
+    if finding:
+        examination = examine(options)
+        failure = recurring_failure(examination, finding)
+        project, entry = "" if everywhere else project or failure.project, lesson_draft(failure)
+    entry |= {k: list(v) if isinstance(v, tuple) else v for k, v in given.items() if v}
+    entry |= {"id": read_entry(entry, project).id, "written": options.now.isoformat("T", "seconds")}
+    entry = {key: entry[key] for key in KEYS if entry.get(key)}
+    offered = [document.Slot(project, 0, entry)]
+    if not (new := editing.admit(book, offered)):
+        click.echo(f"Lesson {entry['id']} is already saved.")
+        return
+    text.show_lesson(new[0])
+    if finding and not new[0].body:
+        text.warn("The draft has no advice; --body says what the agent should do instead.")
+    text.try_anchors(new, options, force=force, examination=examination)
+    if not dry_run:
+        editing.add(offered)
+        click.echo(f"Saved lesson {entry['id']}.")
+
+
+@lesson.command("list")
+@click.argument("search", default="")
+@click.option("--project", default="", metavar="DIR", help="Only those that hold in this folder.")
+def list_(search: str, project: str) -> None:
+    """Show the lessons, or those that contain SEARCH, and any faults in their file."""
+    from clinic.cli import lesson_text as text
+    from clinic.lessons import document
+    from clinic.lessons.book import open_book
+    from clinic.lessons.editing import key_with_secret
+
+    book = open_book(document.location())
+    folder = _folder(project)
+    found = [x for x in book.lessons if x.mentions(search) and (not folder or x.holds_in(folder))]
+    text.say(f"Lessons: {len(found)} of {len(book.lessons)} in {book.path}")
+    for each in found:
+        text.show_lesson(each)
+        if key := key_with_secret(book.pages[each.id].slot.entry):
+            text.warn(f'The "{key}" of lesson {each.id} holds what looks like a secret.')
+    text.show_problems(book.problems)
+
+
+@lesson.command()
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+def remove(ids: tuple[str, ...]) -> None:
+    """Delete lessons."""
+    from clinic.lessons import editing
+
+    editing.remove(ids)
+    click.echo(f"Removed {', '.join(ids)}.")
+
+
+@lesson.command()
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+def export(file: Path | None) -> None:
+    """Write all lessons as JSON, to FILE or to standard output."""
+    from clinic.lessons.editing import export_to, exported
+
+    if file:
+        export_to(file)
+    else:
+        click.echo(exported(), nl=False)
+
+
+@lesson.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@_FORCE
+@scope(paths=False)
+def import_(options: "Options", file: Path, force: bool) -> None:
+    """Add the lessons in FILE: all of them or, if one is refused, none.
+
+    Each keeps its scope, unless --project names the folder that all are to hold in.
+    """
+    from clinic.cli import lesson_text as text
+    from clinic.lessons import document, editing
+    from clinic.lessons.book import open_book
+
+    offered = editing.importable(file, _folder(options.project))
+    new = editing.admit(open_book(document.location()), offered)
+    text.try_anchors(new, options, force=force)
+    added = len(editing.add(offered))
+    click.echo(f"Imported {added}; already saved: {len(offered) - added}.")
+
+
+@lesson.command()
+@scope()
+@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text")
+def ledger(options: "Options", format_: str) -> None:
+    """Say of each recurring failure whether a lesson has stopped it."""
+    import msgspec
+
+    from clinic.cli import lesson_text as text
+    from clinic.cli.progress import progress_bar
+    from clinic.pipeline.examine import examine
+    from clinic.pipeline.lessons import prevention
+    from clinic.report import SCHEMA_VERSION
+
+    with progress_bar() as progress:
+        examination = examine(options, progress)
+    rows = prevention(examination)
+    if format_ == "json":
+        click.echo(msgspec.json.encode({"schema_version": SCHEMA_VERSION, "prevention": rows}))
+    else:
+        text.show_ledger(rows, len(examination.sessions))
+    text.show_problems(examination.problems)
+
+
+def _folder(project: str) -> str:
+    """A full path need not exist: the logs may be another machine's."""
+    import os
+
+    path = os.path.expanduser(project)
+    if project and not (os.path.isabs(path) or os.path.isdir(path)):
+        raise ClinicError(f"There is no folder {project}. Give the project's path.")
+    return os.path.abspath(path) if project else ""

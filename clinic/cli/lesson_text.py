@@ -1,0 +1,104 @@
+"""What the lesson commands print."""
+
+from collections.abc import Sequence
+
+import click
+
+from clinic.cli.progress import progress_bar
+from clinic.errors import ClinicError
+from clinic.i18n import _
+from clinic.lessons.entries import Lesson
+from clinic.lessons.replay import MAX_HITS, MAX_SHARE, Reach, replay
+from clinic.pipeline.examine import Examination, examine
+from clinic.pipeline.lessons import sessions_again
+from clinic.pipeline.options import Options
+from clinic.records import Problem
+from clinic.redact import mask_secrets, printable
+from clinic.report import Incidence, Prevention
+
+
+def say(*lines: str, err: bool = False) -> None:
+    for line in lines:
+        click.echo(printable(mask_secrets(line)).replace("\n", "\\n"), err=err)
+
+
+def warn(message: str) -> None:
+    say(f"Warning: {message}", err=True)
+
+
+def show_problems(problems: Sequence[Problem]) -> None:
+    for problem in problems:
+        warn(f"{problem.path}: {problem.reason}")
+
+
+def show_lesson(lesson: Lesson) -> None:
+    details = {
+        "scope": lesson.project or "global",
+        "anchors": ", ".join(map(str, lesson.anchors)) or "none, so it is never delivered",
+        "tags": ", ".join(lesson.tags),
+        "answers": ", ".join(lesson.findings),
+    }
+    say(f"{lesson.id}  {lesson.title}")
+    say(*(f"  {line}" for line in mask_secrets(lesson.body).splitlines()))
+    say(*(f"  {name}: {value}" for name, value in details.items() if value))
+    say(*(f"  evidence: {locator}" for locator in lesson.evidence))
+
+
+def try_anchors(
+    lessons: Sequence[Lesson],
+    options: Options,
+    *,
+    force: bool,
+    examination: Examination | None = None,
+) -> None:
+    """Show what the anchors match in the logs, and refuse one that matches too much."""
+    if not any(lesson.anchors for lesson in lessons):
+        return
+    with progress_bar() as progress:
+        examination = examination or examine(options, progress)
+    reaches = replay(lessons, sessions_again(examination))
+    show_problems(examination.problems)
+    for reach in reaches:
+        _show_reach(reach)
+    if not force and (wide := [str(reach.anchor) for reach in reaches if reach.is_too_wide]):
+        raise ClinicError(
+            f"Nothing was saved: {', '.join(wide)} would fire on over {MAX_SHARE:.0%} of calls or "
+            f"{MAX_HITS} times. Narrow it, or add --force."
+        )
+
+
+def _show_reach(reach: Reach) -> None:
+    if reach.calls:
+        hits = _(
+            "{anchor} matches {hits} of {calls:call|calls} ({share:.1%}), in "
+            "{sessions:session|sessions}",
+            anchor=reach.anchor,
+            hits=reach.hits,
+            calls=reach.calls,
+            share=reach.hits / reach.calls,
+            sessions=reach.sessions,
+        )
+        say(hits, *(f"  {example.note}  {example.locator}" for example in reach.examples))
+    else:
+        warn(f"{reach.anchor} could not be tried: no log has a call in the lesson's scope.")
+    if reach.anchor.is_bare_file_name:
+        warn(f"{reach.anchor} is a bare file name, and matches that name in every folder.")
+
+
+def show_ledger(rows: Sequence[Prevention], sessions: int) -> None:
+    if not rows:
+        say(_("No failure recurs in {sessions:session|sessions}.", sessions=sessions))
+    for row in rows:
+        say(f"{row.finding}  {row.subject}", f"  {row.label}. {row.reason}")
+        if row.lessons:
+            say(f"  lessons: {', '.join(row.lessons)}; deliveries: {row.deliveries}")
+        if row.after is None:
+            say(f"  failed in {_rate(row.before)}")
+        else:
+            say(f"  failed in {_rate(row.before)} before the lesson, {_rate(row.after)} after")
+        say(*(f"  {evidence.locator}" for evidence in row.evidence[:1]))
+
+
+def _rate(incidence: Incidence) -> str:
+    failed, sessions = incidence.failed, incidence.sessions
+    return _("{failed} of {sessions:session|sessions}", failed=failed, sessions=sessions)

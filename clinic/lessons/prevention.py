@@ -1,0 +1,192 @@
+"""The prevention ledger: for each recurring failure, what its lessons have done about it."""
+
+from collections.abc import Iterable, Sequence
+from itertools import count
+from math import inf
+
+from msgspec import Struct
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import Seen, group_by
+from clinic.indicators.knowledge.recurring_failure import RecurringFailure
+from clinic.indicators.knowledge.shapes import Shape
+from clinic.lessons.entries import Lesson
+from clinic.lessons.trail import Failure, Handover, Trail
+from clinic.report import Evidence, Incidence, Prevention, PreventionStatus
+
+CHANCE = 0.05
+"""A quiet spell counts once it is at most this likely to be luck."""
+
+_MAX_EVIDENCE = 5
+_LABELS = {  # in the order of the ledger: what needs attention comes first
+    PreventionStatus.RECURRED: N_("delivered and recurred"),
+    PreventionStatus.NO_LESSON: N_("no lesson"),
+    PreventionStatus.NEVER_DELIVERED: N_("lesson never delivered"),
+    PreventionStatus.TOO_LITTLE_DATA: N_("too little data"),
+    PreventionStatus.NOT_SEEN_SINCE: N_("delivered and not seen since"),
+}
+
+
+class _Family(Struct):
+    """A session with its subagents, which K3 too counts as one."""
+
+    project: str
+    harness: str
+    started: float
+    ended: float
+    failures: dict[Shape, list[Failure]]
+    deliveries: list[Handover]
+
+
+def keep_ledger(
+    trails: Seen[Trail], lessons: Sequence[Lesson], min_sessions: int
+) -> list[Prevention]:
+    families = _families(trails)
+    hits = group_by(((s, f) for f in families for s in f.failures), lambda pair: pair[0])
+    rows = []
+    for shape, pairs in hits.items():
+        failed = [family for _shape, family in pairs]
+        finding = RecurringFailure.finding_id(shape.id)
+        named = {lesson.id for lesson in lessons if finding in lesson.findings}
+        if len(failed) < min_sessions and not named:
+            continue
+        matched = {id_ for f in failed for failure in f.failures[shape] for id_ in failure.matches}
+        tied = [x for x in lessons if x.id in named or (x.id in matched and not x.findings)]
+        rows.append(_row(shape, finding, tied, _exposed(families, failed, tied)))
+    order = list(_LABELS)
+    return sorted(rows, key=lambda row: (order.index(row.status), -row.before.failed, row.subject))
+
+
+def quiet_sessions_needed(before: Incidence) -> int:
+    """How many sessions without the failure it takes, by Fisher's exact test, one-sided."""
+    luck = 1.0
+    for quiet in count(1):
+        total = before.sessions + quiet
+        luck *= (total - before.failed) / total
+        if luck <= CHANCE + 1e-12:
+            break
+    return quiet
+
+
+def _families(trails: Seen[Trail]) -> list[_Family]:
+    active = (pair for pair in trails if pair[0].tool_calls)
+    families = []
+    for members in group_by(active, lambda pair: pair[0].parent or pair[0].id).values():
+        head = min((session for session, _trail in members), key=lambda s: bool(s.parent))
+        times = [t.timestamp() for s, _trail in members for t in (s.started, s.ended) if t] or [0]
+        failures = (failure for _session, trail in members for failure in trail.failures)
+        by_shape = group_by(failures, lambda failure: failure.shape)
+        deliveries = [delivery for _session, trail in members for delivery in trail.deliveries]
+        families.append(
+            _Family(head.project, head.harness, min(times), max(times), by_shape, deliveries)
+        )
+    return families
+
+
+def _exposed(
+    families: list[_Family], failed: list[_Family], lessons: list[Lesson]
+) -> list[_Family]:
+    """The sessions that could have met the failure. Work elsewhere says nothing about it."""
+    covered = [f for f in failed if any(lesson.holds_in(f.project) for lesson in lessons)]
+    places = {(family.project, family.harness) for family in covered or failed}
+    ids = {lesson.id for lesson in lessons}
+    return [
+        family
+        for family in families
+        if (family.project, family.harness) in places
+        or any(delivery.lesson in ids for delivery in family.deliveries)
+    ]
+
+
+def _row(shape: Shape, finding: str, lessons: list[Lesson], families: list[_Family]) -> Prevention:
+    ids = [lesson.id for lesson in lessons]
+    deliveries = [(d, family) for family in families for d in family.deliveries if d.lesson in ids]
+    deliveries.sort(key=lambda pair: pair[0].time)
+    dates = [lesson.written.timestamp() for lesson in lessons if lesson.written]
+    written = min(dates + [delivery.time for delivery, _family in deliveries], default=inf)
+    failures = [failure for family in families for failure in family.failures.get(shape, ())]
+    evidence = _evidence(failures)
+    if deliveries:
+        first, receiver = deliveries[0]
+        status, reason, recurrences = _judge(shape, ids, first, receiver, families)
+        note = _("lesson {id} delivered", id=first.lesson)
+        evidence = [*_evidence(recurrences), Evidence(first.locator, note)]
+    elif lessons:
+        status, reason = PreventionStatus.NEVER_DELIVERED, _why_undelivered(lessons)
+    else:
+        status = PreventionStatus.NO_LESSON
+        reason = _("To keep a draft, run: clinic lesson add --from {finding}", finding=finding)
+    return Prevention(
+        finding=finding,
+        subject=str(shape),
+        status=status,
+        label=_(_LABELS[status]),
+        reason=reason,
+        lessons=ids,
+        deliveries=len(deliveries),
+        before=_incidence(shape, families, -inf, written),
+        after=_incidence(shape, families, written, inf) if written < inf else None,
+        evidence=evidence,
+    )
+
+
+def _judge(
+    shape: Shape, ids: list[str], first: Handover, receiver: _Family, families: list[_Family]
+) -> tuple[PreventionStatus, str, list[Failure]]:
+    """Failures count from when a model could first have read the lesson."""
+    failures = [(f, family) for family in families for f in family.failures.get(shape, ())]
+    warned = [f for f, _family in failures if not set(ids).isdisjoint(f.known)]
+    unwarned = [
+        failure
+        for failure, family in failures
+        if family is not receiver and failure.time > first.time and failure not in warned
+    ]
+    if warned or unwarned:
+        reason = _(
+            "It failed again {warned:time|times} after the agent had read the lesson, and "
+            "{unwarned:time|times} before it had. A lesson is read only with the result of the "
+            "call that brings it: to prevent that call, anchor the lesson to an earlier one, or "
+            "put it in an instruction file.",
+            warned=len(warned),
+            unwarned=len(unwarned),
+        )
+        return PreventionStatus.RECURRED, reason, warned + unwarned
+    earlier = [family for family in families if family.started <= first.time]
+    before = Incidence(sum(shape in family.failures for family in earlier), len(earlier))
+    quiet = len(families) - len(earlier)
+    if not before.failed:
+        reason = _("No session that had this failure has a time, so there is no earlier rate.")
+        return PreventionStatus.TOO_LITTLE_DATA, reason, []
+    needed = quiet_sessions_needed(before)
+    reason = _(
+        "Not seen in {quiet:session|sessions} since the first delivery. At the earlier rate, "
+        "{failed} in {sessions}, it takes {needed} to rule out chance.",
+        quiet=quiet,
+        failed=before.failed,
+        sessions=before.sessions,
+        needed=needed,
+    )
+    if quiet < needed:
+        return PreventionStatus.TOO_LITTLE_DATA, reason, []
+    return PreventionStatus.NOT_SEEN_SINCE, reason, []
+
+
+def _why_undelivered(lessons: list[Lesson]) -> str:
+    if not any(lesson.anchors for lesson in lessons):
+        return _("A lesson without anchors is never delivered.")
+    return _(
+        "No log shows a delivery: no call has matched its anchors yet, or the hook is not "
+        "installed."
+    )
+
+
+def _incidence(shape: Shape, families: list[_Family], start: float, end: float) -> Incidence:
+    """A session that spans the moment counts on both sides, each with its own failures."""
+    within = [family for family in families if family.started < end and family.ended >= start]
+    failed = (any(start <= f.time < end for f in x.failures.get(shape, ())) for x in within)
+    return Incidence(sum(failed), len(within))
+
+
+def _evidence(failures: Iterable[Failure]) -> list[Evidence]:
+    latest = sorted(failures, key=lambda failure: -failure.time)[:_MAX_EVIDENCE]
+    return [Evidence(failure.locator, str(failure.shape)) for failure in latest]

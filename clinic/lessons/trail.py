@@ -1,0 +1,52 @@
+"""What one session tells the prevention ledger."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from clinic.indicators.knowledge.shapes import Shape, shape_of
+from clinic.lessons.entries import Lesson
+from clinic.lessons.replay import logged_call
+from clinic.records import Delivery, Reply, Request, Session, ToolCall
+
+
+class Failure(Struct, array_like=True):
+    shape: Shape
+    locator: str
+    time: float
+    matches: list[str]
+    """The lessons whose anchors match the call."""
+    known: list[str]
+    """The lessons that the model had read when it made the call."""
+
+
+class Handover(Struct, array_like=True):
+    lesson: str
+    locator: str
+    time: float
+
+
+class Trail(Struct, array_like=True):
+    failures: list[Failure]
+    deliveries: list[Handover]
+
+
+def follow(session: Session, lessons: Sequence[Lesson]) -> Trail:
+    trail = Trail([], [])
+    delivered: list[str] = []
+    read = 0
+    for event in session.events:
+        if isinstance(event, Delivery):
+            delivered.append(event.lesson)
+            if not event.inherited:
+                trail.deliveries.append(Handover(event.lesson, event.locator, event.time))
+        elif isinstance(event, Request | Reply):
+            # A hook's text reaches the model only with the next request.
+            read = len(delivered)
+        elif isinstance(event, ToolCall) and not event.inherited and (shape := shape_of(event)):
+            call = logged_call(event, session)
+            matches = [x.id for x in lessons if x.applies_to(call, session.project)]
+            trail.failures.append(
+                Failure(shape, event.locator, event.time, matches, delivered[:read])
+            )
+    return trail
