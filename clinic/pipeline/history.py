@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import chain
 from math import inf
 
 from msgspec.structs import replace
@@ -81,10 +82,10 @@ class History:
 
     def _live(self, rulings: Sequence[Ruling]) -> Iterator[tuple[Entry, bool]]:
         """Each session that has a log, and whether it lies within the period from end to end."""
-        landmarks = {key for e in self._gone for (key,) in struct.iter_unpack(">Q", e.landmarks)}
+        copied = self._copied_from_the_gone()
         for (_source, cut), digest in self._gathered:
             keys = array("Q", digest.keys)
-            is_heir = bool(landmarks) and not landmarks.isdisjoint(keys)
+            is_heir = bool(copied) and not copied.isdisjoint(keys)
             is_whole = cut.since is None and cut.until is None
             for session in digest.sessions:
                 summary = session.summary
@@ -98,6 +99,16 @@ class History:
                     entry = self._without_inheritance(entry)
                 entry.comparable &= is_whole
                 yield entry, is_whole and summary.started is not None
+
+    def _copied_from_the_gone(self) -> set[int]:
+        """The landmarks of sessions without a log that turn up in the logs."""
+        if not self._gone:
+            return set()
+        live = set(array("Q", b"".join(digest.keys for _task, digest in self._gathered)))
+        landmarks = (
+            struct.unpack_from(f">{len(e.landmarks) // 8}Q", e.landmarks) for e in self._gone
+        )
+        return live.intersection(chain.from_iterable(landmarks))
 
     def _without_inheritance(self, fork: Entry) -> Entry:
         """With its original gone, a fork's log passes the copied work off as its own."""
