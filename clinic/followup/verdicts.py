@@ -47,8 +47,8 @@ def amount(value: float, unit: Unit) -> str:
 
 def difference(change: float, unit: Unit) -> str:
     if unit is Unit.USD:
-        return f"{change:+.0%}"
-    return _("{points:+.1f} pt", points=100 * change)
+        return f"{change:+z.0%}"
+    return _("{points:+z.1f} pt", points=100 * change)
 
 
 def _judge(sides: Split, measure: Measure, level: float) -> Metric:
