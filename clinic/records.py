@@ -174,6 +174,7 @@ class ToolCall(Content, kw_only=True):
     kind: Kind
     arguments_hash: int = 0  # 0 if the arguments could not be read
     targets: tuple[str, ...] = ()  # the files that it reads or changes
+    searched: str = ""  # the file or folder that a search looks in
     command: str = ""  # raw shell text: store or show only its label or outline
     powershell: bool = False
     cwd: str = ""  # where the command started, if the log says

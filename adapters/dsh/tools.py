@@ -97,6 +97,8 @@ def new_call(
     elif kind in (Kind.READ, Kind.EDIT):
         target = text_argument(arguments, "file_path", "path")
         call.targets = (target,) if target else ()
+    elif kind is Kind.SEARCH:
+        call.searched = text_argument(arguments, "path")
     elif _KINDS.get(name) is Kind.MCP:
         call.server = text_argument(arguments, "server")
     return call

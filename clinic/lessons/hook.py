@@ -24,7 +24,8 @@ from clinic.markers import marked
 _LESSONS_PER_CALL = 3  # Codex cuts a hook's text at 10,000 characters
 _CLAIM_SECONDS = 90 * 86400
 _FILE_TOOLS = frozenset(
-    {"read", "notebookread", "edit", "multiedit", "write", "notebookedit", "view_image"}
+    {"read", "notebookread", "view_image", "grep", "glob", "ls"}
+    | {"edit", "multiedit", "write", "notebookedit"}
 )
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)"
 

@@ -29,7 +29,8 @@ class Reach(Struct):
 
 
 def logged_call(call: ToolCall, session: Session) -> Call:
-    return Call(call.name, call.command, call.targets, call.cwd or session.project)
+    files = [call.searched] if call.searched else call.targets
+    return Call(call.name, call.command, files, call.cwd or session.project)
 
 
 def replay(lessons: Sequence[Lesson], sessions: Iterable[Session]) -> list[Reach]:

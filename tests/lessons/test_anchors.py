@@ -83,7 +83,8 @@ def seen(call):
         ("PowerShell", {"command": "gc a/b.py"}),
         *((tool, {"file_path": "/shop/b.py"}) for tool in ("Read", "Edit", "MultiEdit", "Write")),
         ("NotebookEdit", {"notebook_path": "b.ipynb"}),
-        ("Grep", {"path": "/shop/b.py"}),
+        *((tool, {"path": "/shop/b.py"}) for tool in ("Grep", "Glob", "LS")),
+        ("Grep", {"pattern": "a/b.py"}),
         ("mcp__box__run", {"command": "ls", "file_path": "b.py"}),
     ],
 )
