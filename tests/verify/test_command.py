@@ -103,3 +103,9 @@ def test_demo_runs_without_a_cache_folder(tmp_path, monkeypatch):
     cache_folder().write_text("in the way")
     report = json.loads(run("demo", "--format", "json").stdout)
     assert report["sessions"][0]["log"].startswith(str(tmp_path))
+
+
+@pytest.mark.parametrize("format_", ["text", "md", "html"])
+def test_demo_says_that_it_is_synthetic_before_any_figure(format_):
+    page = re.sub(r"(?s)<(style|script).*?</\1>", "", run("demo", "--format", format_).stdout)
+    assert "synthetic" in page.partition("$")[0].lower()
