@@ -16,7 +16,7 @@ _PARAMETERS = (
         "homes",
         multiple=True,
         metavar="DIR",
-        help="Read this home folder instead of yours. Repeatable.",
+        help="Read this home folder, archive or URL instead of yours. Repeatable.",
     ),
     click.option(
         "--harness",
@@ -54,6 +54,12 @@ _PARAMETERS = (
         type=click.IntRange(1, 60),
         metavar="N",
         help="Worker processes; by default one for each core.",
+    ),
+    click.option(
+        "--scheduler",
+        default="",
+        metavar="ADDRESS",
+        help="Read the logs on this Dask cluster. Needs the fleet extra.",
     ),
 )
 
@@ -100,6 +106,7 @@ def _take_options(arguments: dict[str, Any]) -> "Options":
         thresholds=dict(map(_assignment, take("thresholds"))),
         cache=not take("no_cache"),
         jobs=take("jobs") or _cores(),
+        scheduler=take("scheduler"),
     )
 
 

@@ -27,13 +27,11 @@ def show(locator: str, raw: bool, offset: int, limit: int) -> None:
 
     LOCATOR is path#L12 or path#L12-L40, as a report gives it, or a path for the whole file.
     """
-    import os
-
     from clinic.errors import ClinicError
-    from clinic.logs import excerpt
+    from clinic.logs import excerpt, paths
 
     whole = excerpt.Locator.parse(locator)
-    page = excerpt.Locator(os.path.expanduser(whole.path), whole.first + offset, whole.last)
+    page = excerpt.Locator(paths.canonical(whole.path), whole.first + offset, whole.last)
     if page.last is not None and page.first > page.last:
         raise ClinicError(f"--offset {offset} is past the end of the range.")
     for number, line in excerpt.read_lines(page):

@@ -1,4 +1,4 @@
-"""Listing and opening files."""
+"""Listing and opening files, wherever they are."""
 
 import os
 import stat
@@ -8,6 +8,7 @@ from typing import BinaryIO
 from msgspec import Struct
 
 from clinic.i18n import _
+from clinic.logs.paths import is_remote
 from clinic.records import Problem
 
 _BUFFER_BYTES = 1 << 18
@@ -20,8 +21,34 @@ class File(Struct, frozen=True, order=True, gc=False):
     """Changes whenever the content may have."""
 
 
+def exists(path: str) -> bool:
+    """Raises `OSError` if the store or archive that would hold it cannot be read."""
+    if is_remote(path):
+        from clinic.logs import remote
+
+        return remote.exists(path)
+    return os.path.lexists(path)
+
+
 def walk(root: str, wanted: Callable[[str], bool], problems: list[Problem]) -> Iterator[File]:
     """Yield the wanted files at or under `root`, following links but entering no folder twice."""
+    return (_walk_remote if is_remote(root) else _walk_local)(root, wanted, problems)
+
+
+def _walk_remote(
+    root: str, wanted: Callable[[str], bool], problems: list[Problem]
+) -> Iterator[File]:
+    from clinic.logs import remote
+
+    try:
+        yield from (File(*facts) for facts in sorted(remote.listing(root)) if wanted(facts[0]))
+    except OSError as error:
+        problems.append(unreadable(root, error))
+
+
+def _walk_local(
+    root: str, wanted: Callable[[str], bool], problems: list[Problem]
+) -> Iterator[File]:
     visited: set[tuple[int, int]] = set()
     pending = [root]
     while pending:
@@ -44,6 +71,10 @@ def walk(root: str, wanted: Callable[[str], bool], problems: list[Problem]) -> I
 
 
 def open_binary(path: str) -> BinaryIO:
+    if is_remote(path):
+        from clinic.logs import remote
+
+        return remote.open_binary(path)
     _require_regular(os.stat(path))
     return open(path, "rb", buffering=_BUFFER_BYTES)
 

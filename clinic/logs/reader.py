@@ -34,6 +34,7 @@ class LogReader:
         self.salt = salt  # for prompt fingerprints; None takes none
         self.problems: list[Problem] = []
         self.unfinished: set[str] = set()  # logs that end mid-line, as live ones may
+        self.failed = False  # a file could not be read, which may be different next time
 
     def feed(
         self, path: str, decoder: msgspec.json.Decoder[Row], handle: Callable[[int, Row], bool]
@@ -87,6 +88,7 @@ class LogReader:
                 else:
                     yield from self._split(path, file)
         except OSError as error:
+            self.failed = True
             self.problems.append(unreadable(path, error))
 
     def _split(self, path: str, stream: BinaryIO) -> Iterator[tuple[int, bytes]]:

@@ -16,6 +16,8 @@ _PER_MILLION = 1e-6
 _UNITS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 # Every change of price falls on a quarter of an hour, so rates are looked up once for each.
 _QUARTER_HOUR = 900
+# For a request without a time. The clock would make its price depend on when it was first read.
+_LATEST = datetime(2100, 1, 1, 12, tzinfo=UTC)
 
 Dollars = Annotated[float, Meta(ge=0, le=1e6)]
 Tiers = list[tuple[int, Rates]]
@@ -67,14 +69,18 @@ def output_usd(request: Request) -> float:
     return request.output * request.rates.output if request.rates else 0
 
 
+def load_price_list() -> None:
+    """It is loaded at the first request otherwise, and that is slow."""
+    _model_info("")
+
+
 @lru_cache(maxsize=4096)
 def _listed_tiers(model: str, quarter_hour: int) -> Tiers:
     """The rates for each context size above which they apply, smallest first."""
     if (info := _model_info(model)) is None:
         return []
-    # A request without a time is priced as of today.
     when = datetime.fromtimestamp(quarter_hour * _QUARTER_HOUR, UTC)
-    listed = info.get_prices(when if quarter_hour else datetime.now(UTC))
+    listed = info.get_prices(when if quarter_hour else _LATEST)
     units = {
         unit: value for unit in _UNITS if (value := getattr(listed, f"{unit}_mtok")) is not None
     }

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from clinic.adapters import ADAPTERS
+from clinic.errors import ClinicError
 from clinic.i18n import _, speaking
 from clinic.indicators.knowledge.prompts import marks
 from clinic.lessons.entries import Lesson
@@ -58,6 +59,7 @@ class Digest(Struct, array_like=True):
     unfinished: int = 0
     began: float = 0
     keys: bytes = b""  # of its events, packed
+    lasting: bool = False  # reading the same files again would give the same
 
 
 def digest(source: Source, cut: Cut, job: Job) -> bytes:
@@ -65,6 +67,8 @@ def digest(source: Source, cut: Cut, job: Job) -> bytes:
     with speaking(job.language):
         try:
             return msgspec.msgpack.encode(_digest(source, cut, job))
+        except ClinicError:
+            raise
         except Exception as error:  # one strange log must not cost the user the whole report
             reason = _("could not be examined: {error}", error=type(error).__name__)
             return msgspec.msgpack.encode(Digest(problems=[Problem(source.files[0].path, reason)]))
@@ -100,6 +104,7 @@ def _digest(source: Source, cut: Cut, job: Job) -> Digest:
         unfinished=len(reader.unfinished),
         began=min((session.began for session in sessions), default=0),
         keys=array("Q", sorted(keys)).tobytes(),
+        lasting=not reader.failed,
     )
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -12,14 +13,18 @@ from clinic.adapters import ADAPTERS
 from clinic.adapters.base import Adapter
 from clinic.errors import ClinicError
 from clinic.i18n import _
-from clinic.logs.files import File, walk
+from clinic.logs import paths
+from clinic.logs.files import File, exists, walk
 from clinic.logs.reader import LogReader, without_lone_surrogates
 from clinic.pipeline.options import Options
 from clinic.records import Problem
 from clinic.report import Searched
+from clinic.setups import Home
 
 _LOG_ENDINGS = (".jsonl", ".jsonl.zst", ".jsonl.zstd")
 _ROWS_TO_RECOGNISE = 20
+# Adapters lay out a home on this machine. The layout of one with nothing in it fits a remote one.
+_NOWHERE = Home(Path(os.devnull))
 
 
 class Source(Struct, frozen=True):
@@ -52,20 +57,14 @@ def discover(options: Options) -> Discovery:
     found = Discovery()
     adapters = chosen_adapters(options)
     files: dict[tuple[str, str], dict[str, File]] = {}
-    for home in options.resolved_homes():
-        if options.homes and not os.path.isdir(home.path):
-            raise ClinicError(f"The home {home.path} is not a folder.")
-        for adapter in adapters:
-            for folder in map(str, adapter.log_folders(home)):
-                exists = os.path.lexists(folder)
-                logs = list(walk(folder, adapter.is_log, found.problems)) if exists else []
-                found.searched.append(Searched(adapter.name, folder, exists, len(logs)))
-                files.setdefault((adapter.name, str(home.path)), {}).update(
-                    (f.path, f) for f in logs
-                )
+    for home, adapter, folder in _log_folders(options, adapters):
+        is_there = _exists(folder)
+        logs = list(walk(folder, adapter.is_log, found.problems)) if is_there else []
+        found.searched.append(Searched(adapter.name, folder, is_there, len(logs)))
+        files.setdefault((adapter.name, home), {}).update((log.path, log) for log in logs)
     in_homes = {path for group in files.values() for path in group}
     for path in options.paths:
-        for adapter, file in _named(os.path.abspath(os.path.expanduser(path)), found):
+        for adapter, file in _named(paths.canonical(path), found):
             if adapter in adapters and file.path not in in_homes:
                 files.setdefault((adapter.name, ""), {})[file.path] = file
     found.sources = [
@@ -81,9 +80,31 @@ def is_log(path: str) -> bool:
     return bool(_by_name(path) or _by_content(path, LogReader()))
 
 
+def _log_folders(options: Options, adapters: list[Adapter]) -> Iterator[tuple[str, Adapter, str]]:
+    """Each home with each folder in which a harness would keep logs."""
+    for home in options.resolved_homes():
+        if options.homes and not os.path.isdir(home.path):
+            raise ClinicError(f"The home {home.path} is not a folder.")
+        for adapter in adapters:
+            yield from ((str(home.path), adapter, str(f)) for f in adapter.log_folders(home))
+    for root in options.remote_homes():
+        if not _exists(root):
+            raise ClinicError(f"The home {root} does not exist.")
+        for adapter in adapters:
+            for folder in adapter.log_folders(_NOWHERE):
+                yield root, adapter, paths.join(root, *folder.relative_to(_NOWHERE.path).parts)
+
+
+def _exists(path: str) -> bool:
+    try:
+        return exists(path)
+    except OSError as error:
+        raise ClinicError(f"{path} cannot be read: {error.strerror or error}") from error
+
+
 def _named(root: str, found: Discovery) -> Iterator[tuple[Adapter, File]]:
     """The logs at or under a path that the user gave. Their content tells whose they are."""
-    if not os.path.lexists(root):
+    if not _exists(root):
         raise ClinicError(f"{root} does not exist.")
 
     def may_be_log(path: str) -> bool:

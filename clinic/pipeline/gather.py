@@ -8,6 +8,7 @@ new fork, or `--since 7d` a minute later, leaves almost all of the cache valid.
 import os
 from array import array
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from datetime import UTC, datetime
 from importlib.util import find_spec
 
@@ -35,6 +36,8 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 def gather(
     sources: Sequence[Source], job: Job, options: Options, progress: Progress | None = None
 ) -> list[tuple[Task, Digest]]:
+    if job.salt is None and not options.isolated:
+        cache.forget_fingerprints()
     signature = _signature(job) if options.cache and not options.isolated else None
     tasks = [(source, Cut()) for source in sources]
     whole = _digests(tasks, job, options, signature, progress)
@@ -96,19 +99,19 @@ def _digests(
     missing = [index for index in range(len(tasks)) if index not in digests]
     done, total = 0, sum(tasks[index][0].size for index in missing)
     unsaved: dict[cache.Key, bytes] = {}
-    for position, data in workers.run([tasks[index] for index in missing], job, options):
-        index = missing[position]
-        digest = digests[index] = _DECODER.decode(data)
-        # A log that could not be read at all may be readable next time.
-        if signature and (digest.sessions or not digest.problems):
-            unsaved[_key(tasks[index], signature)] = data
-        if len(unsaved) >= _SAVE_EVERY:
-            cache.save(unsaved)
-            unsaved = {}
-        done += tasks[index][0].size
-        if progress:
-            progress(done, total)
-    cache.save(unsaved)
+    with closing(workers.run([tasks[index] for index in missing], job, options)) as finished:
+        for position, data in finished:
+            index = missing[position]
+            digests[index] = _DECODER.decode(data)
+            if signature and digests[index].lasting:
+                unsaved[_key(tasks[index], signature)] = data
+            if len(unsaved) >= _SAVE_EVERY:
+                cache.save(unsaved, salted=job.salt is not None)
+                unsaved = {}
+            done += tasks[index][0].size
+            if progress:
+                progress(done, total)
+    cache.save(unsaved, salted=job.salt is not None)
     return [digests[index] for index in range(len(tasks))]
 
 

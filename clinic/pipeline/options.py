@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from msgspec import Struct, field
 
+from clinic.logs.paths import canonical, is_remote
 from clinic.setups import Home
 
 _OWN_VARIABLES = "AGENT_CLINIC_"
@@ -27,6 +28,8 @@ class Options(Struct, frozen=True, kw_only=True):
     language: str = "en"
     cache: bool = True
     jobs: int = 1
+    scheduler: str = ""
+    """The address of a Dask scheduler, whose workers then read the logs."""
     isolated: bool = False
     """Neither read nor write the user's config, stores, cache or environment variables."""
 
@@ -38,12 +41,17 @@ class Options(Struct, frozen=True, kw_only=True):
         return "" if self.isolated else os.environ.get(name, "")
 
     def resolved_homes(self) -> list[Home]:
+        """The homes that are folders on this machine. Only their settings are read or changed."""
         if self.reads_own_home:
             return [Home(Path.home(), dict(os.environ))]
         # A named home is someone else's, so the harnesses' variables do not apply to it.
         ours = {name: self.variable(name) for name in os.environ if name.startswith(_OWN_VARIABLES)}
-        paths = dict.fromkeys(Path(os.path.abspath(Path(home).expanduser())) for home in self.homes)
-        return [Home(path, ours) for path in paths]
+        paths = dict.fromkeys(map(canonical, self.homes))
+        return [Home(Path(path), ours) for path in paths if not is_remote(path)]
+
+    def remote_homes(self) -> list[str]:
+        """The homes that are behind a URL or in an archive."""
+        return list(filter(is_remote, dict.fromkeys(map(canonical, self.homes))))
 
     def covers_project(self, project: str) -> bool:
         """`--project` is a folder, which takes in those below it, or the name of one."""

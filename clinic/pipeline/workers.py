@@ -1,81 +1,77 @@
-"""Running the work on each source, in this process or in several."""
+"""Running the work on each source: in this process, in several, or on a cluster."""
 
-import signal
-from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, as_completed
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
+from clinic import __version__
 from clinic.errors import ClinicError
 from clinic.pipeline.digest import Cut, Job, digest
 from clinic.pipeline.discover import Source
 from clinic.pipeline.options import Options
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
 IN_PROCESS_BYTES = 24 << 20
 """Below this, starting workers takes longer than it saves."""
-_BATCH_BYTES = 4 << 20
-_COST_OF_A_FILE = 20_000  # in bytes that take as long to read
+BATCH_BYTES = 4 << 20
+_COST_OF_A_FILE = 100_000  # in bytes that take as long to read
+_ZSTD_RATIO = 4
 
 Task = tuple[Source, Cut]
 
 
-def run(tasks: Sequence[Task], job: Job, options: Options) -> Iterator[tuple[int, bytes]]:
-    """Yield each task's index and digest, as they are finished."""
-    weights = [source.size + _COST_OF_A_FILE for source, _cut in tasks]
-    if options.jobs == 1 or len(tasks) < 2 or sum(weights) < IN_PROCESS_BYTES:
+def run(tasks: Sequence[Task], job: Job, options: Options) -> Generator[tuple[int, bytes]]:
+    """Yield each task's index and digest, as they are finished. Closing this ends the workers."""
+    batches = list(_batches(tasks))
+    is_small = len(batches) < 2 or sum(map(_weight, tasks)) < IN_PROCESS_BYTES
+    if not tasks or (not options.scheduler and (options.jobs == 1 or is_small)):
         yield from ((index, digest(*task, job)) for index, task in enumerate(tasks))
         return
-    with _processes(options.jobs) as executor:
-        yield from _run_on(executor, tasks, weights, job)
 
+    from concurrent.futures import as_completed
 
-def _run_on(
-    executor: Executor, tasks: Sequence[Task], weights: Sequence[int], job: Job
-) -> Iterator[tuple[int, bytes]]:
-    try:
-        batches = {
-            executor.submit(_digest_all, [tasks[index] for index in batch], job): batch
-            for batch in _batches(weights)
+    with _executor(options, len(batches)) as executor:
+        pending = {
+            executor.submit(_digest_all, [tasks[i] for i in batch], job, __version__): batch
+            for batch in batches
         }
-        for future in as_completed(batches):
-            yield from zip(batches.pop(future), future.result(), strict=True)
-    except BrokenExecutor as error:
-        raise ClinicError(
-            "A worker process died, perhaps for lack of memory. Try again with --jobs 1."
-        ) from error
+        for future in as_completed(pending):
+            yield from zip(pending.pop(future), future.result(), strict=True)
 
 
-def _digest_all(tasks: Sequence[Task], job: Job) -> list[bytes]:
+def _executor(options: Options, batches: int) -> AbstractContextManager["Executor"]:
+    from clinic.pipeline import executors
+
+    if options.scheduler:
+        return executors.cluster(options.scheduler)
+    return executors.processes(min(options.jobs, batches))
+
+
+def _digest_all(tasks: Sequence[Task], job: Job, version: str) -> list[bytes]:
+    if version != __version__:
+        raise ClinicError(f"A worker has clinic {__version__}; it needs {version}, as here.")
     return [digest(source, cut, job) for source, cut in tasks]
 
 
-def _batches(weights: Sequence[int]) -> Iterator[list[int]]:
+def _batches(tasks: Sequence[Task]) -> Iterator[list[int]]:
     """The largest go first, so that no worker is left alone with one at the end."""
+    weights = list(map(_weight, tasks))
     batch, size = [], 0
-    for index in sorted(range(len(weights)), key=lambda index: -weights[index]):
+    for index in sorted(range(len(tasks)), key=lambda index: -weights[index]):
         batch.append(index)
         size += weights[index]
-        if size >= _BATCH_BYTES:
+        if size >= BATCH_BYTES:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
 
 
-@contextmanager
-def _processes(jobs: int) -> Iterator[Executor]:
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import active_children
-
-    others = set(active_children())
-    # Ctrl-C reaches every process of the group; only this one should answer it.
-    executor = ProcessPoolExecutor(
-        jobs, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+def _weight(task: Task) -> int:
+    source, _cut = task
+    return sum(
+        _COST_OF_A_FILE + file.size * (_ZSTD_RATIO if file.path.endswith((".zst", ".zstd")) else 1)
+        for file in source.files
     )
-    try:
-        yield executor
-    except BaseException:
-        for worker in set(active_children()) - others:
-            worker.terminate()
-        raise
-    finally:
-        executor.shutdown(cancel_futures=True)

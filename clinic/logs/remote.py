@@ -1,0 +1,198 @@
+"""Listing and opening files in archives and, through fsspec, behind URLs."""
+
+import errno
+import io
+import os
+import posixpath
+import shutil
+import tarfile
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import IO, TYPE_CHECKING, Any, BinaryIO
+from zipfile import ZipFile
+
+from clinic.errors import ClinicError
+from clinic.logs import paths
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+_BUFFER_BYTES = 1 << 18
+_REQUEST_BYTES = 2 << 20
+_OPEN_ARCHIVES = 32
+
+
+def missing_extra(what: str) -> ClinicError:
+    return ClinicError(f"{what} needs an optional extra: pip install 'agent-clinic[fleet]'")
+
+
+def exists(path: str) -> bool:
+    with _as_os_error():
+        if inside := _in_archive(path):
+            archive, inner = inside
+            return any(archive.names_under(inner))
+        system, name = _file_system(path)
+        return bool(system.exists(name))
+
+
+def listing(root: str) -> list[tuple[str, int, str]]:
+    """The path, size and stamp of each file at or under `root`."""
+    with _as_os_error():
+        if inside := _in_archive(root):
+            archive, inner = inside
+            return [
+                (_below(root, inner, name), archive.members[name].file_size, archive.stamp)
+                for name in archive.names_under(inner)
+            ]
+        system, top = _file_system(root)
+        return [
+            (_below(root, top, name), facts["size"] or 0, _stamp(facts))
+            for name, facts in system.find(top, detail=True).items()
+            if not name.endswith("/")
+        ]
+
+
+def open_binary(path: str) -> BinaryIO:
+    with _as_os_error():
+        if inside := _in_archive(path):
+            archive, inner = inside
+            file = archive.open(inner)
+        else:
+            file = _open_whole(path)
+    return io.BufferedReader(_Stream(file), _BUFFER_BYTES)
+
+
+class _Archive:
+    def __init__(self, path: str, stamp: str) -> None:
+        self.stamp = stamp
+        file = _open_whole(path) if path.lower().endswith(".zip") else _repacked(path)
+        weakref.finalize(self, file.close)
+        self._zip = ZipFile(file)
+        self.members = {
+            posixpath.normpath(member.filename.replace("\\", "/")).lstrip("/"): member
+            for member in self._zip.infolist()
+            # The second kind is what macOS adds beside each file that it archives.
+            if not member.is_dir() and "/._" not in f"/{member.filename}"
+        }
+
+    def names_under(self, folder: str) -> Iterator[str]:
+        return (name for name in self.members if f"{name}/".startswith(folder and f"{folder}/"))
+
+    def open(self, name: str) -> IO[bytes]:
+        if name not in self.members:
+            raise FileNotFoundError(name)
+        return self._zip.open(self.members[name])
+
+
+def _in_archive(path: str) -> tuple[_Archive, str] | None:
+    for outer, inner in paths.splits(path):
+        if stamp := _file_stamp(outer):
+            return _archive(outer, stamp, os.getpid()), inner
+    return None
+
+
+@lru_cache(_OPEN_ARCHIVES)
+def _archive(path: str, stamp: str, process: int) -> _Archive:
+    """Opened once in each process: a forked one would share its parent's place in the file."""
+    return _Archive(path, stamp)
+
+
+def _repacked(path: str) -> IO[bytes]:
+    """A tar file can only be read in order, so it is copied to a zip file that has no name."""
+    copy = tempfile.TemporaryFile()  # noqa: SIM115 - the caller closes it
+    with (
+        _open_whole(path) as file,
+        tarfile.open(fileobj=file, errors="replace") as tar,
+        ZipFile(copy, "w") as zipped,
+    ):
+        for member in tar:
+            if (member.isfile() or member.islnk()) and (content := tar.extractfile(member)):
+                with zipped.open(member.name, "w", force_zip64=True) as target:
+                    shutil.copyfileobj(content, target)
+    return copy
+
+
+def _open_whole(path: str) -> IO[bytes]:
+    if not paths.is_url(path):
+        return open(path, "rb")
+    system, name = _file_system(path)
+    file: IO[bytes] = system.open(name, "rb", block_size=_REQUEST_BYTES)
+    return file
+
+
+def _file_stamp(path: str) -> str:
+    """Empty if it is not a file."""
+    if not paths.is_url(path):
+        if not os.path.isfile(path):
+            return ""
+        status = os.stat(path)
+        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+    system, name = _file_system(path)
+    facts = system.info(name)
+    return _stamp(facts) if facts["type"] == "file" else ""
+
+
+def _stamp(facts: dict[str, Any]) -> str:
+    """Each kind of store has its own words for a version: an ETag, a generation, a time."""
+    return repr(sorted(facts.items()))
+
+
+def _file_system(url: str) -> tuple[Any, str]:
+    try:
+        from fsspec import url_to_fs
+    except ImportError as error:
+        raise missing_extra(url) from error
+    try:
+        system, name = url_to_fs(url)
+    except (ImportError, ValueError) as error:
+        raise ClinicError(f"{url} cannot be opened: {error}") from error
+    system.invalidate_cache()  # a worker can outlive many changes
+    return system, name
+
+
+def _below(root: str, top: str, name: str) -> str:
+    return paths.join(root, *filter(None, name.removeprefix(top).split("/")))
+
+
+class _Stream(io.RawIOBase):
+    """A file that fails as a local one does."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        target = memoryview(buffer)
+        with _as_os_error():
+            data = self._file.read(len(target))
+        target[: len(data)] = data
+        return len(data)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        with _as_os_error():
+            return self._file.seek(offset, whence)
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
+
+
+@contextmanager
+def _as_os_error() -> Iterator[None]:
+    """Every store's client and every decompressor has exceptions of its own."""
+    try:
+        yield
+    except FileNotFoundError as error:  # fsspec's say only the path
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT)) from error
+    except (OSError, ClinicError):
+        raise
+    except Exception as error:
+        raise OSError(str(error) or type(error).__name__) from error
