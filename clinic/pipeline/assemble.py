@@ -91,6 +91,14 @@ def _notes(totals: Totals, ledger: Ledger, examination: Examination) -> list[str
         )
         for row in ledger.unpriced
     ]
+    if remote := examination.options.remote_homes():
+        notes.append(
+            _(
+                "Only logs were read from {count:home|homes} in an archive or behind a URL, so the "
+                "settings there were not checked.",
+                count=len(remote),
+            )
+        )
     if examination.unfinished_logs:
         notes.append(
             _(
