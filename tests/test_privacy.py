@@ -82,7 +82,7 @@ def test_no_canary_reaches_a_report(run, format_):
 
 def test_no_canary_reaches_the_full_text_of_an_indicator(run):
     pages = b"".join(run("report", "--only", indicator) for indicator in QUOTING)
-    assert b"git push" in pages
+    assert pages.count(b"clinic show") >= len(QUOTING)
     assert canaries(pages) == set()
 
 
