@@ -41,8 +41,10 @@ class Slot(Struct, frozen=True, kw_only=True):
     """The whole file as it was read."""
     obstacle: str = ""
     """Why a change here would be in vain or unsafe."""
+    row: str = ""
+    """In a list of patches, the id of the row."""
     is_new_row: bool = False
-    """The file is a list of patches, and `keys` starts with the id of one yet to be added."""
+    """No patch sets this part of the row yet, so one must be added."""
 
 
 class Document:

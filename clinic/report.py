@@ -299,10 +299,14 @@ class Prescription(Struct, kw_only=True):
 class Withdrawn(Struct, frozen=True, kw_only=True):
     """A prescription that was considered, and why it is not given."""
 
+    id: str = ""
+    """The one that it would have had, if it is a change of settings."""
     indicator: str
     harness: str
     title: str
     reason: str
+    in_place: bool = False
+    """The current value is already as good."""
 
 
 class TopAction(Struct, frozen=True, kw_only=True):

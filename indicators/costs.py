@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from clinic.i18n import _
-from clinic.records import Content, ToolCall
+from clinic.money.prices import fresh_usd
+from clinic.records import Content, Request, ToolCall
 from clinic.report import Basis, Cost, Severity
 
 _MEDIUM_USD = 1
@@ -33,6 +34,17 @@ def severity_of(cost: Cost | None, *, of_total: float | None = None) -> Severity
     if of_total is not None and usd >= max(_HIGH_USD, _HIGH_SHARE * of_total):
         return Severity.HIGH
     return Severity.MEDIUM if usd >= _MEDIUM_USD else Severity.LOW
+
+
+def context_steps(requests: Iterable[Request]) -> list[tuple[int, float, float, float]]:
+    """For each request: its context, and the price of an old, a new and an output token."""
+    steps = []
+    for r in requests:
+        fresh = r.context - r.cache_read
+        new = fresh_usd(r) / fresh if fresh else 0
+        old = r.rates.cache_read if r.rates and (r.cache_read or r.rebuilt_tokens) else new
+        steps.append((r.context, old, new, r.rates.output if r.rates else 0))
+    return steps
 
 
 def dearest_first(calls: Iterable[ToolCall]) -> list[ToolCall]:

@@ -21,3 +21,11 @@ def slots(home: Home, projects: Sequence[str], keys: Keys) -> list[Slot]:
         slot = next((slot for slot in reversed(own) if slot.line), user)
         found[slot.path] = slot
     return list(found.values())
+
+
+def permission_rules(home: Home, project: str, lists: Sequence[str]) -> list[str]:
+    """Those in these lists, such as `ask` and `deny`. The lists of all layers are merged."""
+    paths = [path for local in local_projects([project]) for path in project_settings_paths(local)]
+    documents = [Document(path) for path in (user_settings_path(home), *paths)]
+    found = (document.get(("permissions", name)) for document in documents for name in lists)
+    return [str(rule) for rules in found if isinstance(rules, list) for rule in rules]

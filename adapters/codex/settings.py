@@ -41,7 +41,7 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
     folders = [(home.path / ".agents" / "skills", ""), (root / "skills", "")]
     folders += [(p / name / "skills", str(p)) for p in local for name in (".agents", ".codex")]
     setup.skills = [
-        skill if user.enables(skill, home) else replace(skill, enabled=False)
+        replace(skill, enabled=user.enables(skill, home))  # it has no switch in the front matter
         for skill in read_skills(home, folders, setup.problems)
     ]
     for project in local:

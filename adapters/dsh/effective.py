@@ -25,7 +25,7 @@ def slots(home: Home, _projects: Sequence[str], keys: Keys) -> list[Slot]:
     for paths in layers_by_profile(home):
         layers = [Document(path) for path in paths]
         named = [(d, at) for d, at in _entries(layers) if d.get((*at, "id")) == row]
-        slot = _slot(layers, named, keys)
+        slot = replace(_slot(layers, named, keys), row=row)
         if row.startswith(_IN_PRESETS) and _is_web(paths[0].parent):
             obstacle = _(
                 "The {profile} profile ignores patches to {row}: it runs a copy of that row in "
@@ -51,7 +51,7 @@ def server_switches(home: Home, server: str) -> list[Slot]:
                 row = document.get((*at, "id"))
                 named = [(d, k) for d, k in entries if row and d.get((*k, "id")) == row]
                 slot = _slot(layers, named or [(document, at)], (server, "disabled"))
-                found[slot.path, slot.keys] = slot
+                found[slot.path, slot.keys] = replace(slot, row=str(row or ""))
     return list(found.values())
 
 

@@ -7,10 +7,12 @@ from typing import Any
 import click
 
 from clinic import __version__
+from clinic.cli.apply import apply
 from clinic.cli.automation import completion, schema, skill
 from clinic.cli.cache import cache
 from clinic.cli.compare import compare
 from clinic.cli.demo import demo
+from clinic.cli.dismiss import dismiss
 from clinic.cli.explain import explain
 from clinic.cli.fingerprints import fingerprints
 from clinic.cli.history import history
@@ -19,6 +21,7 @@ from clinic.cli.lesson import lesson
 from clinic.cli.report import report
 from clinic.cli.scan import scan
 from clinic.cli.show import show
+from clinic.cli.undo import undo
 from clinic.cli.verify import verify
 from clinic.errors import ClinicError
 
@@ -56,10 +59,12 @@ def clinic() -> None:
 
 
 for command in (
+    apply,
     cache,
     compare,
     completion,
     demo,
+    dismiss,
     explain,
     fingerprints,
     history,
@@ -70,6 +75,7 @@ for command in (
     schema,
     show,
     skill,
+    undo,
     verify,
 ):
     clinic.add_command(command)

@@ -13,6 +13,7 @@ from clinic.pipeline.follow_up import follow_up
 from clinic.pipeline.gather import Progress
 from clinic.pipeline.lessons import prevention
 from clinic.pipeline.options import Options
+from clinic.pipeline.prescribe import prescribe
 from clinic.pipeline.timeline import choose_timelines
 from clinic.records import Role
 from clinic.report import Counters, Ledger, Report, SessionSummary, Totals
@@ -28,6 +29,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             for indicator in examination.config.indicators.values()
             if indicator.id in only or not only
         ]
+        treatment = prescribe(examination, conclusions)
         results = [result for result, _signals in conclusions]
         judged_changes = follow_up(examination, results)
         summaries = [session.summary for session in sessions]
@@ -43,6 +45,9 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             notes=_notes(totals, ledger, examination),
             ledger=ledger,
             indicators=results,
+            top_actions=treatment.top_actions,
+            prescriptions=[advice.published() for advice in treatment.advice],
+            withdrawn=treatment.withdrawn,
             timelines=choose_timelines([(s.summary, s.trace) for s in sessions], results),
             follow_up=judged_changes,
             prevention=prevention(examination) if "K3" in only or not only else [],

@@ -10,7 +10,9 @@ from typing import Any
 from msgspec import Struct
 
 from clinic.changes.edits import Edit
+from clinic.i18n import _
 from clinic.indicators.base import Indicator, Signal
+from clinic.prescriptions.harnesses import HARNESSES
 from clinic.report import Confidence, Prescription, SessionSummary, Withdrawn
 from clinic.setups import Home
 
@@ -19,6 +21,10 @@ class Advice(Prescription, kw_only=True):
     """A prescription, with what `clinic apply` needs but the report does not publish."""
 
     edits: Sequence[Edit] = ()
+    share: str = ""
+    """Which part of its findings it deals with. Different shares never save the same tokens."""
+    is_lead: bool = False
+    """Only something to look into, and so never a top action."""
 
     def published(self) -> Prescription:
         return Prescription(
@@ -29,12 +35,37 @@ class Advice(Prescription, kw_only=True):
 class Case(Struct, kw_only=True):
     indicator: Indicator[Any]
     harness: str
+    """Empty if the findings are of several."""
     signals: list[Signal]
     """Worst first, without those that were dismissed."""
     sessions: list[SessionSummary]
     """All of this harness, with or without a finding."""
     home: Home | None
     """None if there are no settings to change: logs were named by path, or are of many homes."""
+    is_general: bool = False
+    """The advice is the same for every harness, so its id names none."""
+
+    @property
+    def projects(self) -> list[str]:
+        """Of the sessions with a finding."""
+        ids = {session for signal in self.signals for session in signal.sessions}
+        return sorted({session.project for session in self.sessions if session.id in ids})
+
+    @property
+    def version(self) -> str:
+        """Of the latest log."""
+        dated = [(s.ended, s.version) for s in self.sessions if s.ended and s.version]
+        return max(dated)[1] if dated else ""
+
+    @property
+    def instructions(self) -> str:
+        known = HARNESSES.get(self.harness)
+        return known.instructions if known else _("AGENTS.md or CLAUDE.md")
+
+    @property
+    def manual(self) -> str:
+        """The source of advice on a harness's settings."""
+        return HARNESSES[self.harness].manual
 
     def advise(
         self,
@@ -45,8 +76,16 @@ class Case(Struct, kw_only=True):
         **fields: Any,
     ) -> Advice:
         """`name` ends the id. `signals` are those that it answers; by default all."""
+        fields.setdefault("source", f"clinic explain {self.indicator.id}")
+        fields.setdefault("steps", [])
+        if "check" not in fields:
+            fields["check"] = _(
+                "In a week, `clinic report --only {indicator} --since 7d` finds less.",
+                indicator=self.indicator.id,
+            )
+        scope = [] if self.is_general else [self.harness]
         return Advice(
-            id=f"{self.indicator.id}-{self.harness}-{name}",
+            id="-".join([self.indicator.id, *scope, name]),
             indicator=self.indicator.id,
             harness=self.harness,
             findings=[signal.id for signal in (self.signals if signals is None else signals)],
@@ -54,9 +93,16 @@ class Case(Struct, kw_only=True):
             **fields,
         )
 
-    def withdraw(self, title: str, reason: str) -> Withdrawn:
+    def withdraw(
+        self, title: str, reason: str, *, instead_of: Advice | None = None, is_done: bool = False
+    ) -> Withdrawn:
         return Withdrawn(
-            indicator=self.indicator.id, harness=self.harness, title=title, reason=reason
+            id=instead_of.id if instead_of else "",
+            indicator=self.indicator.id,
+            harness=self.harness,
+            title=title,
+            reason=reason,
+            in_place=is_done,
         )
 
 

@@ -1,6 +1,6 @@
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, Factor, SessionIndicator, Share
-from clinic.indicators.costs import severity_of
+from clinic.indicators.costs import context_steps, severity_of
 from clinic.money.attribution import Part
 from clinic.money.prices import fresh_usd
 from clinic.records import Feed, Purpose, Request, Session
@@ -66,7 +66,7 @@ class ContextBloat(SessionIndicator, frozen=True):
             ],
             cost=cost,
             draws_on=(Part.STARTUP, Part.TOOL_RESULTS, Part.CONVERSATION, Part.CACHE_REBUILDS),
-            facts={"first_context": first.context, "contexts": [r.context for r in requests]},
+            facts={"steps": [context_steps(requests)], "limit": first.context * self.min_growth},
         )
         return Check(growth, [signal])
 

@@ -2,7 +2,7 @@ from msgspec import Struct
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, by_harness
-from clinic.indicators.costs import severity_of
+from clinic.indicators.costs import context_steps, severity_of
 from clinic.money.attribution import Part
 from clinic.money.prices import output_usd
 from clinic.records import Feed, Purpose, Request, Session
@@ -13,7 +13,7 @@ class Load(Struct, array_like=True):
     """A session's requests above the limit."""
 
     contexts: list[int]
-    first_context: int
+    steps: list[tuple[int, float, float, float]]  # of all its requests
     largest: str  # its locator
     excess_usd: float
 
@@ -47,7 +47,7 @@ class HeavyContext(Indicator[Load | None], frozen=True):
             return None
         return Load(
             contexts=[request.context for request in heavy],
-            first_context=requests[0].context,
+            steps=context_steps(r for r in requests if r.context),
             largest=max(heavy, key=lambda request: request.context).locator,
             excess_usd=sum(
                 (r.usd - output_usd(r) - r.rebuild_usd) * (1 - self.max_tokens / r.context)
@@ -120,9 +120,5 @@ class HeavyContext(Indicator[Load | None], frozen=True):
             ),
             cost=cost,
             draws_on=(Part.TOOL_RESULTS, Part.CONVERSATION),
-            facts={
-                "first_context": max(load.first_context for load in loads),
-                "contexts": contexts,
-                "limit": self.max_tokens,
-            },
+            facts={"steps": [load.steps for load in loads], "limit": self.max_tokens},
         )

@@ -144,7 +144,11 @@ class LargeToolSurface(Indicator[Offer | None], frozen=True):
             ),
             cost=cost,
             draws_on=(Part.STARTUP,),
-            facts={"uncalled": sorted(uncalled), "chars_by_tool": sizes, "usd_by_tool": dict(usd)},
+            facts={
+                "called": {tool for _session, offer in group for tool in offer.called},
+                "chars_by_tool": sizes,
+                "usd_by_tool": dict(usd),
+            },
         )
 
 

@@ -74,6 +74,7 @@ class OversizedResults(SessionIndicator, frozen=True):
             facts={
                 "limit": self.max_chars,
                 "results": [(c.kind.value, c.name, c.chars, c.carried_usd) for c in large],
+                "largest_others": _largest_by_kind(calls, without=large),
             },
         )
         return Check(len(large), [signal], set_aside)
@@ -106,6 +107,12 @@ class OversizedResults(SessionIndicator, frozen=True):
             size=self.max_chars,
             limit=self.min_count,
         )
+
+
+def _largest_by_kind(calls: list[ToolCall], without: list[ToolCall]) -> dict[str, int]:
+    skipped = set(map(id, without))
+    others = sorted((call for call in calls if id(call) not in skipped), key=lambda c: c.chars)
+    return {call.kind.value: call.chars for call in others}
 
 
 def _read_by(call: ToolCall) -> Sequence[str]:

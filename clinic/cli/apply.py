@@ -1,0 +1,91 @@
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from clinic.cli.scope import scope
+from clinic.errors import ClinicError
+
+if TYPE_CHECKING:
+    from clinic.pipeline.options import Options
+    from clinic.pipeline.prescribe import Treatment
+
+
+@click.command()
+@click.argument("prescription", metavar="ID")
+@scope(paths=False)
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+def apply(options: "Options", prescription: str, yes: bool) -> None:
+    """Carry out a prescription: show the change, ask, back up and write.
+
+    Give the options that you gave to `clinic report`. `clinic undo` takes the change back.
+    """
+    from clinic.changes import files
+    from clinic.changes.plan import plan
+    from clinic.pipeline.config import indicator_id
+    from clinic.pipeline.prescribe import judge_one, settings_home
+    from clinic.redact import printable
+    from clinic.stores.journal import Change
+
+    if (home := settings_home(options)) is None:
+        raise ClinicError("Settings are changed in one home at a time; give --home once.")
+    wanted = prescription.strip().casefold()
+    _result, treatment = judge_one(options, indicator_id(wanted.partition("-")[0]))
+    advice = next((each for each in treatment.advice if each.id.casefold() == wanted), None)
+    if advice is None:
+        click.echo(printable(_why_not_needed(prescription.strip(), treatment, str(home.path))))
+        return
+    if not advice.applicable:
+        steps = "".join(f"\n  {number}. {step}" for number, step in enumerate(advice.steps, 1))
+        snippets = "".join(f"\n\n{each.path}\n{each.text}" for each in advice.snippets)
+        raise ClinicError(f"{advice.id} is one to do by hand:{steps}{snippets}")
+    if not (rewrites := plan(advice.edits)):
+        click.echo("Nothing to change: the settings already say so.")
+        return
+    click.echo(printable(f"{advice.id}: {advice.title}"))
+    for rewrite in rewrites:
+        click.echo(f"\n{rewrite.diff}")
+    click.echo(printable(f"\nRisk: {advice.risk}\n{advice.proof}"))
+    if not (yes or _confirmed()):
+        click.echo("Nothing was changed.")
+        return
+    change = Change(
+        time=options.now,
+        prescription=advice.id,
+        indicator=advice.indicator,
+        harness=advice.harness,
+        home=str(home.path),
+        title=advice.title,
+    )
+    files.apply(rewrites, change)
+    click.echo(f"Made change {change.id}. It holds from the next session on.")
+    click.echo(f"To take it back: clinic undo {change.id}")
+
+
+def _confirmed() -> bool:
+    if not sys.stdin.isatty():
+        raise ClinicError("There is no terminal to ask on, so nothing was changed. Add --yes.")
+    return click.confirm("Make this change?")
+
+
+def _why_not_needed(name: str, treatment: "Treatment", home: str) -> str:
+    """Raises unless the prescription is missing because it has been carried out."""
+    from clinic.stores import journal
+
+    for withdrawn in treatment.withdrawn:
+        if withdrawn.id.casefold() == name.casefold():
+            if withdrawn.in_place:
+                return f"Nothing to change. {withdrawn.reason}"
+            raise ClinicError(
+                f"{withdrawn.id} is withdrawn, and nothing was changed. {withdrawn.reason}"
+            )
+    for change in reversed(journal.load()):
+        if (change.prescription.casefold(), change.home, change.undone) == (
+            name.casefold(),
+            home,
+            None,
+        ):
+            return f"Nothing to change. It was applied as change {change.id}."
+    offered = ", ".join(each.id for each in treatment.advice)
+    hint = f"They give {offered}." if offered else "Give the options that you gave to the report."
+    raise ClinicError(f"These logs give no prescription {name!r}. {hint}")

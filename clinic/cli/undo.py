@@ -1,0 +1,51 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from clinic.errors import ClinicError
+
+if TYPE_CHECKING:
+    from clinic.stores.journal import Change
+
+
+@click.command()
+@click.argument("name", metavar="[ID]", required=False)
+@click.option("--last", is_flag=True, help="Undo the latest change that is still in force.")
+@click.option("--home", metavar="DIR", help="Only the changes that were made in this home.")
+def undo(name: str | None, last: bool, home: str | None) -> None:
+    """Take back a change that `clinic apply` made, byte for byte.
+
+    ID is the number of the change, or the id of its prescription. Without one, list the changes.
+    """
+    from datetime import UTC, datetime
+
+    from clinic.changes import files
+    from clinic.pipeline.options import Options
+    from clinic.redact import printable
+    from clinic.stores import journal
+
+    if name and last:
+        raise click.UsageError("Give an ID or --last, not both.")
+    changes = journal.load()
+    if home:
+        (chosen,) = Options(homes=(home,)).resolved_homes()
+        changes = [change for change in changes if change.home == str(chosen.path)]
+    if not (name or last):
+        click.echo(printable("\n".join(map(_row, changes))) or "No change has been made.")
+        return
+    if name:
+        wanted = name.strip().casefold()
+        changes = [c for c in changes if wanted in (str(c.id), c.prescription.casefold())]
+        if not changes:
+            raise ClinicError(f"There is no change {name!r}. `clinic undo` lists them.")
+    change = next((change for change in reversed(changes) if not change.undone), None)
+    if change is None:
+        raise ClinicError(f"{name} is undone already." if name else "There is nothing to undo.")
+    files.undo(change, datetime.now(UTC))
+    click.echo(printable(f"Undid change {change.id}: {change.title}"))
+
+
+def _row(change: "Change") -> str:
+    state = " (undone)" if change.undone else ""
+    heading = f"{change.id}  {change.time:%Y-%m-%d %H:%M}  {change.prescription}{state}"
+    return "\n".join([f"{heading}  {change.title}", *(f"     {f.path}" for f in change.files)])

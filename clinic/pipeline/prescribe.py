@@ -1,0 +1,111 @@
+"""From findings to advice: leave out the dismissed ones, and put the rest to the remedies."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from clinic.i18n import _
+from clinic.indicators.base import Signal, group_by
+from clinic.pipeline.conclude import conclude
+from clinic.pipeline.examine import Examination, examine
+from clinic.pipeline.options import Options
+from clinic.prescriptions.base import Advice, Case, Remedy
+from clinic.prescriptions.registry import GENERAL_REMEDIES, REMEDIES
+from clinic.prescriptions.savings import top_actions
+from clinic.records import Problem
+from clinic.report import IndicatorResult, TopAction, Withdrawn
+from clinic.setups import Home
+from clinic.stores import dismissals
+from clinic.stores.database import DamagedStoreError, UnavailableStoreError
+
+Conclusions = Sequence[tuple[IndicatorResult, list[Signal]]]
+
+
+class Treatment(Struct):
+    advice: list[Advice]
+    withdrawn: list[Withdrawn]
+    top_actions: list[TopAction]
+
+
+def prescribe(examination: Examination, conclusions: Conclusions) -> Treatment:
+    """Also marks the findings that were dismissed."""
+    dismissed = _dismissals(examination)
+    outcomes: list[Advice | Withdrawn] = []
+    for result, signals in conclusions:
+        for finding in result.findings:
+            finding.dismissed = finding.id in dismissed
+            finding.dismissal_reason = dismissed.get(finding.id, "")
+        open_ = [signal for signal in signals if signal.id not in dismissed]
+        for remedy, case in _cases(examination, result.id, open_):
+            outcomes += _consult(remedy, case)
+    advice = [outcome for outcome in outcomes if isinstance(outcome, Advice)]
+    by_id = {signal.id: signal for _result, signals in conclusions for signal in signals}
+    withdrawn = [outcome for outcome in outcomes if isinstance(outcome, Withdrawn)]
+    return Treatment(advice, withdrawn, top_actions(advice, by_id))
+
+
+def judge_one(options: Options, indicator: str) -> tuple[IndicatorResult, Treatment]:
+    """For a command that acts on one finding or prescription."""
+    examination = examine(options)
+    chosen = examination.config.indicators[indicator]
+    conclusion = conclude(chosen, examination.sessions, examination.environment)
+    return conclusion[0], prescribe(examination, [conclusion])
+
+
+def settings_home(options: Options) -> Home | None:
+    """Logs that were named by their path, or are of many homes, have no one set of settings."""
+    homes = options.resolved_homes()
+    return homes[0] if len(homes) == 1 and not options.paths else None
+
+
+def _cases(
+    examination: Examination, indicator: str, signals: list[Signal]
+) -> Iterator[tuple[Remedy, Case]]:
+    if not signals:
+        return
+    sessions = [session.summary for session in examination.sessions]
+    harness_of = {session.id: session.harness for session in sessions}
+
+    def case(harness: str, own: list[Signal], *, is_general: bool = False) -> Case:
+        return Case(
+            indicator=examination.config.indicators[indicator],
+            harness=harness,
+            signals=own,
+            sessions=[session for session in sessions if harness in ("", session.harness)],
+            home=settings_home(examination.options),
+            is_general=is_general,
+        )
+
+    pairs = [(harness, s) for s in signals for harness in _harnesses(s, harness_of)]
+    by_harness = group_by(pairs, lambda pair: pair[0])
+    for harness in sorted(by_harness):
+        own = [signal for _harness, signal in by_harness[harness]]
+        yield from ((remedy, case(harness, own)) for remedy in REMEDIES.get(indicator, ()))
+    if general := GENERAL_REMEDIES.get(indicator):
+        sole = next(iter(by_harness)) if len(by_harness) == 1 else ""
+        yield general, case(sole, signals, is_general=True)
+
+
+def _harnesses(signal: Signal, harness_of: dict[str, str]) -> set[str]:
+    if signal.harness:
+        return {signal.harness}
+    installed = {setup.harness for setup, _asset in signal.facts.get("places", ())}
+    return installed | {harness_of[id_] for id_ in signal.sessions if id_ in harness_of}
+
+
+def _consult(remedy: Remedy, case: Case) -> list[Advice | Withdrawn]:
+    try:
+        return list(remedy(case))
+    except Exception as error:  # as with an indicator, one remedy's crash is that remedy's result
+        reason = _("Crashed with {error}.", error=type(error).__name__)
+        return [case.withdraw(_(case.indicator.title), reason)]
+
+
+def _dismissals(examination: Examination) -> dict[str, str]:
+    if examination.options.isolated:
+        return {}
+    try:
+        return dismissals.load()
+    except (DamagedStoreError, UnavailableStoreError) as error:
+        examination.problems.append(Problem(str(dismissals.location()), str(error)))
+        return {}

@@ -1,0 +1,137 @@
+"""C2 and C9: compacting sooner, replayed on each request of the sessions."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from clinic.i18n import _
+from clinic.prescriptions import knobs
+from clinic.prescriptions.base import Advice, Case
+from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
+from clinic.prescriptions.savings import estimate
+from clinic.prescriptions.tuning import Wish, slots, tune
+from clinic.report import Withdrawn
+
+SUMMARY_TOKENS = 4_000
+RESTORED_TOKENS = 20_000
+"""What is kept of the latest history, or else read again, after a summary."""
+
+_LOWEST, _STEP = 70_000, 10_000
+_NEARLY_THE_BEST = 0.7
+_CLAUDE_RESERVE = 33_000  # it compacts this far below its window
+_DSH_WINDOW = 1_000_000
+
+Steps = Sequence[tuple[int, float, float, float]]
+"""For each request: its context, and the price of an old, a new and an output token."""
+
+
+class Replay(Struct):
+    limit: int
+    compactions: int = 0
+    tokens: int = 0
+    gross_usd: float = 0
+    price_usd: float = 0
+
+    @property
+    def net(self) -> float:
+        """In tokens where the model is unpriced."""
+        return self.gross_usd - self.price_usd if self.price_usd else self.tokens
+
+
+def replay(sessions: Sequence[Steps], limit: int) -> Replay:
+    result = Replay(limit)
+    for steps in sessions:
+        restart = steps[0][0] + SUMMARY_TOKENS + RESTORED_TOKENS
+        dropped = previous = 0
+        for context, old, new, output in steps:
+            if context < previous / 2:  # the session compacted here anyway
+                dropped = 0
+            if previous - dropped > limit and context >= previous / 2:
+                rebuilt = SUMMARY_TOKENS + RESTORED_TOKENS
+                result.compactions += 1
+                result.price_usd += (previous - dropped) * old + SUMMARY_TOKENS * output
+                result.price_usd += rebuilt * max(0, new - old)
+                result.tokens -= previous - dropped + SUMMARY_TOKENS
+                dropped = max(0, previous - restart)
+            result.tokens += min(dropped, context)
+            result.gross_usd += min(dropped, context) * old
+            previous = context
+    return result
+
+
+def compact_sooner(case: Case) -> Iterator[Advice | Withdrawn]:
+    outcome = _lower_the_limit(case)
+    yield outcome
+    if isinstance(outcome, Withdrawn) and not outcome.in_place:
+        yield case.advise(
+            "by-hand",
+            title=_("Compact between tasks"),
+            rationale=_("Every later request then carries a summary instead of the history."),
+            steps=[_("When a task is done, type `/compact` or start a new session.")],
+            risk=_("A summary loses detail."),
+        )
+
+
+def _lower_the_limit(case: Case) -> Advice | Withdrawn:
+    title = _("Compact sooner")
+    sessions: list[Steps] = [steps for signal in case.signals for steps in signal.facts["steps"]]
+    # With little room above the start-up context, one compaction follows another.
+    lowest = max(_LOWEST, max(steps[0][0] for steps in sessions) + 2 * RESTORED_TOKENS)
+    peak = max(step[0] for steps in sessions for step in steps)
+    highest = min(peak, *(int(signal.facts["limit"]) for signal in case.signals)) - _STEP
+    limits = range(max(highest, _LOWEST) // _STEP * _STEP, lowest - 1, -_STEP)
+    replays = [each for limit in limits if (each := replay(sessions, limit)).net > 0]
+    if not replays:
+        reason = _("At no workable limit would it have saved more than its summaries cost.")
+        return case.withdraw(title, reason)
+    # Each compaction loses detail, so take the latest one that gets most of the saving.
+    best = next(r for r in replays if r.net >= _NEARLY_THE_BEST * max(r.net for r in replays))
+    if not (wishes := _wishes(case, best.limit)):
+        reason = _("The limit is a share of the model's window, which is known only for DeepSeek.")
+        return case.withdraw(title, reason)
+    advice = case.advise(
+        "compact",
+        title=title,
+        rationale=_(
+            "A summary replaces the whole history, not only the part above the limit, so every "
+            "later request is smaller."
+        ),
+        effect=_(
+            "Compacting at {limit} tokens would have added {count:summary|summaries}, and sent "
+            "{tokens} fewer tokens.",
+            limit=best.limit,
+            count=best.compactions,
+            tokens=best.tokens,
+        ),
+        saving=estimate(
+            _(
+                "{gross:usd} less context, minus {price:usd} for summaries and rebuilt caches",
+                gross=best.gross_usd,
+                price=best.price_usd,
+            ),
+            best.gross_usd - best.price_usd,
+        ),
+        risk=_("A summary loses detail, and takes a moment to write."),
+        source=case.manual,
+    )
+    return tune(case, advice, *wishes)
+
+
+def _wishes(case: Case, limit: int) -> list[Wish]:
+    if case.harness == CLAUDE_CODE:
+        return [Wish(knobs.CLAUDE_COMPACTION, (limit + _CLAUDE_RESERVE) // _STEP * _STEP)]
+    if case.harness == CODEX:
+        return [Wish(knobs.CODEX_COMPACTION, limit)]
+    if case.harness != DSH or any("deepseek" not in m for s in case.sessions for m in s.models):
+        return []
+    # What is retained must stay below the threshold, and can be set in only one of two ways.
+    as_ratio = replace(knobs.DSH_RETAINED, keys=(*knobs.DSH_RETAINED.keys[:-1], "retainRatio"))
+    in_use = slots(case, as_ratio)
+    taken = {slot.path for slot in in_use if slot.value is not None}
+    in_tokens = [slot for slot in slots(case, knobs.DSH_RETAINED) if slot.path not in taken]
+    return [
+        Wish(knobs.DSH_COMPACTION, limit / _DSH_WINDOW),
+        Wish(knobs.DSH_RETAINED, RESTORED_TOKENS, in_tokens),
+        Wish(as_ratio, RESTORED_TOKENS / _DSH_WINDOW, [s for s in in_use if s.path in taken]),
+    ]

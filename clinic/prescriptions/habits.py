@@ -1,0 +1,190 @@
+"""Findings that no setting removes. The advice is the same in every harness."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import add_counts
+from clinic.indicators.failures import Cause
+from clinic.prescriptions.base import Advice, Case
+
+_ADD = N_('Add to {file}: "{line}"')
+_NOT_ENFORCED = N_("The line is sent with every request, and the agent may not follow it.")
+_GOES_STALE = N_("What you write down must be kept current.")
+_MOST_NAMED = 3
+
+
+class Habit(Struct, frozen=True, kw_only=True):
+    name: str
+    title: str
+    rationale: str
+    steps: tuple[str, ...] = ()
+    """They can name the instruction `{file}` and the worst findings' `{subjects}`."""
+    line: str = ""
+    """For the instruction file."""
+    risk: str = _NOT_ENFORCED
+
+    def __call__(self, case: Case) -> Iterator[Advice]:
+        distinct = list(dict.fromkeys(signal.subject for signal in case.signals))
+        subjects = "; ".join(distinct[:_MOST_NAMED] + ["…"] * (len(distinct) > _MOST_NAMED))
+        steps = [_(step, file=case.instructions, subjects=subjects) for step in self.steps]
+        if self.line:
+            steps.append(_(_ADD, file=case.instructions, line=_(self.line)))
+        yield case.advise(
+            self.name,
+            title=_(self.title),
+            rationale=_(self.rationale),
+            steps=steps,
+            risk=_(self.risk),
+        )
+
+
+HABITS = {
+    "C2": Habit(
+        name="cache",
+        title=N_("Find out why nothing is cached"),
+        rationale=N_("A cached token costs a fraction of a fresh one."),
+        steps=(N_("If you use a gateway, check that it passes prompt caching on and reports it."),),
+        risk=N_("None: it changes no setting."),
+    ),
+    "C3": Habit(
+        name="split",
+        title=N_("Start a new session for each task"),
+        rationale=N_("The next task then does not carry the history of the last."),
+        steps=(N_("When a task is done, type `/compact` or start a new session."),),
+        risk=N_("A new session or a summary knows less of what went before."),
+    ),
+    "C5": Habit(
+        name="split",
+        title=N_("Split work that outgrows the context"),
+        rationale=N_("A task that fits needs no summary."),
+        steps=(N_("Have the plan written to a file, and do each step in a session of its own."),),
+        line=N_("Hand wide exploration to a subagent, and keep only its conclusion."),
+    ),
+    "C7": Habit(
+        name="trim",
+        title=N_("Trim the largest source of injected context"),
+        rationale=N_("Cutting it by a setting would end it mid-sentence, so shorten it by hand."),
+        steps=(
+            N_("Open the first evidence to see what this source adds: {subjects}."),
+            N_("Shorten that file, skill or hook, and move the details to a file that it names."),
+        ),
+        risk=N_("The agent may not look up what you moved."),
+    ),
+    "E1": Habit(
+        name="stop",
+        title=N_("Stop the agent from retrying a failure"),
+        rationale=N_("The same call fails in the same way until its cause is gone."),
+        steps=(N_("Fix what the error names for: {subjects}."),),
+        line=N_("If a call fails twice with the same error, change your approach or ask me."),
+    ),
+    "E2": Habit(
+        name="facts",
+        title=N_("Give the agent the facts that it keeps guessing"),
+        rationale=N_("Most of these failures are wrong guesses at a command or a path."),
+        steps=(N_("Open the evidence, and write the right commands and paths into {file}."),),
+        risk=_GOES_STALE,
+    ),
+    "E4": Habit(
+        name="plan",
+        title=N_("Have the agent keep its plan current"),
+        rationale=N_("A plan that is ticked off shows what was dropped."),
+        steps=(N_("Open the evidence, and check whether the open items were done."),),
+        line=N_("Update the plan after each step. Before you finish, say what is still open."),
+    ),
+    "E5": Habit(
+        name="reuse",
+        title=N_("Have the agent reuse results"),
+        rationale=N_("A repeated result adds cost and no knowledge."),
+        line=N_("Do not repeat a read or a command unless something has changed since."),
+    ),
+    "E6": Habit(
+        name="reread",
+        title=N_("Have the agent read before it edits"),
+        rationale=N_("The edit tool refuses a file that is unread or has changed."),
+        line=N_("Read a file before you edit it, and again after a formatter or script has run."),
+    ),
+    "K1": Habit(
+        name="remember",
+        title=N_("Write down what you keep typing"),
+        rationale=N_("Every session then starts out knowing it."),
+        steps=(N_("Open the evidence. Put a fact into {file}, and make a task into a skill."),),
+        risk=_GOES_STALE,
+    ),
+    "K2": Habit(
+        name="remember",
+        title=N_("Write down the way that worked"),
+        rationale=N_("The next session need not find it again."),
+        steps=(N_("Open the earliest session, and copy the commands that worked into {file}."),),
+        risk=_GOES_STALE,
+    ),
+    "K3": Habit(
+        name="fix",
+        title=N_("Fix the failures that keep coming back"),
+        rationale=N_("Each new session runs into them, as none remembers the last."),
+        steps=(
+            N_("Remove the cause of: {subjects}."),
+            N_("Where you cannot, write the call that worked next into {file}."),
+        ),
+        risk=_GOES_STALE,
+    ),
+    "K4": Habit(
+        name="paths",
+        title=N_("Correct the stale paths in your instructions"),
+        rationale=N_("The agent trusts them, and looks in the wrong place."),
+        steps=(N_("On the lines in the evidence, correct or remove: {subjects}."),),
+        risk=N_("The path may exist on another branch."),
+    ),
+    "A3": Habit(
+        name="skill",
+        title=N_("Turn a repeated sequence into a skill"),
+        rationale=N_("The agent then follows the steps instead of working them out."),
+        steps=(N_("Write a SKILL.md, or a script, that does: {subjects}."),),
+        risk=_GOES_STALE,
+    ),
+}
+
+_REPAIRS = {
+    Cause.PROGRAM: N_("Install the missing program, or name its substitute in {file}: {failure}"),
+    Cause.LOGIN: N_("Log in before the session: {failure}"),
+    Cause.PERMISSION: N_("Have the agent work where it may write, by a line in {file}: {failure}"),
+    Cause.NETWORK: N_("Check the network or proxy, or say in {file} that it is off: {failure}"),
+    Cause.PATH: N_("Create the path, or give the right one in {file}: {failure}"),
+}
+_UNEXPLAINED = N_("Run this yourself, and write the form that works into {file}: {failure}")
+
+
+def repair_machine(case: Case) -> Iterator[Advice]:
+    """N1: a step for each cause, with its most frequent failure."""
+    failures = Counter(tuple(pair) for signal in case.signals for pair in signal.facts["failures"])
+    steps: dict[str, str] = {}
+    for cause, failure in sorted(failures, key=lambda pair: (not pair[0], -failures[pair])):
+        repair = _REPAIRS[Cause(cause)] if cause else _UNEXPLAINED
+        steps.setdefault(cause, _(repair, file=case.instructions, failure=failure))
+    yield case.advise(
+        "repair",
+        title=_("Fix what the failing commands lack"),
+        rationale=_("The agent cannot repair the machine, so every session fails anew."),
+        steps=list(steps.values())[:_MOST_NAMED],
+        risk=_(_GOES_STALE),
+    )
+
+
+def ride_out_errors(case: Case) -> Iterator[Advice]:
+    """N4: more retries would only hide the signal, so the steps go by the error."""
+    codes = add_counts(signal.facts["codes"] for signal in case.signals)
+    limited = {code for code in codes if code in ("429", "RATE_LIMIT")}
+    steps = []
+    if limited:
+        steps.append(_("For rate limits, run fewer sessions and subagents at once."))
+    if codes.keys() - limited:
+        steps.append(_("For the other errors, check the provider's status page and your proxy."))
+    yield case.advise(
+        "load",
+        title=_("Remove the cause of the retries"),
+        rationale=_("Allowing more retries would only make the waits longer."),
+        steps=steps,
+        risk=_("Less parallel work takes longer."),
+    )

@@ -1,0 +1,167 @@
+"""E3: a limit for each kind of result that is large, replayed on those results."""
+
+from collections.abc import Iterator
+from math import ceil
+
+from msgspec import Struct
+
+from clinic.adapters.dsh.effective import has_run_0_2
+from clinic.i18n import N_, _
+from clinic.prescriptions import knobs
+from clinic.prescriptions.base import Advice, Case
+from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
+from clinic.prescriptions.knobs import Knob
+from clinic.prescriptions.savings import ceiling
+from clinic.prescriptions.tuning import Wish, as_numbers, tune
+from clinic.records import Kind
+from clinic.report import Confidence, Withdrawn
+
+_LOWEST_CHARS = 4000
+_HEADROOM = 0.9  # for what the harness puts around a result that it has cut
+_FEWEST_CUTS = 3
+_PREVIEW_CHARS = 2200
+_SHORTENED = frozenset({Kind.SHELL, Kind.SEARCH, Kind.WEB, Kind.MCP, Kind.POLL, Kind.OTHER})
+
+_TO_A_FILE = N_("Longer results go to a file, and only a preview stays in the context.")
+_IN_PAGES = N_("A longer file is read in pages, so the agent takes only the part that it needs.")
+
+
+class _Limit(Struct, frozen=True):
+    name: str
+    title: str
+    rationale: str
+    kinds: frozenset[Kind]
+    knob: Knob
+    chars_per_unit: float
+    kept_chars: int | None = None
+    """Of a result that is cut; by default as many as the limit allows."""
+
+
+def _limits(case: Case) -> list[_Limit]:
+    reads, output = N_("Limit the size of file reads"), N_("Limit the size of tool output")
+    read = frozenset({Kind.READ})
+    if case.harness == DSH:
+        is_0_2 = as_numbers(case.version) >= [4] or bool(case.home and has_run_0_2(case.home))
+        spill, unit = (knobs.DSH_SPILL_TOKENS, 4) if is_0_2 else (knobs.DSH_SPILL_BYTES, 1)
+        return [
+            _Limit("output", output, _TO_A_FILE, _SHORTENED, spill, unit),
+            _Limit("read", reads, _IN_PAGES, read, knobs.DSH_READ, 1.2),  # and line numbers
+        ]
+    if case.harness == CLAUDE_CODE:
+        shell, mcp = N_("Limit the size of shell output"), N_("Limit the size of MCP results")
+        shells, servers = frozenset({Kind.SHELL}), frozenset({Kind.MCP})
+        return [
+            _Limit("shell", shell, _TO_A_FILE, shells, knobs.CLAUDE_SHELL, 1, _PREVIEW_CHARS),
+            _Limit("read", reads, _IN_PAGES, read, knobs.CLAUDE_READ, 4),
+            _Limit("mcp", mcp, _TO_A_FILE, servers, knobs.CLAUDE_MCP, 4, _PREVIEW_CHARS),
+        ]
+    cut = N_("Codex keeps the start and the end of a longer result, and drops the middle.")
+    codex = _Limit("output", output, cut, _SHORTENED | read, knobs.CODEX_OUTPUT, 4.8)
+    return [codex] if case.harness == CODEX else []
+
+
+def limit_results(case: Case) -> Iterator[Advice | Withdrawn]:
+    kinds = {Kind(kind) for signal in case.signals for kind, *_rest in signal.facts["results"]}
+    for limit in _limits(case):
+        if kinds & limit.kinds:
+            outcome = _lower(case, limit)
+            if isinstance(outcome, Advice) or outcome.in_place:
+                kinds -= limit.kinds
+            yield outcome
+    if kinds:
+        yield _ask_for_less(case, frozenset(kinds))
+
+
+def _lower(case: Case, limit: _Limit) -> Advice | Withdrawn:
+    chars = _chars_to_allow(case, limit)
+    value = round(chars / limit.chars_per_unit) // 100 * 100
+    results = _results(case, limit.kinds)
+    cuts = [(size, usd) for size, usd in results if size > chars]
+    if len(cuts) < _FEWEST_CUTS:
+        reason = _(
+            "It would have cut only {cut} of {count:large result|large results}: the limit must "
+            "stay at {chars} characters for the results that the work needed.",
+            cut=len(cuts),
+            count=len(results),
+            chars=chars,
+        )
+        return case.withdraw(_(limit.title), reason)
+    kept = min(chars, limit.kept_chars or chars)
+    removed = sum(size - kept for size, _usd in cuts)
+    risk = _("The agent may need another call for what was cut.")
+    if limit.knob.is_off_if_omitted:
+        risk = _(
+            "DSH 0.1 calls this key maxInlineBytes and 0.2 calls it maxInlineTokens; the wrong "
+            "one switches the limit off. Check it when you upgrade."
+        )
+    advice = case.advise(
+        limit.name,
+        (
+            s
+            for s in case.signals
+            if any(r[0] in limit.kinds and r[2] > chars for r in s.facts["results"])
+        ),
+        share=limit.name,
+        title=_(limit.title),
+        rationale=_(limit.rationale),
+        effect=_(
+            "Would have cut {cut} of {count:large result|large results}, by {removed} characters "
+            "in all, and left the other results of those sessions as they were.",
+            cut=len(cuts),
+            count=len(results),
+            removed=removed,
+        ),
+        saving=ceiling(
+            _("the cost of carrying what is cut, if the agent never fetches it"),
+            sum(usd * (1 - kept / size) for size, usd in cuts),
+        ),
+        risk=risk,
+        confidence=Confidence.MEDIUM if limit.name == "read" else Confidence.HIGH,
+        source=case.manual,
+    )
+    return tune(case, advice, Wish(limit.knob, value))
+
+
+def _chars_to_allow(case: Case, limit: _Limit) -> int:
+    """Just enough for the results that were not too large, and for files read before an edit."""
+    threshold = case.signals[0].facts["limit"]
+    others = (pair for s in case.signals for pair in s.facts["largest_others"].items())
+    needed = max((size for kind, size in others if kind in limit.kinds), default=0)
+    rounded: int = ceil(needed / 1000) * 1000
+    if needed > threshold:
+        return rounded
+    highest = int(threshold * _HEADROOM) // 500 * 500
+    # Paging through a file in small steps costs more requests than it saves.
+    return max(_LOWEST_CHARS, highest if Kind.READ in limit.kinds else min(rounded, highest))
+
+
+def _ask_for_less(case: Case, kinds: frozenset[Kind]) -> Advice:
+    results = _results(case, kinds)
+    threshold = case.signals[0].facts["limit"]
+    line = _(
+        "Search first and read only the lines you need. Filter long output, and hand wide "
+        "exploration to a subagent."
+    )
+    return case.advise(
+        "ranges",
+        (s for s in case.signals if any(result[0] in kinds for result in s.facts["results"])),
+        share="ranges",
+        title=_("Have the agent read ranges, not whole files"),
+        rationale=_("No setting helps with these results, so the agent must ask for less."),
+        steps=[_('Add to {file}: "{line}"', file=case.instructions, line=line)],
+        effect=_(
+            "Concerns {count:large result|large results} of {chars} characters in all.",
+            count=len(results),
+            chars=sum(size for size, _usd in results),
+        ),
+        saving=ceiling(
+            _("the cost of carrying what is above the limit"),
+            sum(usd * (1 - threshold / size) for size, usd in results),
+        ),
+        risk=_("The agent may miss context that it would have seen."),
+    )
+
+
+def _results(case: Case, kinds: frozenset[Kind]) -> list[tuple[int, float]]:
+    every = (result for signal in case.signals for result in signal.facts["results"])
+    return [(size, usd) for kind, _tool, size, usd in every if kind in kinds]

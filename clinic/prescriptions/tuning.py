@@ -1,0 +1,205 @@
+"""From "this setting should have that value" to a prescription, or to why there is none."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from clinic import redact
+from clinic.adapters.documents import Keys, Slot, syntax
+from clinic.changes.edits import Append, Edit, Set, nested
+from clinic.changes.splice import snippet
+from clinic.i18n import N_, _
+from clinic.indicators.base import group_by
+from clinic.prescriptions.base import Advice, Case
+from clinic.prescriptions.harnesses import DSH, HARNESSES
+from clinic.prescriptions.knobs import Knob
+from clinic.report import Confidence, SettingChange, Snippet, Withdrawn
+
+_MERGE = N_("Merge the snippet into the file, and start a new session.")
+_STEPS = {
+    "yml": N_(
+        "Add the snippet to the file, in place of `[]` if that is all it holds, and restart DSH."
+    ),
+    "toml": N_(
+        "Merge the snippet into the file, with top-level keys above the first table, and start a "
+        "new session."
+    ),
+    "md": N_("Add the line to the skill's front matter, and start a new session."),
+}
+
+
+class Wish(Struct, frozen=True):
+    knob: Knob
+    value: Any
+    slots: Sequence[Slot] | None = None
+    """By default, those that decide the knob in the projects of the findings."""
+    key: str = ""
+    """What to call it, if the knob's name does not tell."""
+
+
+class _Turn(Struct, frozen=True):
+    """A wish, in one place."""
+
+    wish: Wish
+    slot: Slot
+
+    @property
+    def value(self) -> Any:
+        return str(self.wish.value) if self.slot.keys[:1] == ("env",) else self.wish.value
+
+    @property
+    def current(self) -> Any:
+        knob, slot = self.wish.knob, self.slot
+        is_default = slot.value is None and not (slot.line and knob.is_off_if_omitted)
+        return knob.default if is_default else slot.value
+
+
+def tune(case: Case, advice: Advice, *wishes: Wish) -> Advice | Withdrawn:
+    """Complete the advice with what it takes to grant the wishes."""
+    turns = [
+        _Turn(wish, slot)
+        for wish in wishes
+        for slot in (slots(case, wish.knob) if wish.slots is None else wish.slots)
+    ]
+    obstacles = list(dict.fromkeys(turn.slot.obstacle for turn in turns if turn.slot.obstacle))
+    free = [turn for turn in turns if not turn.slot.obstacle]
+    due = [turn for turn in free if not (case.home and _is_as_good(turn))]
+    if not due:
+        reasons = [_already(free[0])] if free else []
+        reason = " ".join(reasons + obstacles) or _("The setting was not found in any file.")
+        return case.withdraw(advice.title, reason, instead_of=advice, is_done=bool(free))
+    by_file = group_by(due, lambda turn: turn.slot.path)
+    placing = dict.fromkeys(_(_STEPS.get(syntax(path), _MERGE)) for path in by_file)
+    advice.steps = [*placing, *advice.steps, *obstacles]
+    advice.snippets = [Snippet(path, _snippet(own)) for path, own in by_file.items()]
+    by_key = group_by(due, lambda turn: (turn.slot.path, turn.slot.keys))
+    advice.settings = list(dict.fromkeys(_setting(case, own) for own in by_key.values()))
+    _state_proof(case, advice, due[0].wish.knob)
+    if case.home and advice.proven_on:
+        advice.edits = [edit for own in by_file.values() for edit in _edits(own)]
+        advice.applicable = True
+    return advice
+
+
+def slots(case: Case, knob: Knob) -> list[Slot]:
+    harness = HARNESSES[knob.harness]
+    if case.home is None:
+        row = str(knob.keys[0]) if knob.harness == DSH else ""
+        return [Slot(path=harness.usual_file, keys=knob.keys, row=row, is_new_row=bool(row))]
+    # The user's own list applies in every project, whatever the project adds to it.
+    projects = () if knob.is_list else case.projects
+    own = harness.slots(case.home, projects, knob.keys)
+    spelled = (s for keys in knob.aliases for s in harness.slots(case.home, projects, keys))
+    if others := [slot for slot in spelled if slot.value is not None]:
+        covered = {slot.path for slot in others}
+        return [s for s in own if s.value is not None or s.path not in covered] + others
+    return own
+
+
+def _is_as_good(turn: _Turn) -> bool:
+    knob, current, wanted = turn.wish.knob, turn.current, turn.wish.value
+    if knob.is_list:
+        return isinstance(current, list) and wanted in current
+    if current in knob.levels:
+        return knob.levels.index(current) <= knob.levels.index(wanted)
+    if type(wanted) in (int, float):
+        with suppress(TypeError, ValueError):
+            return bool(0 < float(current) <= wanted)
+    return str(current) == str(wanted)
+
+
+def _already(turn: _Turn) -> str:
+    return _(
+        "Already as good: {key} has {value} ({origin}).",
+        key=turn.wish.key or turn.wish.knob.name,
+        value=_shown(turn.value if turn.wish.knob.is_list else turn.current),
+        origin=_origin(turn.slot),
+    )
+
+
+def _setting(case: Case, turns: list[_Turn]) -> SettingChange:
+    first = turns[0]
+    knob, slot = first.wish.knob, first.slot
+    key = first.wish.key or replace(knob, keys=slot.keys if knob.aliases else knob.keys).name
+    suggested = ", ".join(json.dumps(turn.value, ensure_ascii=False) for turn in turns)
+    current = _("unset") if first.current is None else _shown(first.current)
+    if knob.is_list:  # its other items are none of the report's business
+        current, suggested = (
+            ("[…]", f"[…, {suggested}]") if slot.value else ("[]", f"[{suggested}]")
+        )
+    if case.home is None:
+        return SettingChange(key, "", _("the current value was not read"), suggested)
+    return SettingChange(key, current, _origin(slot), suggested)
+
+
+def _origin(slot: Slot) -> str:
+    if slot.line:
+        return f"{slot.path}#L{slot.line}"
+    return _("shipped default") if slot.value is None else _("environment variable")
+
+
+def _shown(value: object) -> str:
+    return redact.mask_secrets(json.dumps(value, ensure_ascii=False, default=str))[:200]
+
+
+def _edits(turns: list[_Turn]) -> Iterator[Edit]:
+    """Of one file."""
+    path, text = turns[0].slot.path, turns[0].slot.text
+    for turn in turns:
+        if not turn.slot.is_new_row:
+            kind = Append if turn.wish.knob.is_list else Set
+            yield kind(path, turn.slot.keys, turn.value, text)
+    new_rows = group_by((turn for turn in turns if turn.slot.is_new_row), lambda t: t.slot.row)
+    yield from (Append(path, (), _row(own), text) for own in new_rows.values())
+
+
+def _row(turns: list[_Turn]) -> dict[str, Any]:
+    row: dict[str, Any] = {"id": turns[0].slot.row} if turns[0].slot.row else {}
+    for turn in turns:
+        keys: Keys = turn.wish.knob.keys
+        if "config" in keys:
+            row.setdefault("config", {}).update(nested(keys[-1:], turn.value))
+        else:
+            row[str(keys[-1])] = turn.value
+    return row
+
+
+def _snippet(turns: list[_Turn]) -> str:
+    path = turns[0].slot.path
+    if turns[0].wish.knob.harness != DSH or syntax(path) == "md":
+        return snippet(list(_edits(turns))).strip("-\n")
+    entries = []
+    for own in group_by(turns, lambda turn: turn.slot.row).values():
+        if own[0].slot.line and "config" in own[0].slot.keys:
+            remark = _("Change the existing entry, and keep its other keys.")
+            entries.append(f"# {remark}")
+        entries.append(snippet([Append(path, (), _row(own))]))
+    return "\n".join(entries)
+
+
+def _state_proof(case: Case, advice: Advice, knob: Knob) -> None:
+    advice.proven_on = list(knob.proven_on)
+    if not knob.proven_on:
+        advice.proof = _("Not proven on any version, so `clinic apply` leaves it to you.")
+        return
+    logged = [HARNESSES[knob.harness].logged_versions.get(v, v) for v in knob.proven_on]
+    versions = ", ".join(knob.proven_on)
+    if case.version in logged or not case.version:
+        advice.proof = _("Proven on {versions}.", versions=versions)
+    else:
+        advice.proof = _(
+            "Proven on {versions}; not proven on {version}, which wrote your latest log.",
+            versions=versions,
+            version=case.version,
+        )
+    if as_numbers(case.version) < as_numbers(logged[0]):  # it may not know the key yet
+        advice.confidence = Confidence.MEDIUM
+
+
+def as_numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d{1,9}", version)]
