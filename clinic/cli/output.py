@@ -106,6 +106,12 @@ def deliver(report: "Report", output: Output) -> None:
         from clinic.render.anonymize import anonymized
 
         report = anonymized(report)
+        if output.excerpts:
+            click.echo(
+                "Excerpts are the logs' own text, and can name things outside any path. Read them "
+                "before you share the report.",
+                err=True,
+            )
     if output.path:
         _save(render(report, output.format), output.path)
         if output.open:

@@ -10,10 +10,12 @@ import click
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
 
+_PATH = click.Path(readable=False)  # checks nothing, but lets a shell complete it
 _PARAMETERS = (
     click.option(
         "--home",
         "homes",
+        type=_PATH,
         multiple=True,
         metavar="DIR",
         help="Read this home folder, archive or URL instead of yours. Repeatable.",
@@ -77,7 +79,7 @@ def scope(*, paths: bool = True) -> Callable[[Callable[..., None]], Callable[...
         for parameter in reversed(_PARAMETERS):
             decorated = parameter(decorated)
         return (
-            click.argument("paths", nargs=-1, metavar="[PATH]...")(decorated)
+            click.argument("paths", nargs=-1, type=_PATH, metavar="[PATH]...")(decorated)
             if paths
             else decorated
         )

@@ -30,32 +30,34 @@ _MACHINE_MADE = re.compile(
 )
 _LINES = re.compile(r"#L\d+(?:-L\d+)?$")
 _STOPS = r"""\s"'`<>|*?:;,=()\[\]{}…，。：；、（）“”"""
-_TOKEN = re.compile(rf"[^{_STOPS}]*[^{_STOPS}.]")
+_TOKEN = re.compile(rf"[^{_STOPS}]*[^{_STOPS}.]|\.+")
+_WORD = re.compile(r"[^\W_]+")
 _COMPONENT = re.compile(r"[^/\\\s]+")
 _FILE_NAME = re.compile(r"(.*)(\.[A-Za-z][A-Za-z0-9]{0,7})|\.[A-Za-z][\w-]+")
 _EXTENSION = re.compile(r"(?<=.)\.[a-z][a-z0-9]{0,3}$|\.jsonl$")
 _USER = re.compile(r"(?:^|[/\\])(?:home|Users)[/\\]+([^/\\]+)", re.IGNORECASE)
+_GAP_WITHIN_A_PATH = re.compile(r"[ ()\[\]{}',=（）]{1,3}")
 _WORDS_WITHIN_A_PATH = 3
 
 
 def anonymized(report: Report) -> Report:
     names = _Names(report)
-    _transform(report, names.replace)  # the first pass learns the names that the second replaces
+    map_texts(report, names.replace)  # the first pass learns the names that the second replaces
     names.settle()
-    result: Report = _transform(report, names.replace)
+    result: Report = map_texts(report, names.replace)
     result.anonymized = True
     return result
 
 
-def _transform(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:
-    """A copy in which every text has been changed, whatever structs the report has."""
+def map_texts(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:
+    """A copy with every text changed, whatever the structs. `change` also gets the field's name."""
     if isinstance(value, Struct):
         fields = value.__struct_fields__
-        return replace(value, **{f: _transform(getattr(value, f), change, f) for f in fields})
+        return replace(value, **{f: map_texts(getattr(value, f), change, f) for f in fields})
     if isinstance(value, list | tuple):
-        return type(value)(_transform(item, change, field) for item in value)
+        return type(value)(map_texts(item, change, field) for item in value)
     if isinstance(value, dict):
-        return {change(key, ""): _transform(item, change, field) for key, item in value.items()}
+        return {change(key, ""): map_texts(item, change, field) for key, item in value.items()}
     is_text = isinstance(value, str) and not isinstance(value, Enum)
     return change(value, field) if is_text else value
 
@@ -66,7 +68,7 @@ class _Names:
         self._counts: Counter[str] = Counter()
         self._terms = set(_terms(report))
         own = " ".join([*own_messages(), *self._terms]).casefold()
-        self._vocabulary = {*_TOKEN.findall(own), *re.findall(r"[^\W_]+", own)}
+        self._vocabulary = {*_TOKEN.findall(own), *_WORD.findall(own)}
         self._paths = {row.name for row in report.ledger.dearest_files}
         self._private: re.Pattern[str] | None = None
         places = dict.fromkeys(path for s in report.sessions for path in (s.project, s.home))
@@ -81,12 +83,17 @@ class _Names:
         self._places = set(self._aliases)
 
     def settle(self) -> None:
-        """Users and projects also lend their names to servers, branches, tables and the like."""
-        users = {name for name, alias in self._aliases.items() if alias.startswith("user-")}
-        names = sorted((self._places | users) - self._vocabulary, key=len, reverse=True)
-        if spelled := [re.escape(name) for name in names if len(name) > 1 and not name.isdigit()]:
-            pattern = rf"(?<![a-z0-9])(?:{'|'.join(spelled)})(?![a-z0-9])"
-            self._private = re.compile(pattern)
+        """Users and projects also lend their names to servers, branches, classes and the like."""
+        owners = [n for n, alias in self._aliases.items() if alias.startswith(("user", "project"))]
+        parts = {part: name for name in owners for part in _WORD.findall(name) if len(part) > 3}
+        self._aliases = {part: self._aliases[name] for part, name in parts.items()} | self._aliases
+        names = {*self._places, *owners, *parts} - self._vocabulary
+        patterns = [
+            re.escape(name) if len(name) > 4 else rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])"
+            for name in sorted(names, key=lambda name: (-len(name), name))
+            if len(name) > 1 and not name.isdigit()
+        ]
+        self._private = re.compile("|".join(patterns)) if patterns else None
 
     def replace(self, text: str, field: str) -> str:
         if field in _PATH_FIELDS or text in self._paths:
@@ -129,8 +136,10 @@ class _Names:
         extension = None if kind else _EXTENSION.search(key)
         kind = kind or ("file" if extension else "name")
         self._counts[kind] += 1
-        self._aliases[key] = f"{kind}-{self._counts[kind]}{extension[0] if extension else ''}"
-        return self._aliases[key]
+        alias, ending = f"{kind}-{self._counts[kind]}", extension[0] if extension else ""
+        # Errors name a module without its ending.
+        self._aliases.setdefault(key.removesuffix(ending), alias)
+        return self._aliases.setdefault(key, alias + ending)
 
 
 def _terms(report: Report) -> Iterator[str]:
@@ -152,7 +161,7 @@ def _inside_paths(tokens: list[re.Match[str]], text: str) -> set[int]:
     inside: set[int] = set()
     opened: int | None = None
     for index, token in enumerate(tokens):
-        if index and text[tokens[index - 1].end() : token.start()] != " ":
+        if index and not _GAP_WITHIN_A_PATH.fullmatch(text, tokens[index - 1].end(), token.start()):
             opened = None
         if _is_path(token[0]):
             if opened is not None and index - opened <= _WORDS_WITHIN_A_PATH + 1:

@@ -54,7 +54,8 @@ def render_markdown(report: Report) -> str:
     def finalize(value: object) -> object:
         if isinstance(value, _Finished) or not isinstance(value, str):
             return value
-        return _escaped(value if len(value) <= limits.chars else value[: limits.chars] + "…")
+        text = value.strip()  # an indent would begin a block of code
+        return _escaped(text if len(text) <= limits.chars else text[: limits.chars] + "…")
 
     limits = _EVER_SHORTER[0]
     template = jinja.load("report.md.j2", report, finalize, code=_code, block=_block, prose=_prose)

@@ -76,7 +76,7 @@ def one_line(text: str) -> str:
 
 
 def compact(number: float) -> str:
-    for size, letter in ((1e9, "B"), (1e6, "M"), (1e3, "K")):
+    for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K")):
         if number >= size * 0.9995:
             return f"{number / size:.3g}{letter}"
     return f"{number:.0f}"

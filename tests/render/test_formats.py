@@ -1,0 +1,170 @@
+import re
+from html.parser import HTMLParser
+
+import pytest
+from markdown_it import MarkdownIt
+from msgspec.structs import replace
+
+from clinic.render import render
+from clinic.render.anonymize import map_texts
+from clinic.render.terminal import print_summary
+from clinic.report import Basis, Cost, Evidence, Status
+
+FOR_PEOPLE = ["text", "md", "html"]
+CONTROL = re.compile("[\x00-\x08\x0b-\x1f\u202e]")
+
+
+def only(report, id_):
+    report.indicators = [result for result in report.indicators if result.id == id_]
+    return report.indicators[0]
+
+
+def multiply(result, count):
+    result.findings = [
+        replace(result.findings[0], id=f"{result.id}-{n}", summary=f"Number {n}.")
+        for n in range(count)
+    ]
+
+
+def markup(page):
+    """The names of its elements and attributes."""
+    names = set()
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: names.update([tag, *dict(attributes)])
+    parser.feed(page)
+    return names
+
+
+def markdown_tokens(text):
+    blocks = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
+    return [token for block in blocks for token in (block, *(block.children or ()))]
+
+
+@pytest.mark.parametrize("format_", ["md", "html"])
+def test_every_section_is_shown(full, format_):
+    text = render(full, format_)
+    expected = [
+        *("Lower the limit", "clinic apply rx-1", "limit = 1\n\n\n\n# the end", "Less room."),
+        *("No gain.", "It doubled.", "The model changed.", "4/9 before, 2/7 after", "/home/bob"),
+        *("a frame is corrupt", "Set aside", "clinic show"),
+        *(result.title for result in full.indicators),
+    ]
+    assert [part for part in expected if part not in text] == []
+
+
+def test_the_summary_is_about_one_screen_and_accounts_for_every_indicator(month):
+    text = render(month, "text")
+    assert text.count("\n") <= 48
+    assert all(re.search(rf"\b{result.id}\b", text) for result in month.indicators)
+
+
+@pytest.mark.parametrize("format_", FOR_PEOPLE)
+def test_a_synthetic_report_says_so_before_any_figure(month, format_):
+    month.synthetic = True
+    assert "Synthetic data" in render(month, format_).partition(f"{month.totals.cost_usd:.2f}")[0]
+
+
+@pytest.mark.parametrize("format_", ["text", "md"])
+def test_three_findings_are_shown_and_the_rest_counted(month, format_):
+    multiply(only(month, "E1"), 10)
+    text = render(month, format_)
+    assert re.findall(r"Number (\d)", text) == ["0", "1", "2"]
+    assert "7 more in the JSON report" in text
+
+
+@pytest.mark.parametrize("format_", ["text", "md"])
+def test_a_dismissed_finding_is_only_counted(month, format_):
+    result = only(month, "E1")
+    multiply(result, 2)
+    result.findings[0].dismissed = True
+    text = render(month, format_)
+    assert ("1 dismissed" in text, re.findall(r"Number (\d)", text)) == (True, ["1"])
+
+
+@pytest.mark.parametrize("format_", FOR_PEOPLE)
+@pytest.mark.parametrize(
+    ("basis", "shown"), [(Basis.ESTIMATED, "about $7.77"), (Basis.BOUND, "at most $7.77")]
+)
+def test_a_figure_says_what_it_is(month, format_, basis, shown):
+    only(month, "E1").findings[0].cost = Cost(basis=basis, method="a guess", usd=7.77)
+    assert shown in render(month, format_)
+
+
+@pytest.mark.parametrize("format_", FOR_PEOPLE)
+def test_a_total_with_unpriced_requests_is_a_lower_bound_and_never_zero(month, format_):
+    def text():
+        return re.sub("</?small>", "", render(month, format_))
+
+    month.totals.requests_unpriced = 1
+    assert f"at least ${month.totals.cost_usd:.2f}" in text()
+    month.totals.cost_usd = 0
+    assert "Unpriced" in text()
+
+
+@pytest.mark.parametrize("format_", FOR_PEOPLE)
+@pytest.mark.parametrize("status", [Status.INSUFFICIENT, Status.NOT_LOGGED, Status.ERROR])
+def test_what_was_not_judged_is_not_called_clear(month, format_, status):
+    result = only(month, "C1")
+    result.status, result.findings, result.reason = status, [], "Only 2 of 9."
+    text = render(month, format_)
+    assert ("Not judged" in text, "Only 2 of 9." in text) == (True, True)
+    assert "Checked and clear" not in text
+
+
+def test_text_stays_text_in_the_page(full, hostile):
+    page = render(hostile, "html")
+    assert markup(page) == markup(render(full, "html"))
+    assert "&lt;x-evil&gt;" in page
+    assert not CONTROL.search(page)
+
+
+def test_text_stays_text_in_markdown(hostile):
+    text = render(hostile, "md")
+    tokens = markdown_tokens(text)
+    forbidden = {"html_inline", "html_block", "link_open", "image", "em_open", "s_open"}
+    assert forbidden.isdisjoint(token.type for token in tokens)
+    assert not {"bold", "Heading"} & {token.content for token in tokens if token.type == "text"}
+    assert any("<x-evil>" in token.content for token in tokens if token.type == "text")
+    assert not CONTROL.search(text)
+
+
+@pytest.mark.parametrize(
+    "note",
+    ["- a", "12. a", "# a", "> a", "+ a", "---", "a | b", "&amp;", "$x$", "a_b_ \\", "    a"],
+)
+def test_markdown_gives_back_the_text_that_went_in(month, note):
+    only(month, "E1").findings[0].evidence = [Evidence("/a#L1", note)]
+    texts = [token.content for token in markdown_tokens(render(month, "md"))]
+    assert f"{note.strip()} · " in texts
+
+
+def test_markdown_mentions_nobody(month):
+    only(month, "E1").findings[0].summary = "ask @octocat"
+    assert "@octocat" not in render(month, "md")
+
+
+@pytest.mark.parametrize("indicators", [1, 27])
+def test_text_stays_text_on_a_terminal(hostile, capsys, indicators):
+    hostile.indicators = sorted(hostile.indicators, key=lambda r: not r.findings)[:indicators]
+    print_summary(hostile)
+    for text in (capsys.readouterr().out, render(hostile, "text")):
+        assert "[link]" in text
+        assert not CONTROL.search(text)
+
+
+@pytest.mark.parametrize("padding", ["", " word" * 30, " word" * 400])
+def test_a_huge_report_stays_within_its_limits(full, padding):
+    finding = next(result.findings[0] for result in full.indicators if result.findings)
+    finding.evidence = finding.evidence[:1] * 50
+    wordy = {"summary", "caveat", "note", "reason", "rationale", "steps"}
+    full.indicators = [replace(result, findings=[finding]) for result in full.indicators]
+    full = map_texts(full, lambda text, field: text + padding * (field in wordy))
+    for result in full.indicators:
+        result.findings *= 1000
+    full.sessions *= 20
+    full.problems *= 5000
+    text, page = render(full, "md"), render(full, "html")
+    assert len(text.split()) < 6000
+    assert len(text) < 65_536
+    assert len(page.encode()) < 2_000_000
+    assert all("more in the JSON report" in each for each in (text, page))
