@@ -164,7 +164,8 @@ def whereabouts(finding: Finding, report: Report) -> str:
 
 def session_name(id_: str) -> str:
     # Some ids begin with the time and others end with it, so both ends are kept.
-    return _("Session {id}", id=id_ if len(id_) <= 16 else f"{id_[:8]}…{id_[-4:]}")
+    short = id_ if len(id_) <= 16 else f"{id_[:8]}…{id_[-4:]}"
+    return _("Session {id}", id=short)
 
 
 def count(group: Group) -> str:
