@@ -77,6 +77,8 @@ def add(
     if not dry_run:
         editing.add(offered)
         click.echo(f"Saved lesson {entry['id']}.")
+        if new[0].anchors:
+            click.echo("If the hook is not installed yet, `clinic report --only K3` offers it.")
 
 
 @lesson.command("list")

@@ -8,8 +8,10 @@ from clinic.i18n import _
 from clinic.indicators.base import Signal, group_by
 from clinic.pipeline.conclude import conclude
 from clinic.pipeline.examine import Examination, examine
+from clinic.pipeline.lessons import prevention
 from clinic.pipeline.options import Options
 from clinic.prescriptions.base import Advice, Case, Remedy
+from clinic.prescriptions.delivery import deliver_lessons
 from clinic.prescriptions.registry import GENERAL_REMEDIES, REMEDIES
 from clinic.prescriptions.savings import top_actions
 from clinic.records import Problem
@@ -61,8 +63,12 @@ def settings_home(options: Options) -> Home | None:
 def _cases(
     examination: Examination, indicator: str, signals: list[Signal]
 ) -> Iterator[tuple[Remedy, Case]]:
-    if not signals:
+    # Lessons are K3's remedy, but they need delivering whether or not it has a finding.
+    lessons = examination.lessons if indicator == "K3" else []
+    if not (signals or lessons):
         return
+    ledger = prevention(examination) if lessons else []
+    taught = frozenset(row.finding for row in ledger if row.lessons)
     sessions = [session.summary for session in examination.sessions]
     harness_of = {session.id: session.harness for session in sessions}
 
@@ -74,6 +80,8 @@ def _cases(
             sessions=[session for session in sessions if harness in ("", session.harness)],
             home=settings_home(examination.options),
             is_general=is_general,
+            lessons=lessons,
+            taught=taught,
         )
 
     pairs = [(harness, s) for s in signals for harness in _harnesses(s, harness_of)]
@@ -81,7 +89,11 @@ def _cases(
     for harness in sorted(by_harness):
         own = [signal for _harness, signal in by_harness[harness]]
         yield from ((remedy, case(harness, own)) for remedy in REMEDIES.get(indicator, ()))
-    if general := GENERAL_REMEDIES.get(indicator):
+    if any(lesson.anchors for lesson in lessons):
+        for harness in sorted(set(harness_of.values())):
+            own = [s for _harness, s in by_harness.get(harness, ()) if s.id in taught]
+            yield deliver_lessons, case(harness, own)
+    if signals and (general := GENERAL_REMEDIES.get(indicator)):
         sole = next(iter(by_harness)) if len(by_harness) == 1 else ""
         yield general, case(sole, signals, is_general=True)
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 from clinic.changes.edits import Edit
 from clinic.i18n import _
 from clinic.indicators.base import Indicator, Signal
+from clinic.lessons.entries import Lesson
 from clinic.prescriptions.harnesses import HARNESSES
 from clinic.report import Confidence, Prescription, SessionSummary, Withdrawn
 from clinic.setups import Home
@@ -44,6 +45,9 @@ class Case(Struct, kw_only=True):
     """None if there are no settings to change: logs were named by path, or are of many homes."""
     is_general: bool = False
     """The advice is the same for every harness, so its id names none."""
+    lessons: Sequence[Lesson] = ()
+    taught: frozenset[str] = frozenset()
+    """The ids of the findings that have a lesson."""
 
     @property
     def projects(self) -> list[str]:

@@ -120,29 +120,12 @@ HABITS = {
         steps=(N_("Open the earliest session, and copy the commands that worked into {file}."),),
         risk=_GOES_STALE,
     ),
-    "K3": Habit(
-        name="fix",
-        title=N_("Fix the failures that keep coming back"),
-        rationale=N_("Each new session runs into them, as none remembers the last."),
-        steps=(
-            N_("Remove the cause of: {subjects}."),
-            N_("Where you cannot, write the call that worked next into {file}."),
-        ),
-        risk=_GOES_STALE,
-    ),
     "K4": Habit(
         name="paths",
         title=N_("Correct the stale paths in your instructions"),
         rationale=N_("The agent trusts them, and looks in the wrong place."),
         steps=(N_("On the lines in the evidence, correct or remove: {subjects}."),),
         risk=N_("The path may exist on another branch."),
-    ),
-    "A3": Habit(
-        name="skill",
-        title=N_("Turn a repeated sequence into a skill"),
-        rationale=N_("The agent then follows the steps instead of working them out."),
-        steps=(N_("Write a SKILL.md, or a script, that does: {subjects}."),),
-        risk=_GOES_STALE,
     ),
 }
 

@@ -1,6 +1,15 @@
 """The remedies of each indicator, in the order in which they are offered."""
 
-from clinic.prescriptions import assets, caching, compaction, habits, models, permissions, results
+from clinic.prescriptions import (
+    assets,
+    caching,
+    compaction,
+    drafts,
+    habits,
+    models,
+    permissions,
+    results,
+)
 from clinic.prescriptions.base import Remedy
 
 REMEDIES: dict[str, tuple[Remedy, ...]] = {
@@ -14,6 +23,7 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
     "N3": (permissions.ask_less,),
     "A1": (assets.switch_off_servers,),
     "A2": (assets.switch_off_skills,),
+    "A3": (drafts.write_skills,),
     "A4": (models.cheaper_subagents,),
     "A5": (models.fewer_side_requests,),
 }
@@ -21,6 +31,7 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
 
 GENERAL_REMEDIES: dict[str, Remedy] = {
     **habits.HABITS,
+    "K3": drafts.keep_lessons,
     "N1": habits.repair_machine,
     "N4": habits.ride_out_errors,
 }

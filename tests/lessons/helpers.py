@@ -7,6 +7,8 @@ from clinic.cli import clinic
 from clinic.fixtures import NOW
 from clinic.fixtures.script import Ask, Read, Run, Say, Script
 from clinic.lessons import document
+from clinic.pipeline.assemble import build_report
+from clinic.pipeline.options import Options
 
 PROJECT = "/synthetic/src/orchard"
 MISSING = Run("cider --press --owner=mallory", "bash: cider: command not found", 127)
@@ -15,6 +17,10 @@ FIX = Run("uvx cider --press --owner=mallory")
 
 def run(*arguments):
     return CliRunner().invoke(clinic, list(map(str, arguments)), catch_exceptions=False)
+
+
+def report(home, **options):
+    return build_report(Options(homes=(str(home),), now=NOW, **options))
 
 
 def save(*entries, **scopes):

@@ -6,13 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinic.fixtures import HARNESSES, NOW, write_home
+from clinic.fixtures import HARNESSES, write_home
 from clinic.fixtures.script import Ask, Delegate, Project, Read, Run, Say, Use
 from clinic.lessons import document
 from clinic.lessons.hook import respond
 from clinic.lessons.prevention import quiet_sessions_needed
-from clinic.pipeline.assemble import build_report
-from clinic.pipeline.options import Options
 from clinic.report import Incidence
 from tests.lessons.helpers import (
     FIX,
@@ -21,6 +19,7 @@ from tests.lessons.helpers import (
     announce,
     days_ago,
     log_context,
+    report,
     run,
     save,
     save_text,
@@ -32,10 +31,6 @@ WITH_HOOKS = ("claude-code", "codex")
 EARLIER = [session(day, MISSING, FIX) for day in (30, 29, 28)]
 LESSON = {"id": "uvx", "title": "Use uvx", "anchors": ["command:cider"], "written": days_ago(25)}
 TEXT = "[clinic lesson uvx] Use uvx"
-
-
-def report(home, **options):
-    return build_report(Options(homes=(str(home),), now=NOW, **options))
 
 
 def ledger(home):
