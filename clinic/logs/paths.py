@@ -35,6 +35,10 @@ def canonical(typed: str) -> str:
     return os.path.abspath(os.path.expanduser(typed))
 
 
+def missing_extra(what: str) -> ClinicError:
+    return ClinicError(f"{what} needs an optional extra: pip install 'agent-clinic[fleet]'")
+
+
 def is_url(path: str) -> bool:
     return _URL.match(path) is not None
 

@@ -25,10 +25,6 @@ _REQUEST_BYTES = 2 << 20
 _OPEN_ARCHIVES = 32
 
 
-def missing_extra(what: str) -> ClinicError:
-    return ClinicError(f"{what} needs an optional extra: pip install 'agent-clinic[fleet]'")
-
-
 def exists(path: str) -> bool:
     with _as_os_error():
         if inside := _in_archive(path):
@@ -144,7 +140,7 @@ def _file_system(url: str) -> tuple[Any, str]:
     try:
         from fsspec import url_to_fs
     except ImportError as error:
-        raise missing_extra(url) from error
+        raise paths.missing_extra(url) from error
     try:
         system, name = url_to_fs(url)
     except (ImportError, ValueError) as error:

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from clinic.records import Rates, Request
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
+    from clinic.money.price_list.types import ModelInfo
 
 _PER_MILLION = 1e-6
 _UNITS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
@@ -69,20 +69,20 @@ def output_usd(request: Request) -> float:
     return request.output * request.rates.output if request.rates else 0
 
 
-def load_price_list() -> None:
-    """It is loaded at the first request otherwise, and that is slow."""
-    _model_info("")
-
-
 @lru_cache(maxsize=4096)
 def _listed_tiers(model: str, quarter_hour: int) -> Tiers:
-    """The rates for each context size above which they apply, smallest first."""
     if (info := _model_info(model)) is None:
         return []
     when = datetime.fromtimestamp(quarter_hour * _QUARTER_HOUR, UTC)
-    listed = info.get_prices(when if quarter_hour else _LATEST)
+    return _tiers(info.get_prices(when if quarter_hour else _LATEST))
+
+
+def _tiers(listed: object) -> Tiers:
+    """The rates for each context size above which they apply, smallest first."""
     units = {
-        unit: value for unit in _UNITS if (value := getattr(listed, f"{unit}_mtok")) is not None
+        unit: value
+        for unit in _UNITS
+        if (value := getattr(listed, f"{unit}_mtok", None)) is not None
     }
     if not {"input", "output"} <= units.keys():
         return []
@@ -101,12 +101,7 @@ def _listed_tiers(model: str, quarter_hour: int) -> Tiers:
 
 @cache
 def _model_info(model: str) -> "ModelInfo | None":
-    from genai_prices import Usage, calc_price
+    from clinic.money.price_list import find_model
 
     # Gateways put the provider's name in front.
-    for name in dict.fromkeys((model, model.rpartition("/")[2])):
-        try:
-            return calc_price(Usage(), name).model
-        except LookupError:
-            continue
-    return None
+    return find_model(model) or find_model(model.rpartition("/")[2])

@@ -1,5 +1,6 @@
 """Worker processes and Dask clusters, each as an `Executor` that leaves nothing behind."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -11,8 +12,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from clinic.errors import ClinicError
-from clinic.logs.remote import missing_extra
-from clinic.money.prices import load_price_list
+from clinic.logs.paths import missing_extra
+from clinic.money import price_list
 
 CONNECT_SECONDS = 15
 FIRST_WORKER_SECONDS = 120
@@ -24,9 +25,9 @@ Result = TypeVar("Result")
 def processes(count: int) -> Iterator[Executor]:
     method = multiprocessing.get_start_method(allow_none=True) or _start_method()
     if method == "fork":
-        load_price_list()  # once, rather than in every worker
+        price_list.providers()  # loaded once, rather than in every worker
     others = set(multiprocessing.active_children())
-    pool = _Pool(count, multiprocessing.get_context(method), initializer=_prepare_worker)
+    pool = _Pool(count, multiprocessing.get_context(method), _prepare_worker, (gc.get_threshold(),))
     try:
         yield pool
     except BaseException as error:
@@ -86,7 +87,9 @@ class _Pool(ProcessPoolExecutor):
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _prepare_worker() -> None:
+def _prepare_worker(collection_thresholds: tuple[int, int, int]) -> None:
+    gc.freeze()  # or a collection would copy every page that a fork shares with its parent
+    gc.set_threshold(*collection_thresholds)
     # Ctrl-C reaches every process of the group; only the parent should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
