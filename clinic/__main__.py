@@ -1,9 +1,14 @@
 """The entry point of the `clinic` command."""
 
+import atexit
+import gc
 import sys
 
 
 def main() -> None:
+    # A run makes many objects and few cycles, so the usual collections mostly find nothing.
+    gc.set_threshold(50_000, 2)
+    atexit.register(gc.freeze)  # nor is there any use in one at the end
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and {"-h", "--help"}.isdisjoint(arguments):
         # Click is slow to import, and ends a usage error with 2, by which a hook blocks a call.

@@ -97,6 +97,8 @@ class Rates(Struct, frozen=True, gc=False):
 
 
 class Event(Struct, kw_only=True, gc=False):
+    """Loops over all events test `type(event) is ...`, as `isinstance` is slow on structs."""
+
     path: str
     line: int
     time: float = 0

@@ -12,6 +12,8 @@ from clinic.shell import intent
 RECOVERY_CALLS = 4
 """How many calls the agent gets to make a failed tool work."""
 
+_GONE_WRONG = frozenset({Outcome.FAILED, Outcome.GUARDED})
+
 
 class Cause(StrEnum):
     PROGRAM = "missing_program"
@@ -62,7 +64,7 @@ _MALFORMED_CALL = re.compile(
 
 def went_wrong(call: ToolCall) -> bool:
     """Whether a call is the agent's failure, which a refusal or a cancellation is not."""
-    return call.outcome is Outcome.FAILED or call.outcome is Outcome.GUARDED
+    return call.outcome in _GONE_WRONG
 
 
 def cause(call: ToolCall) -> Cause | None:

@@ -69,7 +69,7 @@ def _link(main: Conversation, agents: list[Conversation]) -> None:
     if any(agent.calls.tasks.updates_anothers for agent in agents):
         # How far the plan has come is then not in the main conversation's rows.
         for event in root.events:
-            if isinstance(event, Plan) and not event.done:
+            if type(event) is Plan and not event.done:
                 event.items = None
 
 
@@ -87,9 +87,7 @@ def _did_anything(session: Session) -> bool:
 
 
 def _with_usage_feeds(session: Session) -> Session:
-    finals = [
-        e.output_is_final for e in session.events if isinstance(e, Request) and not e.inherited
-    ]
+    finals = [e.output_is_final for e in session.events if type(e) is Request and not e.inherited]
     if finals:
         session.provides.add(Feed.USAGE)
     if sum(finals) * 2 > len(finals):

@@ -36,14 +36,14 @@ def follow(session: Session, lessons: Sequence[Lesson]) -> Trail:
     delivered: list[str] = []
     read = 0
     for event in session.events:
-        if isinstance(event, Delivery):
+        if type(event) is Delivery:
             delivered.append(event.lesson)
             if not event.inherited:
                 trail.deliveries.append(Handover(event.lesson, event.locator, event.time))
-        elif isinstance(event, Request | Reply):
+        elif type(event) in (Request, Reply):
             # A hook's text reaches the model only with the next request.
             read = len(delivered)
-        elif isinstance(event, ToolCall) and not event.inherited and (shape := shape_of(event)):
+        elif type(event) is ToolCall and not event.inherited and (shape := shape_of(event)):
             call = logged_call(event, session)
             matches = [x.id for x in lessons if x.applies_to(call, session.project)]
             trail.failures.append(

@@ -47,14 +47,14 @@ def attribute(session: Session) -> dict[Part, float]:
     """Return the parts of the session's cost, and note on each event what it cost."""
     context = _Context()
     for event in session.events:
-        if isinstance(event, Request):
+        if type(event) is Request:
             if event.purpose is Purpose.REPLY and event.context:
                 context.send(event)
             elif not event.inherited:
                 context.parts[Part.AUXILIARY] += event.usd
         elif isinstance(event, Content):
             context.added.append(event)
-        elif isinstance(event, Compaction) and event.summarised:
+        elif type(event) is Compaction and event.summarised:
             context.summarised = True
     context.drop_history()
     if session.role is Role.MAIN:
@@ -122,7 +122,7 @@ class _Context:
             self.history = room
         growth = room - self.history
         # Reasoning is carried too, though its text is often not logged.
-        logged = sum(item.chars for item in self.added if not isinstance(item, ToolCall))
+        logged = sum(item.chars for item in self.added if type(item) is not ToolCall)
         reasoning = min(growth, max(0, previous.output - logged / CHARS_PER_TOKEN))
         shares = self._share(self.added, growth - reasoning, _MAX_TOKENS_PER_CHAR)
         rest = growth - reasoning - sum(tokens for _owner, tokens in shares)

@@ -64,15 +64,15 @@ def time_spent(session: Session) -> dict[Activity, float]:
 def _intervals(session: Session) -> Iterator[tuple[Activity, float, float]]:
     ready = 0.0  # since when the model has had something to answer
     for event in session.own_events:
-        if isinstance(event, Request):
+        if type(event) is Request:
             yield Activity.MODEL, ready, event.time - ready
             ready = 0
-        elif isinstance(event, ToolCall):
+        elif type(event) is ToolCall:
             yield Activity.TOOLS, event.time, running_time(event)
             ready = max(ready, event.ended)
-        elif isinstance(event, Prompt):
+        elif type(event) is Prompt:
             ready = event.time
-        elif isinstance(event, Approval):
+        elif type(event) is Approval:
             yield Activity.APPROVALS, event.time, event.wait or 0
-        elif isinstance(event, Retry):
+        elif type(event) is Retry:
             yield Activity.RETRIES, event.time, event.delay or 0

@@ -33,15 +33,15 @@ def trace(session: Session) -> Raw:
     marks: list[Mark] = []
     calls: list[tuple[int, ToolCall]] = []
     for event in session.own_events:
-        if isinstance(event, ToolCall):
+        if type(event) is ToolCall:
             calls.append((max(1, len(sizes)), event))
-        elif isinstance(event, Request) and event.purpose is Purpose.REPLY and event.context:
+        elif type(event) is Request and event.purpose is Purpose.REPLY and event.context:
             sizes.append(event.context)
             if event.rebuilt_tokens >= _MIN_REBUILT_TOKENS:
                 marks.append(
                     Mark(MarkKind.CACHE_REBUILD, len(sizes), event.rebuilt_tokens, event.locator)
                 )
-        elif isinstance(event, Compaction) and event.summarised:
+        elif type(event) is Compaction and event.summarised:
             freed = event.freed_tokens or 0
             marks.append(Mark(MarkKind.COMPACTION, max(1, len(sizes)), freed, event.locator))
     if len(sizes) < _MIN_REQUESTS:

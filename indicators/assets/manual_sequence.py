@@ -64,9 +64,9 @@ class ManualSequence(Indicator[Habits | None], frozen=True):
         runs: dict[tuple[str, ...], Run] = {}
         recent: list[ToolCall] = []
         for event in session.own_events:
-            if isinstance(event, Prompt):
+            if type(event) is Prompt:
                 recent = []
-            elif isinstance(event, ToolCall) and event.kind not in (Kind.PLAN, Kind.POLL):
+            elif type(event) is ToolCall and event.kind not in (Kind.PLAN, Kind.POLL):
                 recent = [*recent[-2:], event]
                 for steps in (recent[-size:] for size in (2, 3) if len(recent) >= size):
                     if len({steps[0].name, event.name} & specific) == 2:

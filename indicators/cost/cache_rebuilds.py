@@ -116,13 +116,13 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
         change: Cause | None = None
         lifetime = SHORT_LIFETIME
         for event in session.events:
-            if isinstance(event, Compaction):
+            if type(event) is Compaction:
                 change = Cause.COMPACTION
-            elif isinstance(event, ToolSurface):
+            elif type(event) is ToolSurface:
                 if surface and surface.tools != event.tools:
                     change = change or Cause.TOOL_CHANGE
                 surface = event
-            elif isinstance(event, Request) and event.purpose is Purpose.REPLY and event.context:
+            elif type(event) is Request and event.purpose is Purpose.REPLY and event.context:
                 if previous and not event.inherited and event.rebuilt_tokens >= self.min_tokens:
                     pause = max(0, event.time - previous.time) if previous.time else 0
                     expired = Cause.IDLE if pause > lifetime else Cause.UNKNOWN

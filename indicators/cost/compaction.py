@@ -78,13 +78,13 @@ def _passes(session: Session) -> list[Compaction]:
     passes: list[Compaction] = []
     pruning = False
     for event in session.own_events:
-        if isinstance(event, Compaction):
+        if type(event) is Compaction:
             if not pruning:
                 passes.append(event)
             elif event.summarised:
                 passes[-1] = event
             pruning = not event.summarised
-        elif isinstance(event, Request) and event.purpose is Purpose.REPLY:
+        elif type(event) is Request and event.purpose is Purpose.REPLY:
             pruning = False
     return passes
 

@@ -26,9 +26,9 @@ class LongSession(SessionIndicator, frozen=True):
     def observe(self, session: Session) -> Check:
         messages: list[Event] = []
         for event in session.own_events:
-            if isinstance(event, Prompt | Reply):
+            if type(event) in (Prompt, Reply):
                 messages.append(event)
-            elif isinstance(event, Compaction) and event.summarised:
+            elif type(event) is Compaction and event.summarised:
                 messages = []
         if len(messages) <= self.max_messages:
             compacted = len(session.own(Prompt)) + len(session.own(Reply)) > self.max_messages

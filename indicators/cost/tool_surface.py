@@ -51,11 +51,11 @@ class LargeToolSurface(Indicator[Offer | None], frozen=True):
         surfaces: list[ToolSurface] = []
         chars, usd_per_token = 0, 0.0
         for event in session.events:
-            if isinstance(event, ToolSurface):
+            if type(event) is ToolSurface:
                 surfaces.append(event)
                 chars = sum(tool.chars for tool in event.tools)
             elif (
-                isinstance(event, Request)
+                type(event) is Request
                 and surfaces
                 and not event.inherited
                 and event.purpose is Purpose.REPLY

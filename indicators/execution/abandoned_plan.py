@@ -33,7 +33,7 @@ class AbandonedPlan(SessionIndicator, frozen=True):
         for event in reversed(session.own_events):
             if event is plan:
                 break
-            calls += isinstance(event, ToolCall) and event.kind not in (Kind.PLAN, Kind.POLL)
+            calls += type(event) is ToolCall and event.kind not in (Kind.PLAN, Kind.POLL)
         if calls < self.min_calls:
             return Check(calls)
         signal = self.signal(

@@ -26,14 +26,14 @@ def stretches(
     ends = (Prompt, Compaction) if end_at_compaction else (Prompt,)
     places: dict[Key, list[tuple[int, ToolCall]]] = {key: [] for key in keys}
     for index, event in enumerate(events):
-        if isinstance(event, ToolCall) and (key := (event.name, event.arguments_hash)) in places:
+        if type(event) is ToolCall and (key := (event.name, event.arguments_hash)) in places:
             places[key].append((index, event))
     for calls in places.values():
         stretch = [calls[0][1]]
         for (start, _previous), (end, call) in pairwise(calls):
             between = events[start + 1 : end]
             # Commands come last, as they have to be parsed.
-            if any(isinstance(e, ends) or _edits(e) for e in between) or any(
+            if any(type(e) in ends or _edits(e) for e in between) or any(
                 map(_runs_a_change, between)
             ):
                 yield stretch
@@ -48,7 +48,7 @@ def is_polling(call: ToolCall) -> bool:
 
 def _edits(event: Event) -> bool:
     return (
-        isinstance(event, ToolCall)
+        type(event) is ToolCall
         and event.kind in (Kind.EDIT, Kind.DELEGATE)
         and event.outcome in (Outcome.OK, Outcome.UNKNOWN)
     )
@@ -56,7 +56,7 @@ def _edits(event: Event) -> bool:
 
 def _runs_a_change(event: Event) -> bool:
     return (
-        isinstance(event, ToolCall)
+        type(event) is ToolCall
         and event.outcome in (Outcome.OK, Outcome.UNKNOWN)
         and intent.may_change_files(event)
     )

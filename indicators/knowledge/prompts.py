@@ -14,15 +14,13 @@ def marks(session: Session) -> Iterator[PromptMark]:
     turns: dict[str, tuple[Prompt, Counter[str]]] = {}
     tally: Counter[str] = Counter()
     for event in session.own_events:
-        if isinstance(event, Prompt):
+        if type(event) is Prompt:
             tally = Counter()
             turns.setdefault(event.fingerprint, (event, tally))
-        elif isinstance(event, Reply | ToolCall):  # a response of calls alone may log no message
+        elif type(event) in (Reply, ToolCall):  # a response of calls alone may log no message
             tally["replies"] += 1
-        if isinstance(event, Retry) or (
-            isinstance(event, ToolCall)
-            and event.outcome is Outcome.FAILED
-            and not is_verdict(event)
+        if type(event) is Retry or (
+            type(event) is ToolCall and event.outcome is Outcome.FAILED and not is_verdict(event)
         ):
             tally["setbacks"] += 1
     for prompt, tally in turns.values():
