@@ -11,7 +11,7 @@ from functools import cache
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from clinic.money.price_list.types import ModelInfo, Provider
 
@@ -44,10 +44,10 @@ def providers() -> dict[str, Provider] | None:
         return None
 
 
-def _ask_the_package(name: str) -> Any:
+def _ask_the_package(name: str) -> ModelInfo | None:
     from genai_prices import Usage, calc_price
 
     try:
-        return calc_price(Usage(), name).model
+        return cast(ModelInfo, calc_price(Usage(), name).model)  # alike in `get_prices`
     except LookupError:
         return None
