@@ -17,6 +17,10 @@ function setUpFilters(form) {
     for (const group of all(".group")) {
       const findings = all(".finding", group);
       for (const finding of findings) finding.hidden = !matches(facetsOf(finding));
+      for (const remedy of all(".remedy", group)) {
+        const { harness } = remedy.dataset;
+        remedy.hidden = !matches([harness ? [harness] : [], [], []]);
+      }
       for (const fold of all(".fold", group)) {
         const count = all(".finding:not([hidden])", fold).length;
         fold.hidden = !count;

@@ -30,14 +30,17 @@ _MACHINE_MADE = re.compile(
 )
 _LINES = re.compile(r"#L\d+(?:-L\d+)?$")
 _STOPS = r"""\s"'`<>|*?:;,=()\[\]{}…，。：；、（）“”"""
-_TOKEN = re.compile(rf"[^{_STOPS}]*[^{_STOPS}.]|\.+")
+_TOKEN = re.compile(rf"[^{_STOPS}]*[^{_STOPS}.\\]|\.+")
 _WORD = re.compile(r"[^\W_]+")
+_HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
+_WHOLE_WORD = r"(?<![a-z0-9])%s(?![a-z0-9])"
 _COMPONENT = re.compile(r"[^/\\\s]+")
 _FILE_NAME = re.compile(r"(.*)(\.[A-Za-z][A-Za-z0-9]{0,7})|\.[A-Za-z][\w-]+")
 _EXTENSION = re.compile(r"(?<=.)\.[a-z][a-z0-9]{0,3}$|\.jsonl$")
 _USER = re.compile(r"(?:^|[/\\])(?:home|Users)[/\\]+([^/\\]+)", re.IGNORECASE)
 _GAP_WITHIN_A_PATH = re.compile(r"[ ()\[\]{}',=（）]{1,3}")
 _WORDS_WITHIN_A_PATH = 3
+_TELLING_LETTERS = 4
 
 
 def anonymized(report: Report) -> Report:
@@ -65,9 +68,10 @@ def map_texts(value: Any, change: Callable[[str, str], str], field: str = "") ->
 class _Names:
     def __init__(self, report: Report) -> None:
         self._aliases: dict[str, str] = {}
+        self._words: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
         self._terms = set(_terms(report))
-        own = " ".join([*own_messages(), *self._terms]).casefold()
+        own = " ".join([*own_messages(), *self._terms, "user project file name"]).casefold()
         self._vocabulary = {*_TOKEN.findall(own), *_WORD.findall(own)}
         self._paths = {row.name for row in report.ledger.dearest_files}
         self._private: re.Pattern[str] | None = None
@@ -83,15 +87,16 @@ class _Names:
         self._places = set(self._aliases)
 
     def settle(self) -> None:
-        """Users and projects also lend their names to servers, branches, classes and the like."""
-        owners = [n for n, alias in self._aliases.items() if alias.startswith(("user", "project"))]
-        parts = {part: name for name in owners for part in _WORD.findall(name) if len(part) > 3}
-        self._aliases = {part: self._aliases[name] for part, name in parts.items()} | self._aliases
-        names = {*self._places, *owners, *parts} - self._vocabulary
+        """Names also turn up within those of servers, branches, classes and the like."""
+        for name, alias in self._aliases.items():
+            for word in _WORD.findall(_EXTENSION.sub("", name)):
+                if len(word) >= _TELLING_LETTERS and word.isalpha():
+                    self._words.setdefault(word, _EXTENSION.sub("", alias))
+        users = {name for name, alias in self._aliases.items() if alias.startswith("user-")}
         patterns = [
-            re.escape(name) if len(name) > 4 else rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])"
-            for name in sorted(names, key=lambda name: (-len(name), name))
-            if len(name) > 1 and not name.isdigit()
+            re.escape(name) if len(name) > _TELLING_LETTERS else _WHOLE_WORD % re.escape(name)
+            for name in sorted({*self._places, *users}, key=lambda name: (-len(name), name))
+            if len(name) > 1 and not name.isdigit() and name not in self._vocabulary
         ]
         self._private = re.compile("|".join(patterns)) if patterns else None
 
@@ -99,6 +104,8 @@ class _Names:
         if field in _PATH_FIELDS or text in self._paths:
             path = _LINES.sub("", text)
             return self._path(path) + text[len(path) :]
+        if field == "key":  # of a setting, whose dots do not make it a file
+            return ".".join(map(self._prose, text.split(".")))
         return text if text in self._terms or field == "source" else self._prose(text)
 
     def _prose(self, text: str) -> str:
@@ -120,8 +127,12 @@ class _Names:
             path = _LINES.sub("", token)
             return self._path(path) + token[len(path) :]
         if self._private and self._private.search(key):
-            return self._private.sub(lambda match: self._aliases[match[0]], key)
-        return token
+            token = self._private.sub(lambda match: self._aliases[match[0]], key)
+        return _HUMP.sub(lambda match: self._word(match[0]), token)
+
+    def _word(self, word: str) -> str:
+        key = word.casefold()
+        return word if key in self._vocabulary else self._words.get(key, word)
 
     def _path(self, path: str, kind: str = "") -> str:
         return _COMPONENT.sub(lambda match: self._alias(match[0], kind), path)

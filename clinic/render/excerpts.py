@@ -1,5 +1,6 @@
 """Embedding the lines behind the evidence, for a reader who does not have the logs."""
 
+import re
 from collections import defaultdict
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from clinic.report import Report
 EXCERPTS_PER_FINDING = 3
 _MAX_LINES = 40
 _MAX_LINE_CHARS = 200
+_BOOKKEEPING = re.compile(r" *\w*(?:\bid|_id|Id|(?i:uuid)): [\w-]+")
 
 
 def embed_excerpts(report: Report) -> None:
@@ -46,7 +48,7 @@ def _read(path: str, numbers: set[int]) -> dict[int, str]:
 
 
 def _shortened(text: str) -> str:
-    lines = text.split("\n")
+    lines = [line for line in text.split("\n") if not _BOOKKEEPING.fullmatch(line)]
     if (surplus := len(lines) - _MAX_LINES) > 1:
         kept = _MAX_LINES * 3 // 4
         lines[kept : kept + surplus] = [_("[{count:line|lines} left out]", count=surplus)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from clinic.i18n import _, usd
 from clinic.render import wording as say
 from clinic.render.commands import apply_command, show_command
-from clinic.render.outline import IN_FULL, Group, Outline, outline
+from clinic.render.outline import IN_FULL, Outline, outline
 from clinic.report import Finding, IndicatorResult, Prescription, Report, Severity
 
 _FEW_INDICATORS = 3
@@ -39,13 +39,17 @@ def lines(report: Report) -> list[Line]:
         _totals(report) if report.sessions else _nothing_found(report),
         _actions(report),
         _details(parts) if detailed else _findings(parts),
+        _withdrawn(report) if detailed else (),
         _follow_up(report),
         _quiet(parts, detailed),
         _problems(report),
         _next(parts, detailed) if report.sessions else (),
     )
     joined = [line for section in map(list, sections) if section for line in (Line(), *section)]
-    return [line._replace(text=say.one_line(line.text)) for line in joined[1:]]
+    return [
+        line._replace(text=say.one_line(line.text), lead=say.one_line(line.lead))
+        for line in joined[1:]
+    ]
 
 
 def _totals(report: Report) -> Iterator[Line]:
@@ -77,10 +81,10 @@ def _actions(report: Report) -> Iterator[Line]:
         yield Line(_("What to do first"), "bold")
     applicable = {each.id for each in report.prescriptions if each.applicable}
     for number, action in enumerate(report.top_actions, 1):
-        yield Line(action.title, lead=f"  {number}. ", lead_style="blue")
-        yield Line(action.reason, "dim", " " * 5)
-        if action.prescription in applicable:
-            yield Line(apply_command(action.prescription), "cyan", " " * 5, wraps=False)
+        title = say.joined(action.title, say.saving(action.saving))
+        command = apply_command(action.prescription) if action.prescription in applicable else ""
+        yield Line(title, lead=f"  {number}. ", lead_style="blue")
+        yield Line(say.joined(action.reason, command), "dim", " " * 5)
 
 
 def _findings(parts: Outline) -> Iterator[Line]:
@@ -107,7 +111,7 @@ def _details(parts: Outline) -> Iterator[Line]:
             yield from _finding(finding)
         if (rest := len(group.findings) - IN_FULL) > 0:
             yield Line(say.more(rest), "dim", "  ")
-        yield from _basis(group)
+        yield from (Line(text, "dim", "  ") for text in say.basis(group.result))
         for prescription in group.prescriptions[:IN_FULL]:
             yield from _prescription(prescription)
         if (rest := len(group.prescriptions) - IN_FULL) > 0:
@@ -126,14 +130,14 @@ def _finding(finding: Finding) -> Iterator[Line]:
         yield from (Line(text, "dim", " " * 6) for text in evidence.excerpt.split("\n"))
 
 
-def _basis(group: Group) -> Iterator[Line]:
-    yield from (Line(text, "dim", "  ") for text in say.basis(group.result))
-
-
 def _prescription(prescription: Prescription) -> Iterator[Line]:
     yield Line(prescription.title, lead="  → ", lead_style="blue")
     for number, step in enumerate(prescription.steps, 1):
         yield Line(step, lead=f"    {number}. ")
+    for snippet in prescription.snippets:
+        yield Line(snippet.path, "dim", " " * 4, wraps=False)
+        yield from (Line(text, lead=" " * 6, wraps=False) for text in snippet.text.splitlines())
+    yield Line(say.joined(_("Risk"), prescription.risk), "dim", " " * 4)
     if prescription.applicable:
         yield Line(apply_command(prescription.id), "cyan", " " * 4, wraps=False)
 
@@ -142,6 +146,12 @@ def _graded(severity: Severity, text: str) -> Line:
     # Chinese labels are all one width, so padding by characters keeps them in line too.
     width = max(len(say.label(each)) for each in Severity)
     return Line(text, lead=f"  {say.label(severity):<{width}}  ", lead_style=_STYLES[severity])
+
+
+def _withdrawn(report: Report) -> Iterator[Line]:
+    if report.withdrawn:
+        yield Line(_("Withdrawn prescriptions"), "bold")
+        yield from _some([Line(say.joined(w.title, w.reason), lead="  ") for w in report.withdrawn])
 
 
 def _follow_up(report: Report) -> Iterator[Line]:
@@ -166,7 +176,9 @@ def _results(
 ) -> Iterator[Line]:
     if detailed:
         yield Line(heading, style)
-        yield from (Line(say.joined(r.title, r.reason), lead=f"  {r.id} ") for r in results)
+        for result in results:
+            text = say.joined(result.title, result.reason, *say.basis(result))
+            yield Line(text, lead=f"  {result.id} ")
     else:
         ids = " ".join(result.id for result in results)
         yield Line(ids, lead=f"{heading} ({len(results)})  ", lead_style=style)

@@ -134,6 +134,10 @@ def amount(cost: Cost | None) -> str:
     return _(_AMOUNTS[cost.basis], amount=figures[0]) if cost and figures else ""
 
 
+def saving(cost: Cost | None) -> str:
+    return _("saves {amount}", amount=figure) if (figure := amount(cost)) else ""
+
+
 def derivation(cost: Cost | None) -> str:
     """All of a cost's figures, and how they came about."""
     if not cost or not (figures := _figures(cost)):
@@ -187,9 +191,8 @@ def more(number: int) -> str:
 
 def coverage(result: IndicatorResult, report: Report) -> str:
     """In how many of each harness's sessions the indicator found what it needs."""
-    return joined(
-        *(f"{harness(c.harness, report)} {c.logged:,}/{c.sessions:,}" for c in result.coverage)
-    )
+    shares = [f"{harness(c.harness, report)} {c.logged:,}/{c.sessions:,}" for c in result.coverage]
+    return _("Sessions covered: {shares}", shares=joined(*shares)) if shares else ""
 
 
 def basis(result: IndicatorResult) -> list[str]:

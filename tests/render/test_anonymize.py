@@ -83,6 +83,7 @@ def test_a_name_has_one_alias_everywhere(month):
         "cannot read .frobrc or plugh.tar.gz.",
         "/home/zelda/x is owned by Zelda; see ZeldaClient and zelda@quux.example",
         "lib/frob.py: No module named 'frob'",
+        "a/frob_state.go is used by TestFrobState, and by mcp__frob__get",
         "读取 资料/秘密.md：失败",
         "https://git.quux.example/frob/xyzzy",
     ],
