@@ -42,12 +42,12 @@ class Place(TypedDict):
 
 def hash_text(text: str) -> int:
     """Also the way to make an `Event.key` from the id that a log gives an event."""
-    return xxh3_64_intdigest(text.encode(errors="replace"))
+    return xxh3_64_intdigest(text.encode("utf-8", "replace"))
 
 
 def hash_arguments(arguments: object) -> int:
     """Equal for equal values, whatever their key order or description; 0 if that is unknown."""
-    if isinstance(arguments, Mapping):
+    if isinstance(arguments, dict) and not _FREE_TEXT_ARGUMENTS.isdisjoint(arguments):
         arguments = {k: v for k, v in arguments.items() if k not in _FREE_TEXT_ARGUMENTS}
     try:
         return xxh3_64_intdigest(orjson.dumps(arguments, option=orjson.OPT_SORT_KEYS))

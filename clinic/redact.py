@@ -1,6 +1,7 @@
 """Making text from logs safe to keep and to show."""
 
 import re
+from functools import lru_cache
 
 MASK = "[secret]"
 LABEL_CHARS = 160
@@ -58,6 +59,7 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+@lru_cache(maxsize=1024)  # the same commands and errors come up again and again
 def label(text: str) -> str:
     """One short line that holds no secret, nor anything shaped like one."""
     line = " ".join(_ANSI.sub("", text[: LABEL_CHARS * 8]).split())

@@ -14,6 +14,7 @@ from clinic.logs.frames import MAGIC, MAX_CORRUPT_FRAMES, MAX_EXPANDED_BYTES, Fr
 from clinic.records import Problem
 
 MAX_LINE_BYTES = 64 << 20
+_BRACE = ord("{")
 _LINES_NAMED = 5
 _MIN_ROWS_FOR_DRIFT = 3
 _SURROGATE = re.compile(
@@ -100,6 +101,8 @@ class LogReader:
                 too_long.append(number)
                 while line and not line.endswith(b"\n"):
                     line = stream.readline(1 << 20)
+            elif line[0] == _BRACE:  # as nearly all do
+                yield number, line
             elif (line := line.removeprefix(BOM_UTF8)) and not line.isspace():
                 yield number, line
         self._name_lines(path, too_long, _("longer than {size} MiB", size=MAX_LINE_BYTES >> 20))

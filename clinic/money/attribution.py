@@ -8,6 +8,7 @@ share of every request until a compaction drops it.
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import StrEnum
+from operator import attrgetter, itemgetter
 
 from clinic.money.prices import fresh_usd, output_usd
 from clinic.records import (
@@ -28,6 +29,9 @@ _MAX_TOKENS_PER_CHAR = 0.75
 _FRAMING_CHARS = 100
 # A context that shrinks to less than this share has been replaced, not trimmed.
 _MIN_SURVIVING_SHARE = 1e-3
+
+_TOKENS = itemgetter(1)  # of an owner with its tokens
+_CHARS = attrgetter("chars")
 
 
 class Part(StrEnum):
@@ -81,17 +85,17 @@ class _Context:
 
     def send(self, request: Request) -> None:
         previous, self.previous = self.previous, request
+        size = request.context
         if previous:
-            cached = min(previous.cache_read + previous.cache_write, request.context)
+            cached = min(previous.cache_read + previous.cache_write, size)
             if self.summarised:  # the summary is new, so only what precedes it can be paid again
                 cached = min(cached, round(self.startup))
             request.rebuilt_tokens = max(0, cached - request.cache_read)
-        arrivals = self._resize(request.context, previous)
-        new = sum(tokens for _owner, tokens in arrivals)
-        new_rate, old_rate = self._rates(request, new)
+        arrivals = self._resize(size, previous)
+        new_rate, old_rate = self._rates(request, size, sum(map(_TOKENS, arrivals)))
         self.parts[Part.STARTUP] += self.startup * old_rate
         self.meter += self.scale * old_rate
-        for owner, tokens in arrivals:
+        for owner, tokens in filter(_TOKENS, arrivals):
             self._charge(owner, tokens * new_rate)
             if owner is Part.STARTUP:
                 self.startup += tokens
@@ -111,7 +115,7 @@ class _Context:
             opening = [item for item in self.added if isinstance(item, Prompt | Injection)]
             self.opening_injections = {id(i) for i in opening if isinstance(i, Injection)}
             shares = self._share(opening, size, 1 / CHARS_PER_TOKEN)
-            return [*shares, (Part.STARTUP, size - sum(tokens for _owner, tokens in shares))]
+            return [*shares, (Part.STARTUP, size - sum(map(_TOKENS, shares)))]
         self.startup = min(self.startup, size)
         room = size - self.startup
         if self.summarised or room * self.scale < self.history * _MIN_SURVIVING_SHARE:
@@ -125,31 +129,33 @@ class _Context:
         logged = sum(item.chars for item in self.added if type(item) is not ToolCall)
         reasoning = min(growth, max(0, previous.output - logged / CHARS_PER_TOKEN))
         shares = self._share(self.added, growth - reasoning, _MAX_TOKENS_PER_CHAR)
-        rest = growth - reasoning - sum(tokens for _owner, tokens in shares)
+        rest = growth - reasoning - sum(map(_TOKENS, shares))
         return [*shares, (Part.CONVERSATION, reasoning), (Part.UNATTRIBUTED, max(0, rest))]
 
     def _share(
         self, items: Sequence[Content], tokens: float, most_per_char: float
     ) -> list[tuple[Content | Part, float]]:
-        chars = sum(item.chars + _FRAMING_CHARS for item in items)
+        chars = sum(map(_CHARS, items)) + _FRAMING_CHARS * len(items)
+        per_char = min(most_per_char, tokens / chars) if items else 0
         for item in items:
-            item.tokens = (item.chars + _FRAMING_CHARS) * min(most_per_char, tokens / chars)
+            item.tokens = (item.chars + _FRAMING_CHARS) * per_char
         return [(item, item.tokens) for item in items]
 
-    def _rates(self, request: Request, new: float) -> tuple[float, float]:
+    def _rates(self, request: Request, size: int, new: float) -> tuple[float, float]:
         """Book output and rebuild premium; return what a new and an old token pay of the rest."""
         if request.inherited or request.rates is None:
             return 0, 0
         read_rate = request.rates.cache_read
-        fresh = request.context - request.cache_read
+        fresh = size - request.cache_read
         extra_rate = fresh_usd(request) / fresh - read_rate if fresh else 0
         request.rebuild_usd = request.rebuilt_tokens * max(0, extra_rate)
         self.parts[Part.CACHE_REBUILDS] += request.rebuild_usd
-        self.parts[Part.OUTPUT] += output_usd(request)
-        rest = request.usd - output_usd(request) - request.rebuild_usd
+        output = output_usd(request)
+        self.parts[Part.OUTPUT] += output
+        rest = request.usd - output - request.rebuild_usd
         old = self.startup + self.history
         if old < 1 or not new:
-            return rest / request.context, rest / request.context
+            return rest / size, rest / size
         new_rate = read_rate + extra_rate * min(1, (fresh - request.rebuilt_tokens) / new)
         return new_rate, (rest - new * new_rate) / old
 
@@ -158,7 +164,7 @@ class _Context:
             self.parts[owner] += usd
             return
         owner.carried_usd += usd
-        if isinstance(owner, ToolCall) and not owner.inherited:
+        if type(owner) is ToolCall and not owner.inherited:
             self.parts[Part.TOOL_RESULTS] += usd
         elif id(owner) in self.opening_injections:
             self.parts[Part.STARTUP] += usd

@@ -1,5 +1,6 @@
 """The work that is done on each source alone, and whose result can be cached."""
 
+import gc
 from array import array
 from collections import Counter
 from collections.abc import Sequence
@@ -72,6 +73,8 @@ def digest(source: Source, cut: Cut, job: Job) -> bytes:
         except Exception as error:  # one strange log must not cost the user the whole report
             reason = _("could not be examined: {error}", error=type(error).__name__)
             return msgspec.msgpack.encode(Digest(problems=[Problem(source.files[0].path, reason)]))
+        finally:
+            gc.collect(1)  # a parser's parts refer to each other, and hold all its records
 
 
 def load_sessions(source: Source, cut: Cut, reader: LogReader) -> list[Session]:
