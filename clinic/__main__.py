@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 
@@ -15,7 +16,7 @@ def main() -> None:
         from clinic.lessons.hook import run
 
         run()
-        return
+        os._exit(0)  # the agent is waiting, and an orderly shutdown has nothing to save
     from clinic.cli import clinic
 
     clinic(prog_name="clinic")

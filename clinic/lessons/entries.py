@@ -56,12 +56,16 @@ def read_entry(entry: object, project: str) -> Lesson:
         project=project,
         title=title,
         body=body,
-        anchors=tuple(map(Anchor.parse, _texts(entry, "anchors"))),
+        anchors=anchors_of(entry),
         tags=_texts(entry, "tags"),
         evidence=_texts(entry, "evidence"),
         findings=_texts(entry, "findings"),
         written=parse_moment(written, datetime.now(UTC)) if written else None,
     )
+
+
+def anchors_of(entry: object) -> tuple[Anchor, ...]:
+    return tuple(map(Anchor.parse, _texts(entry, "anchors"))) if isinstance(entry, dict) else ()
 
 
 def _id_of(project: str, title: str, body: str) -> str:

@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -18,7 +19,7 @@ from clinic.errors import ClinicError
 from clinic.folders import cache_folder
 from clinic.lessons import document
 from clinic.lessons.anchors import SHELL, Call, tool_name
-from clinic.lessons.entries import Lesson, read_entry
+from clinic.lessons.entries import Lesson, anchors_of, read_entry
 from clinic.markers import marked
 
 _LESSONS_PER_CALL = 3  # Codex cuts a hook's text at 10,000 characters
@@ -33,9 +34,7 @@ _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)
 def run() -> None:
     with suppress(Exception, KeyboardInterrupt):
         if not sys.stdin.isatty() and (answer := respond(json.loads(sys.stdin.buffer.read()))):
-            # Unbuffered, so that a closed pipe cannot fail again as the interpreter exits.
-            with open(sys.stdout.fileno(), "wb", buffering=0, closefd=False) as output:
-                output.write(json.dumps(answer).encode() + b"\n")
+            print(json.dumps(answer), flush=True)
 
 
 def respond(event: dict[str, Any]) -> dict[str, Any] | None:
@@ -45,8 +44,8 @@ def respond(event: dict[str, Any]) -> dict[str, Any] | None:
     # Claude Code's `cwd` follows the shell; its variable stays where the session began.
     project = os.environ.get("CLAUDE_PROJECT_DIR") or cwd
     call = announced_call(event["tool_name"], event.get("tool_input") or {}, cwd)
-    session = (event["session_id"], event.get("agent_id"))
-    due = (x for x in _lessons() if x.applies_to(call, project) and _claim(session, x.id))
+    session = f"{event['session_id']} {event.get('agent_id') or ''}"
+    due = (lesson for lesson in _matching(call, project) if _claim(session, lesson.id))
     if not (lessons := list(islice(due, _LESSONS_PER_CALL))):
         return None
     from clinic.redact import mask_secrets  # an entry written by hand was never checked
@@ -69,23 +68,27 @@ def announced_call(tool: str, arguments: dict[str, Any], cwd: str) -> Call:
     return Call(tool, files=files, cwd=cwd)
 
 
-def _lessons() -> Iterator[Lesson]:
+def _matching(call: Call, project: str) -> Iterator[Lesson]:
     for slot in document.slots(document.parse(document.read_text(document.location()))):
         # One faulty entry must not silence the rest; `clinic lesson list` names it.
         with suppress(ClinicError):
-            yield read_entry(slot.entry, slot.project)
+            # Reading a whole entry takes longer than trying its anchors, so those go first.
+            if any(anchor.matches(call) for anchor in anchors_of(slot.entry)):
+                lesson = read_entry(slot.entry, slot.project)
+                if lesson.holds_in(project):
+                    yield lesson
 
 
 def _claims() -> Path:
     return cache_folder() / "deliveries"
 
 
-def _claim(session: object, lesson_id: str) -> bool:
+def _claim(session: str, lesson_id: str) -> bool:
     """True for only one of all the processes that ask: only one can create the file."""
-    import hashlib
-
     _claims().mkdir(mode=0o700, parents=True, exist_ok=True)
-    name = hashlib.sha256(json.dumps([session, lesson_id]).encode()).hexdigest()[:32]
+    # The checksum tells apart what the rest of the name cannot; `hashlib` is slow to import.
+    key = f"{lesson_id} {session}".encode(errors="replace")
+    name = f"{zlib.crc32(key):08x}{key.hex()[:200]}"
     try:
         (_claims() / name).touch(exist_ok=False)
     except FileExistsError:

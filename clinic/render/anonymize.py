@@ -21,7 +21,8 @@ _PATH_FIELDS = frozenset({"path", "log", "home", "project", "locator"})
 _PUBLIC_NAMES = frozenset(
     """~ . .. home users tmp dev null .config .agents .claude .codex .dsh claude projects sessions
     archived_sessions subagents skills profiles agent-clinic .clinic.toml .claude.json .mcp.json
-    claude.md agents.md skill.md settings.json settings.local.json config.toml http https""".split()  # noqa: SIM905
+    claude.md agents.md skill.md settings.json settings.local.json config.toml hooks.json
+    lessons.json http https""".split()  # noqa: SIM905
 )
 # What a harness calls its logs and their folders: dates, ids and format versions.
 _MACHINE_MADE = re.compile(
