@@ -101,9 +101,7 @@ class LogReader:
                 too_long.append(number)
                 while line and not line.endswith(b"\n"):
                     line = stream.readline(1 << 20)
-            elif line[0] == _BRACE:  # as nearly all do
-                yield number, line
-            elif (line := line.removeprefix(BOM_UTF8)) and not line.isspace():
+            elif line[0] == _BRACE or ((line := line.removeprefix(BOM_UTF8)) and line.strip()):
                 yield number, line
         self._name_lines(path, too_long, _("longer than {size} MiB", size=MAX_LINE_BYTES >> 20))
 
