@@ -97,8 +97,10 @@ def _judge(what: str, value: float, most: float) -> None:
     click.echo(f"  {what:<34}{value:7.2f}  at most {most:<5g}{verdict}")
 
 
-def _ratios(bench: Bench, home: Path, ccusage: Path | None) -> Usage:
+def _ratios(bench: Bench, home: Path, ccusage: Path | None, scheduler: str | None) -> Usage:
     commands = _commands(home)
+    if scheduler:
+        commands["on Dask"] = (*commands["cold"], "--scheduler", scheduler)
     if ccusage and (home / ".claude").exists():
         commands["ccusage"] = (str(ccusage), "claude", "daily", "--offline", "--json")
     used = bench.measure(commands, **({"CLAUDE_CONFIG_DIR": f"{home}/.claude"} if ccusage else {}))
@@ -157,6 +159,7 @@ def _install_ccusage(folder: Path) -> Path:
 @click.option("--tenfold", is_flag=True, help="Also ten times the size.")
 @click.option("--extremes", is_flag=True, help="Also one 1 GB session, and 20,000 small ones.")
 @click.option("--ccusage", is_flag=True, help=f"Also {CCUSAGE}, which npm installs.")
+@click.option("--scheduler", metavar="ADDRESS", help="Also on this Dask cluster.")
 @click.option(
     "--keep",
     type=click.Path(file_okay=False, path_type=Path),
@@ -171,6 +174,7 @@ def main(
     tenfold: bool,
     extremes: bool,
     ccusage: bool,
+    scheduler: str | None,
     keep: Path | None,
 ) -> None:
     harnesses = harnesses or (() if original else HARNESSES)
@@ -184,7 +188,7 @@ def main(
         start = bench.measure({"--help": (*CLINIC, "--help")})["--help"]
         _judge("start-up, ms", start.wall * 1000, 100)
         for name, writer in writers.items():
-            cold = _ratios(bench, bench.logs(f"{name}-{size}", writer(size * MB)), peer)
+            cold = _ratios(bench, bench.logs(f"{name}-{size}", writer(size * MB)), peer, scheduler)
             if tenfold:
                 large = _extreme(
                     bench, bench.logs(f"{name}-{size * 10}", writer(size * 10 * MB)), 250

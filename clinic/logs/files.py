@@ -11,7 +11,7 @@ from clinic.i18n import _
 from clinic.logs.paths import is_remote
 from clinic.records import Problem
 
-_BUFFER_BYTES = 1 << 18
+_BUFFER_BYTES = 1 << 16
 
 
 class File(Struct, frozen=True, order=True, gc=False):

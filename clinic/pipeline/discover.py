@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing
+from contextvars import copy_context
 from itertools import islice
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from clinic.setups import Home
 
 _LOG_ENDINGS = (".jsonl", ".jsonl.zst", ".jsonl.zstd")
 _ROWS_TO_RECOGNISE = 20
+_REQUESTS_AT_ONCE = 16
 # Adapters lay out a home on this machine. The layout of one with nothing in it fits a remote one.
 _NOWHERE = Home(Path(os.devnull))
 
@@ -112,13 +114,27 @@ def _named(root: str, found: Discovery) -> Iterator[tuple[Adapter, File]]:
 
     files = list(walk(root, may_be_log, found.problems))
     found.searched.append(Searched("", root, True, len(files)))
-    for file in files:
-        reader = LogReader()
-        if adapter := _by_content(file.path, reader) or _by_name(file.path):
-            yield adapter, file
+    recognised = _recognise_at_once(files) if paths.is_url(root) else map(_recognise, files)
+    for file, answer in zip(files, recognised, strict=True):
+        if isinstance(answer, Adapter):
+            yield answer, file
         else:
-            unknown = Problem(file.path, _("not a session log of any harness that clinic knows"))
-            found.problems += reader.problems or [unknown]
+            found.problems += answer
+
+
+def _recognise(file: File) -> Adapter | list[Problem]:
+    reader = LogReader()
+    unknown = Problem(file.path, _("not a session log of any harness that clinic knows"))
+    return _by_content(file.path, reader) or _by_name(file.path) or reader.problems or [unknown]
+
+
+def _recognise_at_once(files: list[File]) -> list[Adapter | list[Problem]]:
+    """Each file costs a round trip to the store."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    context = copy_context()  # it holds the language
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
+        return list(threads.map(lambda file: context.copy().run(_recognise, file), files))
 
 
 def _by_content(path: str, reader: LogReader) -> Adapter | None:
