@@ -20,7 +20,7 @@ def undo(name: str | None, last: bool, home: str | None) -> None:
     from datetime import UTC, datetime
 
     from clinic.changes import files
-    from clinic.pipeline.options import Options
+    from clinic.logs.paths import canonical
     from clinic.redact import printable
     from clinic.stores import journal
 
@@ -28,8 +28,7 @@ def undo(name: str | None, last: bool, home: str | None) -> None:
         raise click.UsageError("Give an ID or --last, not both.")
     changes = journal.load()
     if home:
-        (chosen,) = Options(homes=(home,)).resolved_homes()
-        changes = [change for change in changes if change.home == str(chosen.path)]
+        changes = [change for change in changes if change.home == canonical(home)]
     if not (name or last):
         click.echo(printable("\n".join(map(_row, changes))) or "No change has been made.")
         return

@@ -112,4 +112,8 @@ def _changes(options: Options, problems: list[Problem]) -> list[Change]:
 
 def _sole_home(options: Options) -> str | None:
     homes = options.resolved_homes()
-    return str(homes[0].path) if len(homes) == 1 and not options.paths else None
+    return (
+        str(homes[0].path)
+        if len(homes) == 1 and not (options.paths or options.remote_homes())
+        else None
+    )

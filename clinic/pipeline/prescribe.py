@@ -57,7 +57,7 @@ def judge_one(options: Options, indicator: str) -> tuple[IndicatorResult, Treatm
 def settings_home(options: Options) -> Home | None:
     """Logs that were named by their path, or are of many homes, have no one set of settings."""
     homes = options.resolved_homes()
-    return homes[0] if len(homes) == 1 and not options.paths else None
+    return homes[0] if len(homes) == 1 and not (options.paths or options.remote_homes()) else None
 
 
 def _cases(

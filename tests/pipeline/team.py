@@ -9,7 +9,11 @@ __all__ = ["NOW", "comparable", "first_locator", "write_member"]
 
 SCRIPTS = [
     Script("stuck", [Ask(), *[Run("make", "make: no rule", 2)] * 5, Say()], days_ago=2),
-    Script("fork", [Ask("Look."), Delegate([Read("a.py"), Say()]), Say()], fork_of="stuck"),
+    Script(
+        "fork",
+        [Ask("Look."), Run("git push --force"), Delegate([Read("a.py"), Say()]), Say()],
+        fork_of="stuck",
+    ),
 ]
 
 

@@ -10,6 +10,8 @@ from click.testing import CliRunner
 from clinic import ClinicError, diagnose
 from clinic.cli import clinic
 from clinic.logs.paths import canonical
+from clinic.pipeline.assemble import build_report
+from clinic.pipeline.options import Options
 from tests.pipeline.team import NOW, comparable, first_locator, write_member
 
 
@@ -39,6 +41,19 @@ def test_a_home_can_be_a_folder_in_an_archive(ann, tmp_path, spelling):
     report = diagnose(home=spelling.format(archive))
     assert report.totals.sessions == 6
     assert [row.name for row in report.ledger.by_home] == [os.path.join(archive, "ann")]
+
+
+def test_no_settings_are_changed_for_what_an_archive_shows(ann, tmp_path):
+    def applicable(*homes):
+        report = build_report(Options(homes=homes, now=NOW))
+        return any(prescription.applicable for prescription in report.prescriptions)
+
+    archive = pack(ann, tmp_path)
+    assert applicable(str(ann))
+    assert not applicable(archive)
+    assert not applicable(archive, str(ann))
+    undone = CliRunner().invoke(clinic, ["undo", "--last", "--home", archive])
+    assert undone.stderr == "Error: There is nothing to undo.\n"
 
 
 def test_show_opens_a_locator_in_an_archive(ann, tmp_path):
