@@ -252,7 +252,7 @@ class Timeline(Struct, kw_only=True):
 
 
 class SettingChange(Struct, frozen=True):
-    """Values are written as in the settings file."""
+    """A single value is written as in the settings file; a list is given by its length."""
 
     key: str
     current: str

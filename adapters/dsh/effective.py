@@ -34,6 +34,8 @@ def slots(home: Home, _projects: Sequence[str], keys: Keys) -> list[Slot]:
                 row=row,
             )
             slot = Slot(path=str(paths[0]), keys=keys, obstacle=obstacle)
+        elif keys[1] == "config" and (switch := _slot(layers, named, (row, "disabled"))).value:
+            slot = replace(slot, obstacle=_("{path} disables {row}.", path=switch.path, row=row))
         elif (ui := Document(dsh_home(home) / "settings.yaml")).get((row,)) is not None:
             slot = replace(slot, obstacle=_("{path} overrides {row}.", path=ui.path, row=row))
         found[slot.path, slot.keys] = slot

@@ -12,11 +12,14 @@ def put(text: str, keys: Keys, value: Any) -> str:
     if not keys:
         return ended(text) + _block(value, 0)
     root = parent = yaml_root(text)
-    for key in keys[:-1]:
-        parent = yaml_children(parent)[key]
+    for step in keys[:-1]:
+        parent = yaml_children(parent)[step]
     assert parent is not None
     if old := yaml_children(parent).get(keys[-1]):
         start, end = old.start_mark.index, old.end_mark.index
+        if start == end:  # an empty value lies wherever the next thing begins
+            key = next(key for key, node in parent.value if node is old)
+            start = end = text.index(":", key.end_mark.index) + 1
         return f"{text[:start]}{' ' * (start == end)}{_flow(value)}{text[end:]}"
     addition = [value] if isinstance(keys[-1], int) else {keys[-1]: value}
     start, end = parent.start_mark.index, parent.end_mark.index

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from clinic.adapters.codex.tools import AGENTS_NAMESPACE
 from clinic.adapters.documents import Document
 from clinic.adapters.dsh.effective import server_switches
 from clinic.adapters.dsh.tools import ROW_OF_TOOL
@@ -16,6 +15,10 @@ from clinic.prescriptions.tuning import Wish, tune
 from clinic.report import Confidence, Withdrawn
 from clinic.setups import Asset
 
+_CODEX_AGENT_TOOLS = frozenset(
+    {"spawn_agent", "followup_task", "send_message", "wait_agent", "interrupt_agent", "list_agents"}
+)
+_FEWEST_SESSIONS = 3
 _SMALLEST_SCHEMA = 1000  # characters; a deferred tool costs only its name
 
 
@@ -70,7 +73,14 @@ def drop_tools(case: Case) -> Iterator[Advice | Withdrawn]:
     outcome: Advice | Withdrawn = case.withdraw(
         title, _("No setting removes an uncalled built-in tool here without one that is in use.")
     )
-    if tools:
+    if (sessions := len(case.signals[0].sessions)) < _FEWEST_SESSIONS:
+        reason = _(
+            "{sessions:session|sessions} cannot show that a tool goes unused; it takes {needed}.",
+            sessions=sessions,
+            needed=_FEWEST_SESSIONS,
+        )
+        outcome = case.withdraw(title, reason)
+    elif tools:
         advice = case.advise(
             "tools",
             title=title,
@@ -112,9 +122,9 @@ def _removable(
         tools = sorted(t for t in sizes if t in ROW_OF_TOOL and ROW_OF_TOOL[t] not in needed)
         rows = sorted({ROW_OF_TOOL[tool] for tool in tools})
         return tools, [Wish(knobs.dsh_row_switch(row), True) for row in rows]
-    if harness != CODEX or any(tool.startswith(AGENTS_NAMESPACE) for tool in called):
+    if harness != CODEX or called & _CODEX_AGENT_TOOLS:
         return [], []
-    tools = sorted(tool for tool in sizes if tool.startswith(AGENTS_NAMESPACE))
+    tools = sorted(sizes.keys() & _CODEX_AGENT_TOOLS)
     return tools, [Wish(knobs.CODEX_AGENTS, False)]
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from clinic.i18n import _
 from clinic.prescriptions import knobs
@@ -33,30 +32,40 @@ class Replay(Struct):
     gross_usd: float = 0
     price_usd: float = 0
 
+    def add_summaries(self, count: int, size: int, old: float, new: float, output: float) -> None:
+        """Each reads the context and writes a summary, and what follows it is not yet cached."""
+        rebuild = (SUMMARY_TOKENS + RESTORED_TOKENS) * max(0, new - old)
+        self.compactions += count
+        self.tokens -= count * (size + SUMMARY_TOKENS)
+        self.price_usd += count * (size * old + SUMMARY_TOKENS * output + rebuild)
+
     @property
     def net(self) -> float:
         """In tokens where the model is unpriced."""
-        return self.gross_usd - self.price_usd if self.price_usd else self.tokens
+        return self.gross_usd - self.price_usd if self.gross_usd else self.tokens
 
 
 def replay(sessions: Sequence[Steps], limit: int) -> Replay:
+    """Let each context grow as it did, but compact it whenever it is over the limit."""
     result = Replay(limit)
     for steps in sessions:
         restart = steps[0][0] + SUMMARY_TOKENS + RESTORED_TOKENS
-        dropped = previous = 0
+        previous = size = steps[0][0]
         for context, old, new, output in steps:
-            if context < previous / 2:  # the session compacted here anyway
-                dropped = 0
-            if previous - dropped > limit and context >= previous / 2:
-                rebuilt = SUMMARY_TOKENS + RESTORED_TOKENS
-                result.compactions += 1
-                result.price_usd += (previous - dropped) * old + SUMMARY_TOKENS * output
-                result.price_usd += rebuilt * max(0, new - old)
-                result.tokens -= previous - dropped + SUMMARY_TOKENS
-                dropped = max(0, previous - restart)
-            result.tokens += min(dropped, context)
-            result.gross_usd += min(dropped, context) * old
+            was_compacted = context < previous / 2
+            if was_compacted and (previous <= limit or size > limit):
+                size = context  # it happens in the replay too
+            elif was_compacted:  # the replay has compacted already, and goes on from there
+                result.add_summaries(-1, previous, old, new, output)
+            else:
+                if size > limit:
+                    result.add_summaries(1, size, old, new, output)
+                    size = restart
+                size = max(0, size + context - previous)
+            result.tokens += context - size
+            result.gross_usd += (context - size) * old
             previous = context
+    result.price_usd = max(0, result.price_usd)  # smaller summaries are not counted as a gain
     return result
 
 
@@ -101,7 +110,7 @@ def _lower_the_limit(case: Case) -> Advice | Withdrawn:
             "Compacting at {limit} tokens would have added {count:summary|summaries}, and sent "
             "{tokens} fewer tokens.",
             limit=best.limit,
-            count=best.compactions,
+            count=max(0, best.compactions),
             tokens=best.tokens,
         ),
         saving=estimate(
@@ -126,7 +135,7 @@ def _wishes(case: Case, limit: int) -> list[Wish]:
     if case.harness != DSH or any("deepseek" not in m for s in case.sessions for m in s.models):
         return []
     # What is retained must stay below the threshold, and can be set in only one of two ways.
-    as_ratio = replace(knobs.DSH_RETAINED, keys=(*knobs.DSH_RETAINED.keys[:-1], "retainRatio"))
+    as_ratio = knobs.DSH_RETAINED_SHARE
     in_use = slots(case, as_ratio)
     taken = {slot.path for slot in in_use if slot.value is not None}
     in_tokens = [slot for slot in slots(case, knobs.DSH_RETAINED) if slot.path not in taken]

@@ -44,10 +44,11 @@ DSH_SPILL_BYTES = Knob(
 DSH_READ = Knob(DSH, ("tool-fs", "config", "readMaxBytes"), 51_200, _DSH_1 + _DSH_2)
 DSH_COMPACTION = Knob(DSH, ("compaction-basic", "config", "thresholdRatio"), 0.8, _DSH_1 + _DSH_2)
 DSH_RETAINED = Knob(DSH, ("compaction-basic", "config", "retainTokens"), None, _DSH_1 + _DSH_2)
+DSH_RETAINED_SHARE = Knob(DSH, ("compaction-basic", "config", "retainRatio"), 0.16)
 DSH_EFFORT = Knob(
     DSH, ("llm-deepseek", "config", "reasoningEffort"), "high", levels=("off", "low", "high", "max")
 )
-DSH_TITLES = dsh_row_switch("session-title-llm")
+DSH_TITLES = Knob(DSH, ("session-title-llm", "disabled"), False, _DSH_2)
 DSH_SERVER = Knob(DSH, ("disabled",), False, _DSH_1 + _DSH_2)
 DSH_SKILL = Knob(DSH, ("disable-model-invocation",), False, _DSH_1 + _DSH_2)
 

@@ -79,7 +79,7 @@ def cheaper_subagents(case: Case) -> Iterator[Advice | Withdrawn]:
                     count=len(gains),
                     total=len(subagents),
                 ),
-                saving=estimate(_("the tokens of all subagents, at Sonnet's prices"), net),
+                saving=estimate(_("the tokens of all subagents, at the prices of Sonnet 4.6"), net),
                 risk=risk,
                 check=_("`clinic report --only A4 --since 7d` names Sonnet as their model."),
                 source=case.manual,

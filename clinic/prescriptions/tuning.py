@@ -79,7 +79,7 @@ def tune(case: Case, advice: Advice, *wishes: Wish) -> Advice | Withdrawn:
     advice.snippets = [Snippet(path, _snippet(own)) for path, own in by_file.items()]
     by_key = group_by(due, lambda turn: (turn.slot.path, turn.slot.keys))
     advice.settings = list(dict.fromkeys(_setting(case, own) for own in by_key.values()))
-    _state_proof(case, advice, due[0].wish.knob)
+    _state_proof(case, advice, min((t.wish.knob for t in due), key=lambda k: len(k.proven_on)))
     if case.home and advice.proven_on:
         advice.edits = [edit for own in by_file.values() for edit in _edits(own)]
         advice.applicable = True
@@ -114,24 +114,23 @@ def _is_as_good(turn: _Turn) -> bool:
 
 
 def _already(turn: _Turn) -> str:
-    return _(
-        "Already as good: {key} has {value} ({origin}).",
-        key=turn.wish.key or turn.wish.knob.name,
-        value=_shown(turn.value if turn.wish.knob.is_list else turn.current),
-        origin=_origin(turn.slot),
-    )
+    key, origin = turn.wish.key or turn.wish.knob.name, _origin(turn.slot)
+    if turn.wish.knob.is_list:
+        return _("Already in {key} ({origin}).", key=key, origin=origin)
+    value = _shown(turn.current)
+    return _("Already as good: {key} is {value} ({origin}).", key=key, value=value, origin=origin)
 
 
 def _setting(case: Case, turns: list[_Turn]) -> SettingChange:
     first = turns[0]
     knob, slot = first.wish.knob, first.slot
     key = first.wish.key or replace(knob, keys=slot.keys if knob.aliases else knob.keys).name
-    suggested = ", ".join(json.dumps(turn.value, ensure_ascii=False) for turn in turns)
     current = _("unset") if first.current is None else _shown(first.current)
-    if knob.is_list:  # its other items are none of the report's business
-        current, suggested = (
-            ("[…]", f"[…, {suggested}]") if slot.value else ("[]", f"[{suggested}]")
-        )
+    suggested = json.dumps(first.value)
+    if knob.is_list:  # the items that it has are none of the report's business
+        items = len(slot.value) if isinstance(slot.value, list) else 0
+        current = _("{count:item|items}", count=items)
+        suggested = _("{count} more, as in the snippet", count=len(turns))
     if case.home is None:
         return SettingChange(key, "", _("the current value was not read"), suggested)
     return SettingChange(key, current, _origin(slot), suggested)
@@ -197,7 +196,8 @@ def _state_proof(case: Case, advice: Advice, knob: Knob) -> None:
             versions=versions,
             version=case.version,
         )
-    if as_numbers(case.version) < as_numbers(logged[0]):  # it may not know the key yet
+    if case.version and as_numbers(case.version) < as_numbers(logged[0]):
+        advice.steps.insert(0, _("Update the harness: an older version may ignore the setting."))
         advice.confidence = Confidence.MEDIUM
 
 

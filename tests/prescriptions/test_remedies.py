@@ -1,0 +1,218 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from clinic.fixtures.scenarios import SUITES
+from clinic.fixtures.scenarios.model import Planted, session
+from clinic.fixtures.script import Ask, Delegate, Edit, Read, Run, Say, Script, Toolbox, Wait
+from clinic.indicators.registry import INDICATORS
+from clinic.prescriptions import knobs
+from clinic.prescriptions.compaction import replay
+from clinic.prescriptions.registry import REMEDIES
+from clinic.report import Basis
+from tests.prescriptions.clinics import HEAVY, LONG_READS, LOUD, diagnose, given, ids, reasons
+
+PLANTED = [
+    (
+        indicator,
+        harness,
+        next(s for s in suite.scenarios if isinstance(s, Planted) and harness in s.harnesses),
+    )
+    for indicator in INDICATORS
+    for suite in [SUITES[indicator]]
+    for harness in ("dsh", "claude-code", "codex")
+    if harness not in suite.not_logged
+]
+
+
+@pytest.mark.parametrize(
+    ("indicator", "harness", "scenario"), PLANTED, ids=[f"{i}-{h}" for i, h, _ in PLANTED]
+)
+def test_every_finding_gets_a_whole_prescription(home, indicator, harness, scenario):
+    report = diagnose(home, harness, scenario.contents)
+    (result,) = (result for result in report.indicators if result.id == indicator)
+    own = [each for each in report.prescriptions if each.indicator == indicator]
+    assert {f for each in own for f in each.findings} == {f.id for f in result.findings} != set()
+    assert len(set(ids(report))) == len(ids(report))
+    assert not [each for each in report.withdrawn if "Crashed" in each.reason]
+    for each in own:
+        assert re.fullmatch(r"[A-Z]\d-[a-z-]+", each.id)
+        assert all([each.title, each.rationale, each.steps, each.risk, each.check, each.source])
+        assert bool(each.proof) == bool(each.snippets) == bool(each.settings)
+        assert each.applicable == bool(each.proven_on)
+        assert each.confidence in ("high", "medium")
+
+
+def test_the_kind_of_result_decides_the_setting(home):
+    report = diagnose(home, "claude-code", [LONG_READS])
+    assert [id_ for id_ in ids(report) if id_.startswith("E3")] == ["E3-claude-code-read"]
+
+
+def test_a_limit_is_replayed_on_the_results(home):
+    report = diagnose(home, "claude-code", [LOUD])
+    prescription = given(report, "E3-claude-code-shell")
+    (finding,) = next(result for result in report.indicators if result.id == "E3").findings
+    assert "cut 6 of 6 large results" in prescription.effect
+    assert prescription.saving.basis is Basis.BOUND
+    assert prescription.saving.usd == pytest.approx(
+        finding.cost.usd * (1 - 2200 / 20_000), rel=0.01
+    )
+
+
+def test_no_limit_cuts_the_files_that_are_read_for_an_edit(home):
+    work = session(LONG_READS.steps, Read("big.py", 30_000), Edit("big.py"))
+    report = diagnose(home, "claude-code", [work])
+    assert "cut only 0 of 6" in reasons(report, "E3")
+    assert "E3-claude-code-ranges" in ids(report)
+
+
+def test_compacting_sooner_is_replayed_net_of_its_price():
+    old, new, output = 1e-6, 1e-5, 5e-5
+    contexts = [10_000, 60_000, 110_000, 111_000, 112_000]
+    result = replay([[(context, old, new, output) for context in contexts]], 100_000)
+    dropped = 110_000 - (10_000 + 24_000)
+    assert result.compactions == 1
+    assert result.gross_usd == pytest.approx(2 * dropped * old)
+    assert result.price_usd == pytest.approx(110_000 * old + 4000 * output + 24_000 * (new - old))
+    assert result.net < 0
+
+
+def test_compacting_sooner_only_shifts_a_compaction_that_came_anyway():
+    contexts = [10_000, 110_000, 150_000, 30_000, 31_000, 32_000]
+    result = replay([[(context, 1e-6, 1e-5, 5e-5) for context in contexts]], 100_000)
+    replayed = [10_000, 110_000, 74_000, 74_000, 75_000, 76_000]
+    assert result.compactions == 0
+    assert result.gross_usd == pytest.approx((sum(contexts) - sum(replayed)) * 1e-6)
+    assert result.net < 0
+
+
+def test_compaction_is_prescribed_only_where_it_pays(home):
+    assert given(diagnose(home, "codex", [HEAVY]), "C9-codex-compact").saving.usd > 0
+    cramped = session([Say(context=151_000 + n) for n in range(10)], preamble=140_000)
+    report = diagnose(home / "other", "codex", [cramped])
+    assert "more than its summaries cost" in reasons(report, "C9")
+
+
+def breaks(minutes, growth):
+    steps = [Ask(), Say(context=100_000)]
+    for n in (1, 2, 3):
+        steps += [Wait(minutes), Ask(), Say(context=100_000 + n, forgotten=100_000)]
+    return Script("breaks", [*steps, Say(context=100_010 + growth)])
+
+
+@pytest.mark.parametrize(
+    ("minutes", "growth", "expected"),
+    [
+        (20, 0, "C8-claude-code-hour"),
+        (90, 0, "C8-claude-code-idle"),
+        (20, 500_000, "C8-claude-code-idle"),
+    ],
+)
+def test_an_hours_cache_must_outlast_the_breaks_and_pay_for_itself(home, minutes, growth, expected):
+    report = diagnose(home, "claude-code", [breaks(minutes, growth)])
+    assert [id_ for id_ in ids(report) if id_.startswith("C8")] == [expected]
+    assert ("dearer" in reasons(report, "C8")) == expected.endswith("idle")
+
+
+def asked(command, *fates):
+    return [Run(f"{command} {n}", fate=fate) for n, fate in enumerate(fates or ["allowed"] * 5)]
+
+
+def test_only_what_is_harmless_and_always_approved_is_allowed(home):
+    steps = [
+        *asked("go test"),
+        *asked("rm -rf"),
+        *asked("python3 x.py"),
+        *asked("git push"),
+        *asked("ls; curl"),
+        *asked("mkdir", "allowed", "allowed", "allowed", "refused"),
+    ]
+    prescription = given(diagnose(home, "claude-code", [session(steps)]), "N3-claude-code-allow")
+    assert json.loads(prescription.snippets[0].text) == {
+        "permissions": {"allow": ["Bash(go test:*)"]}
+    }
+
+
+@pytest.mark.parametrize("harness", ["dsh", "codex"])
+def test_approvals_are_never_cut_by_leaving_the_sandbox(home, harness):
+    report = diagnose(home, harness, [session(asked("go test"))])
+    assert "outside the sandbox" in reasons(report, "N3")
+    assert not given(report, f"N3-{harness}-workspace").snippets
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_covered"),
+    [
+        ("Bash(git reset:*)", True),
+        ("Bash(git reset --hard *)", True),
+        ("Bash(git res:*)", False),
+        ("Read", False),
+    ],
+)
+def test_a_rule_that_the_user_has_counts(home, rule, is_covered):
+    files = {".claude/settings.json": json.dumps({"permissions": {"deny": [rule]}})}
+    report = diagnose(home, "claude-code", [session(Run("git reset --hard"))], files)
+    assert ("N2-claude-code-ask" not in ids(report)) == is_covered
+
+
+def test_one_session_does_not_show_that_a_tool_is_unused(home):
+    report = diagnose(home, "dsh", [session(Run("ls"), tools=Toolbox(30_000, spare=6))])
+    assert "1 session cannot show" in reasons(report, "C6")
+
+
+@pytest.mark.parametrize(
+    ("model", "is_given"), [("claude-opus-4-6", True), ("claude-haiku-4-5", False)]
+)
+def test_subagents_are_moved_only_to_a_cheaper_model(home, model, is_given):
+    work = session(Delegate([Say(context=90_000)]), model=model)
+    assert ("A4-claude-code-model" in ids(diagnose(home, "claude-code", [work]))) == is_given
+
+
+def test_a_remedy_that_crashes_does_not_take_the_report_with_it(home, monkeypatch):
+    monkeypatch.setitem(REMEDIES, "E3", (lambda case: 1 / 0,))
+    assert "ZeroDivisionError" in reasons(diagnose(home, "codex", [LOUD]), "E3")
+
+
+def test_top_actions_are_few_and_never_claim_the_same_tokens(home):
+    trouble = [
+        Run("dd if=x of=/dev/sda"),
+        *[Run("make", "make: not found", 127)] * 12,
+        *[Read("a.py")] * 3,
+    ]
+    both = session(LOUD.steps, HEAVY.steps * 3)
+    report = diagnose(home, "claude-code", [both, session(trouble, name="trouble")])
+    top = [action.prescription for action in report.top_actions]
+    assert len(top) == 5 < len(report.prescriptions)
+    assert top[:2] == ["N2-claude-code-ask", "C9-claude-code-compact"]
+    assert given(report, "E3-claude-code-shell").saving
+    assert "E3-claude-code-shell" not in top
+
+
+def test_savings_from_different_sessions_do_not_overlap(home):
+    report = diagnose(home, "claude-code", [LOUD, session(HEAVY.steps, name="heavy")])
+    top = {action.prescription for action in report.top_actions}
+    assert {"C9-claude-code-compact", "E3-claude-code-shell"} <= top
+
+
+def test_an_older_version_is_said_not_to_be_proven(home):
+    diagnose(home, "claude-code", [LOUD])
+    for log in home.rglob("*.jsonl"):
+        log.write_bytes(re.sub(rb'"version": ?"[\d.]+"', b'"version":"1.0.1"', log.read_bytes()))
+    prescription = given(diagnose(home), "E3-claude-code-shell")
+    assert "not proven on 1.0.1" in prescription.proof
+    assert prescription.confidence == "medium"
+
+
+def test_the_manual_lists_what_is_proven():
+    page = (Path(__file__).parents[2] / "docs" / "prescriptions.md").read_text(encoding="utf-8")
+    rows = re.findall(
+        r"^\| (dsh|claude-code|codex) \| `(.+?)`.*?\| ([^|]+) \|[^|]*\|$", page, re.MULTILINE
+    )
+    every = [*vars(knobs).values(), knobs.dsh_row_switch("ROW")]
+    assert sorted(rows) == sorted(
+        (knob.harness, knob.name, ", ".join(knob.proven_on) or "not proven")
+        for knob in every
+        if isinstance(knob, knobs.Knob)
+    )
