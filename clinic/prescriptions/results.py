@@ -12,7 +12,7 @@ from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
 from clinic.prescriptions.knobs import Knob
 from clinic.prescriptions.savings import ceiling
-from clinic.prescriptions.tuning import Wish, as_numbers, tune
+from clinic.prescriptions.tuning import Wish, as_numbers, is_older, tune
 from clinic.records import Kind
 from clinic.report import Confidence, Withdrawn
 
@@ -73,6 +73,12 @@ def limit_results(case: Case) -> Iterator[Advice | Withdrawn]:
 
 
 def _lower(case: Case, limit: _Limit) -> Advice | Withdrawn:
+    if limit.knob is knobs.CLAUDE_READ and is_older(case, limit.knob):
+        reason = _(
+            "Not safe on {version}: older versions refuse a longer file instead of paging it.",
+            version=case.version,
+        )
+        return case.withdraw(_(limit.title), reason)
     chars = _chars_to_allow(case, limit)
     value = round(chars / limit.chars_per_unit) // 100 * 100
     results = _results(case, limit.kinds)

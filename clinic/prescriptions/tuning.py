@@ -186,9 +186,8 @@ def _state_proof(case: Case, advice: Advice, knob: Knob) -> None:
     if not knob.proven_on:
         advice.proof = _("Not proven on any version, so `clinic apply` leaves it to you.")
         return
-    logged = [HARNESSES[knob.harness].logged_versions.get(v, v) for v in knob.proven_on]
     versions = ", ".join(knob.proven_on)
-    if case.version in logged or not case.version:
+    if case.version in _as_logged(knob) or not case.version:
         advice.proof = _("Proven on {versions}.", versions=versions)
     else:
         advice.proof = _(
@@ -196,9 +195,18 @@ def _state_proof(case: Case, advice: Advice, knob: Knob) -> None:
             versions=versions,
             version=case.version,
         )
-    if case.version and as_numbers(case.version) < as_numbers(logged[0]):
+    if is_older(case, knob):
         advice.steps.insert(0, _("Update the harness: an older version may ignore the setting."))
         advice.confidence = Confidence.MEDIUM
+
+
+def is_older(case: Case, knob: Knob) -> bool:
+    """Whether the latest log is of a version before any on which the knob is proven."""
+    return bool(case.version) and as_numbers(case.version) < as_numbers(_as_logged(knob)[0])
+
+
+def _as_logged(knob: Knob) -> list[str]:
+    return [HARNESSES[knob.harness].logged_versions.get(v, v) for v in knob.proven_on]
 
 
 def as_numbers(version: str) -> list[int]:

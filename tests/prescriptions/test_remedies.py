@@ -197,10 +197,12 @@ def test_savings_from_different_sessions_do_not_overlap(home):
 
 
 def test_an_older_version_is_said_not_to_be_proven(home):
-    diagnose(home, "claude-code", [LOUD])
+    diagnose(home, "claude-code", [LOUD, session(LONG_READS.steps, name="reads")])
     for log in home.rglob("*.jsonl"):
         log.write_bytes(re.sub(rb'"version": ?"[\d.]+"', b'"version":"1.0.1"', log.read_bytes()))
-    prescription = given(diagnose(home), "E3-claude-code-shell")
+    report = diagnose(home)
+    assert "Not safe on 1.0.1" in reasons(report, "E3")
+    prescription = given(report, "E3-claude-code-shell")
     assert "not proven on 1.0.1" in prescription.proof
     assert prescription.confidence == "medium"
 
