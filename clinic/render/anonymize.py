@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from enum import Enum
+from functools import cache
 from typing import Any
 
 from msgspec import Struct
@@ -46,9 +47,9 @@ _TELLING_LETTERS = 4
 
 def anonymized(report: Report) -> Report:
     names = _Names(report)
-    map_texts(report, names.replace)  # the first pass learns the names that the second replaces
+    map_texts(report, cache(names.replace))  # learns the names that the second pass replaces
     names.settle()
-    result: Report = map_texts(report, names.replace)
+    result: Report = map_texts(report, cache(names.replace))
     result.anonymized = True
     return result
 
@@ -161,6 +162,7 @@ def _terms(report: Report) -> Iterator[str]:
     yield from (row.name for row in report.ledger.cost)
     yield from (row.name for row in report.ledger.time)
     yield from (term for result in report.indicators for term in (result.id, result.category))
+    yield from (finding.id for result in report.indicators for finding in result.findings)
     yield from (model for s in report.sessions for model in s.models if not _is_path(model))
 
 

@@ -10,7 +10,8 @@ from clinic.i18n import _, speaking
 from clinic.logs.excerpt import Locator, read_lines, readable
 from clinic.report import Report
 
-EXCERPTS_PER_FINDING = 3
+_FINDINGS_PER_INDICATOR = 10
+_EXCERPTS_PER_FINDING = 3
 _MAX_LINES = 40
 _MAX_LINE_CHARS = 200
 _BOOKKEEPING = re.compile(r" *\w*(?:\bid|_id|Id|(?i:uuid)): [\w-]+")
@@ -21,8 +22,8 @@ def embed_excerpts(report: Report) -> None:
     places = [
         (finding.evidence, index, Locator.parse(evidence.locator))
         for result in report.indicators
-        for finding in result.findings
-        for index, evidence in enumerate(finding.evidence[:EXCERPTS_PER_FINDING])
+        for finding in [f for f in result.findings if not f.dismissed][:_FINDINGS_PER_INDICATOR]
+        for index, evidence in enumerate(finding.evidence[:_EXCERPTS_PER_FINDING])
     ]
     wanted: defaultdict[str, set[int]] = defaultdict(set)
     for _evidence, _index, locator in places:

@@ -82,9 +82,10 @@ def _actions(report: Report) -> Iterator[Line]:
     applicable = {each.id for each in report.prescriptions if each.applicable}
     for number, action in enumerate(report.top_actions, 1):
         title = say.joined(action.title, say.saving(action.saving))
-        command = apply_command(action.prescription) if action.prescription in applicable else ""
         yield Line(title, lead=f"  {number}. ", lead_style="blue")
-        yield Line(say.joined(action.reason, command), "dim", " " * 5)
+        yield Line(action.reason, "dim", " " * 5)
+        if action.prescription in applicable:
+            yield Line(apply_command(action.prescription), "cyan", " " * 5, wraps=False)
 
 
 def _findings(parts: Outline) -> Iterator[Line]:

@@ -69,6 +69,17 @@ def test_a_log_is_never_overwritten(log):
         assert target.read_bytes() == content
 
 
+def test_a_chinese_report_has_the_same_ids_and_no_english_sentence(log):
+    english, chinese = (
+        json.loads(run("report", "--format", "json", "--lang", language).stdout)["indicators"]
+        for language in ("en", "zh")
+    )
+    for old, new in zip(english, chinese, strict=True):
+        assert [f["id"] for f in old["findings"]] == [f["id"] for f in new["findings"]]
+        sentences = [new["title"], new["reason"], *(f["summary"] for f in new["findings"])]
+        assert not any(sentence.isascii() for sentence in sentences if sentence)
+
+
 def test_an_earlier_report_is_replaced(log):
     assert [run("report", "-o", "r.json").exit_code for _time in range(2)] == [0, 0]
 
@@ -94,6 +105,12 @@ def test_the_gate_goes_by_severity(log):
     results = [run("report", "--only", "E1", "--fail-on", s) for s in ("high", "medium", "low")]
     assert [result.exit_code for result in results] == [0, 1, 1]
     assert "E1-" in results[1].stderr
+
+
+def test_a_dismissed_finding_does_not_fail(log):
+    gate = ("report", "--only", "E1", "--fail-on", "low", "--format", "json")
+    run("dismiss", json.loads(run(*gate).stdout)["indicators"][0]["findings"][0]["id"])
+    assert run(*gate).exit_code == 0
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
