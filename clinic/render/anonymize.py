@@ -25,6 +25,9 @@ _PUBLIC_NAMES = frozenset(
     claude.md agents.md skill.md settings.json settings.local.json config.toml hooks.json
     lessons.json http https""".split()  # noqa: SIM905
 )
+_EVERYDAY_WORDS = (
+    "user project file name test tests build lint check format main commit checkout status config"
+)
 # What a harness calls its logs and their folders: dates, ids and format versions.
 _MACHINE_MADE = re.compile(
     r"(?:\d{1,4}|session|(?:rollout-[\dT-]{19}-|agent-|session-)?[0-9a-f]{7,}(?:-[0-9a-f]{4,})*)"
@@ -73,7 +76,7 @@ class _Names:
         self._words: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
         self._terms = set(_terms(report))
-        own = " ".join([*own_messages(), *self._terms, "user project file name"]).casefold()
+        own = " ".join([*own_messages(), *self._terms, _EVERYDAY_WORDS]).casefold()
         self._vocabulary = {*_TOKEN.findall(own), *_WORD.findall(own)}
         self._paths = {row.name for row in report.ledger.dearest_files}
         self._private: re.Pattern[str] | None = None
