@@ -291,7 +291,7 @@ class Prescription(Struct, kw_only=True):
     proven_on: list[str] = []
     """The versions of the harness on which this change was seen to work."""
     proof: str = ""
-    """The same for people. Empty if it has no snippet, and so nothing to prove."""
+    """The same for people. Empty if it changes no setting, and so has nothing to prove."""
     applicable: bool = False
     """Whether `clinic apply` can do it."""
 

@@ -75,10 +75,12 @@ def _claims(advice: Advice, signals: Mapping[str, Signal]) -> set[tuple[str, str
 
 def _answers(advice: Advice, signals: Mapping[str, Signal]) -> str:
     worst = signals[advice.findings[0]]
+    is_named = worst.subject not in worst.sessions
+    summary = f"{worst.subject} · {worst.summary}" if is_named else worst.summary
     if len(advice.findings) == 1:
-        return worst.summary
+        return summary
     return _(
         "Answers {count} findings. The worst: {summary}",
         count=len(advice.findings),
-        summary=worst.summary,
+        summary=summary,
     )

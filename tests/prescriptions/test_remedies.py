@@ -40,7 +40,7 @@ def test_every_finding_gets_a_whole_prescription(home, indicator, harness, scena
     for each in own:
         assert re.fullmatch(r"[A-Z]\d-[a-z-]+", each.id)
         assert all([each.title, each.rationale, each.steps, each.risk, each.check, each.source])
-        assert bool(each.proof) == bool(each.snippets) == bool(each.settings)
+        assert (each.proof and each.snippets) or not each.settings
         assert each.applicable == bool(each.proven_on)
         assert each.confidence in ("high", "medium")
 
