@@ -21,6 +21,7 @@ import click
 from benchmarks.multiply import multiply
 from clinic.fixtures import HARNESSES, NOW
 from clinic.fixtures.bulk import write_bulk
+from clinic.logs.files import walk
 
 MB = 10**6
 CLINIC = (sys.executable, "-m", "clinic")
@@ -53,7 +54,7 @@ class Bench(NamedTuple):
             with ProcessPoolExecutor(1) as writer:
                 writer.submit(write, draft).result()
             draft.rename(home)
-        size = sum(path.stat().st_size for path in home.rglob("*.jsonl*"))
+        size = sum(file.size for file in walk(str(home), lambda path: ".jsonl" in path, []))
         click.echo(f"\n{name}: {size / MB:,.0f} MB on disk")
         return home
 

@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import cache
 
 import msgspec
 from msgspec import Raw, Struct
@@ -52,6 +53,15 @@ class SessionDigest(Struct, array_like=True):
     crashes: dict[str, str]
     trace: Raw
     trail: Trail
+
+    def __post_init__(self) -> None:
+        self.provides = _shared(self.provides)
+
+
+@cache
+def _shared(feeds: frozenset[Feed]) -> frozenset[Feed]:
+    """Thousands of sessions have a few sets between them, which every indicator compares."""
+    return feeds
 
 
 class Digest(Struct, array_like=True):
