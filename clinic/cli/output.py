@@ -5,7 +5,6 @@ import locale
 import os
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -14,6 +13,8 @@ from clinic.errors import ClinicError
 from clinic.i18n import LANGUAGES
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from clinic.report import Report
 
 _GATE_FAILED = 1
@@ -29,7 +30,7 @@ _FORMATS = {
 
 class Output(NamedTuple):
     format: str
-    path: Path | None
+    path: "Path | None"
     """None for standard output."""
     open: bool
     language: str
@@ -131,6 +132,8 @@ def deliver(report: "Report", output: Output) -> None:
 
 
 def _take_output(arguments: dict[str, Any]) -> Output:
+    from pathlib import Path
+
     from clinic.render.gate import read_baseline
 
     take = arguments.pop
@@ -157,7 +160,7 @@ def _take_output(arguments: dict[str, Any]) -> Output:
     )
 
 
-def _format_of(path: Path) -> str:
+def _format_of(path: "Path") -> str:
     if path.suffix.lower() not in _FORMATS:
         raise ClinicError(
             f"The name {path} does not tell the format. End it in .html, .md, .json or .txt, or "
@@ -173,14 +176,14 @@ def _language_of_locale() -> str:
     return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
 
 
-def _spare_logs(path: Path) -> None:
+def _spare_logs(path: "Path") -> None:
     from clinic.pipeline.discover import is_log
 
     if path.is_file() and is_log(str(path.resolve())):
         raise ClinicError(f"{path} is a session log, and clinic never writes to one.")
 
 
-def _save(text: str, path: Path) -> None:
+def _save(text: str, path: "Path") -> None:
     from clinic.redact import printable
     from clinic.stores.atomic import write_atomically
 
@@ -195,7 +198,7 @@ def _save(text: str, path: Path) -> None:
     click.echo(f"Wrote {printable(str(path))}", err=True)
 
 
-def _open(path: Path) -> None:
+def _open(path: "Path") -> None:
     import webbrowser
 
     if not webbrowser.open(path.resolve().as_uri()):
