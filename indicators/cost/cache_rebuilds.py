@@ -84,6 +84,7 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
     change, or unknown. A cause with less than `min_share` of the rebuilt tokens is only counted.
 
     False alarms: the cause is inferred from what came just before; the provider does not state it.
+    Where it reports no cache writes, only what the previous request read is known to be cached.
 
     Remedy: for idleness, a longer cache lifetime if it pays, or a new session after a break. Change
     models and tools between sessions rather than within one.

@@ -26,7 +26,7 @@ class HeavyContext(Indicator[Load | None], frozen=True):
 
     Guards: it is a habit with one remedy, so a harness's sessions make one finding. The cost is
     only that of the part above the limit, without the premium of cache rebuilds. It is a ceiling on
-    the saving.
+    what trimming to the limit would save; a summary drops more than that.
 
     False alarms: work that needs that much in view at once.
 
@@ -84,7 +84,9 @@ class HeavyContext(Indicator[Load | None], frozen=True):
         all_input = sum(session.tokens - session.output_tokens for session, _load in peers)
         cost = Cost(
             basis=Basis.BOUND,
-            method=_("the part of the context above the limit; a ceiling on the saving"),
+            method=_(
+                "the part of the context above the limit; the most that trimming to it would save"
+            ),
             usd=sum(load.excess_usd for load in loads) or None,
             tokens=sum(contexts) - len(contexts) * self.max_tokens,
         )

@@ -23,7 +23,7 @@ class RedundantCalls(SessionIndicator, frozen=True):
 
     False alarms: a call that is repeated for its effect, such as a key press in a browser.
 
-    Remedy: tell the agent to reuse results, or have the harness remind it sooner.
+    Remedy: tell the agent to reuse results.
     """
 
     id = "E5"
