@@ -1,9 +1,9 @@
 """How long `clinic hook` takes, from starting the process to its exit.
 
-    python benchmarks/hook.py
+    python benchmarks/hook.py [LESSONS_IN_A_SCOPE]
 
-It uses a temporary home whose global scope and one project are both full. The status is 1 if a
-median is over the budget.
+It uses a temporary home with lessons in the global scope and in one project; by default both are
+full. The status is 1 if a median is over the budget.
 """
 
 import json
@@ -31,7 +31,7 @@ def lessons(scope: str) -> list[dict[str, object]]:
             "anchors": [f"command:{scope}{n} run", f"path:src/{scope}{n}.py"],
             "written": "2026-01-31T09:30:00+00:00",
         }
-        for n in range(MAX_IN_A_SCOPE)
+        for n in range(int(sys.argv[1]) if sys.argv[1:] else MAX_IN_A_SCOPE)
     ]
 
 
@@ -56,7 +56,7 @@ def main() -> int:
     cases = {
         "the interpreter alone": (["-c", "pass"], "", False),
         "no lesson matches": (HOOK, "make", False),
-        "one is delivered": (HOOK, "project7 run", True),
+        "one is delivered": (HOOK, "project0 run", True),
     }
     with tempfile.TemporaryDirectory() as home:
         for name in ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):

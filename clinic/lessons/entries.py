@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from clinic.errors import ClinicError
 from clinic.i18n import _
 from clinic.lessons.anchors import Anchor, Call, plain_path
 from clinic.markers import LESSON_ID
-from clinic.moments import parse_moment
 
 MAX_TITLE_CHARS = 200
 MAX_BODY_CHARS = 2000
@@ -25,7 +23,7 @@ class Lesson(NamedTuple):
     tags: tuple[str, ...]
     evidence: tuple[str, ...]
     findings: tuple[str, ...]  # the ids of the K3 findings that it answers
-    written: datetime | None
+    written: float | None
 
     def holds_in(self, project: str) -> bool:
         if not self.project:
@@ -60,12 +58,20 @@ def read_entry(entry: object, project: str) -> Lesson:
         tags=_texts(entry, "tags"),
         evidence=_texts(entry, "evidence"),
         findings=_texts(entry, "findings"),
-        written=parse_moment(written, datetime.now(UTC)) if written else None,
+        written=_seconds(written) if written else None,
     )
 
 
 def anchors_of(entry: object) -> tuple[Anchor, ...]:
     return tuple(map(Anchor.parse, _texts(entry, "anchors"))) if isinstance(entry, dict) else ()
+
+
+def _seconds(moment: str) -> float:
+    from datetime import UTC, datetime
+
+    from clinic.moments import parse_moment
+
+    return parse_moment(moment, datetime.now(UTC)).timestamp()
 
 
 def _id_of(project: str, title: str, body: str) -> str:

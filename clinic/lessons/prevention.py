@@ -102,7 +102,7 @@ def _row(shape: Shape, finding: str, lessons: list[Lesson], families: list[_Fami
     ids = [lesson.id for lesson in lessons]
     deliveries = [(d, family) for family in families for d in family.deliveries if d.lesson in ids]
     deliveries.sort(key=lambda pair: pair[0].time)
-    dates = [lesson.written.timestamp() for lesson in lessons if lesson.written]
+    dates = [lesson.written for lesson in lessons if lesson.written]
     written = min(dates + [delivery.time for delivery, _family in deliveries], default=inf)
     failures = [failure for family in families for failure in family.failures.get(shape, ())]
     evidence = _evidence(failures)
