@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -113,31 +112,35 @@ def remove(ids: tuple[str, ...]) -> None:
 
 
 @lesson.command()
-@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
-def export(file: Path | None) -> None:
+@click.argument("file", required=False, type=click.Path(dir_okay=False))
+def export(file: str | None) -> None:
     """Write all lessons as JSON, to FILE or to standard output."""
+    from pathlib import Path
+
     from clinic.lessons.editing import export_to, exported
 
     if file:
-        export_to(file)
+        export_to(Path(file))
     else:
         click.echo(exported(), nl=False)
 
 
 @lesson.command("import")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, dir_okay=False))
 @_FORCE
 @scope(paths=False)
-def import_(options: "Options", file: Path, force: bool) -> None:
+def import_(options: "Options", file: str, force: bool) -> None:
     """Add the lessons in FILE: all of them or, if one is refused, none.
 
     Each keeps its scope, unless --project names the folder that all are to hold in.
     """
+    from pathlib import Path
+
     from clinic.cli import lesson_text as text
     from clinic.lessons import document, editing
     from clinic.lessons.book import open_book
 
-    offered = editing.importable(file, _folder(options.project))
+    offered = editing.importable(Path(file), _folder(options.project))
     new = editing.admit(open_book(document.location()), offered)
     text.try_anchors(new, options, force=force)
     added = len(editing.add(offered))
