@@ -24,7 +24,9 @@ def put(text: str, keys: Keys, value: Any) -> str:
     addition = [value] if isinstance(keys[-1], int) else {keys[-1]: value}
     start, end = parent.start_mark.index, parent.end_mark.index
     if parent is root and not parent.value:  # a new patch file holds `[]`
-        return ended(text[:start] + text[end:].lstrip(" ").removeprefix("\n")) + _block(addition, 0)
+        comments = text[start + 1 : end - 1].strip()
+        rest = ended(comments) + text[end:].lstrip(" ").removeprefix("\n")
+        return ended(text[:start] + rest) + _block(addition, 0)
     if parent.flow_style:  # type: ignore[attr-defined]
         children = list(yaml_children(parent).values())
         position = children[-1].end_mark.index if children else end - 1

@@ -25,6 +25,8 @@ class ChangedFile(Struct, frozen=True):
     before: str
     """The SHA-256 of its bytes, or empty if there was no file; likewise `after`."""
     after: str
+    new_folders: list[str] = []
+    """Those that were made for it, innermost first."""
 
 
 class Change(Struct, kw_only=True):

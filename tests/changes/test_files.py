@@ -111,7 +111,7 @@ def test_undo_removes_a_file_that_apply_created(tmp_path):
     change = write(set_b(path))
     assert json.loads(path.read_text()) == {"b": 2}
     files.undo(change, NOW)
-    assert not path.exists()
+    assert not path.parent.exists()
     assert [entry.undone for entry in journal.load()] == [NOW]
 
 
@@ -153,7 +153,31 @@ def test_undo_does_not_restore_from_a_damaged_backup(settings):
     assert "junk" not in settings.read_text()
 
 
-def test_a_file_that_cannot_be_written_takes_the_others_back(settings, tmp_path):
+def test_undo_names_the_later_change_that_is_in_its_way(settings):
+    first = write(set_b(settings))
+    write(plan([Set(str(settings), ("c",), 3)]))
+    with pytest.raises(ClinicError, match="clinic undo 2"):
+        files.undo(first, NOW)
+
+
+def test_a_write_that_fails_half_way_is_taken_back_with_the_others(settings, tmp_path):
+    monkeypatch = pytest.MonkeyPatch()
+
+    def fill_the_disk(path, data):
+        monkeypatch.undo()
+        path.write_bytes(data[:3])
+        raise OSError("No space left on device")
+
+    new = tmp_path / "rules" / "new.json"
+    os.link(settings, tmp_path / "twin.json")
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    with pytest.raises(ClinicError, match="No space"):
+        write(set_b(new) + set_b(settings))
+    assert settings.read_text() == '{"a": 1}'
+    assert not new.parent.exists()
+
+
+def test_one_read_only_file_keeps_all_from_changing(settings, tmp_path):
     locked = tmp_path / "locked.json"
     locked.write_text("{}")
     locked.chmod(0o444)

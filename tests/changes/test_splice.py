@@ -34,6 +34,11 @@ CASES = {
         r'{"a": [1, "\"], \"b\": [\""]}',
     ),
     "yaml: a new patch file": ("# mine\n[]\n", Append("p.yml", (), ROW), "# mine\n" + ROW_TEXT),
+    "yaml: a comment in an empty list": (
+        "[\n # c\n]\n",
+        Append("p.yml", (), ROW),
+        "# c\n" + ROW_TEXT,
+    ),
     "yaml: comments only": ("# mine", Append("p.yml", (), ROW), "# mine\n" + ROW_TEXT),
     "yaml: indented": ("  - id: a", Append("p.yml", (), {"id": "b"}), "  - id: a\n  - id: b\n"),
     "yaml: flow": (
@@ -62,11 +67,26 @@ CASES = {
         Set("c.toml", ("n",), 3),
         "# c\na = 1\nn = 3\n\n[t]\nb = 2\n",
     ),
+    "toml: a comment stays with its table": (
+        "[s.a]\nc = 1\n\n# about b\n[s.b]\n",
+        Set("c.toml", ("s", "a", "enabled"), False),
+        "[s.a]\nc = 1\nenabled = false\n\n# about b\n[s.b]\n",
+    ),
+    "toml: the first key": (
+        "#:schema x\n\n# about t\n[t]\n",
+        Set("c.toml", ("n",), 3),
+        "#:schema x\n\nn = 3\n# about t\n[t]\n",
+    ),
+    "toml: between scattered tables": (
+        "[[h]]\n[s.ab]\n[s.a]\n[[h]]\n",
+        Set("c.toml", ("s", "a", "n"), 3),
+        "[[h]]\n[s.ab]\n[s.a]\nn = 3\n[[h]]\n",
+    ),
     "toml: replace": ("n = 5  # five\n", Set("c.toml", ("n",), 4), "n = 4  # five\n"),
     "toml: a table with a subtable": (
         '[s."a.b"]\nc = 1\n[s."a.b".env]\nK = "v"\n',
         Set("c.toml", ("s", "a.b", "enabled"), False),
-        '[s."a.b"]\nc = 1\nenabled = false\n\n[s."a.b".env]\nK = "v"\n',
+        '[s."a.b"]\nc = 1\nenabled = false\n[s."a.b".env]\nK = "v"\n',
     ),
     "toml: a scattered array of tables": (
         '[[skills.config]]\nname = "x"\n[t]\n',
@@ -82,6 +102,16 @@ CASES = {
         "---\nx: false # no\n---\n",
         Set("S.md", ("x",), True),
         "---\nx: true # no\n---\n",
+    ),
+    "front matter: a quoted key": (
+        '---\n"x" : no\n---\n',
+        Set("S.md", ("x",), True),
+        "---\nx: true\n---\n",
+    ),
+    "front matter: not YAML": (
+        "---\na: b: c\n---\n",
+        Set("S.md", ("x",), True),
+        "---\na: b: c\nx: true\n---\n",
     ),
     "front matter: none": ("Text\n", Set("S.md", ("x",), True), "---\nx: true\n---\nText\n"),
     "rules": ("# mine\na()", Append("d.rules", (), "b()"), "# mine\na()\nb()\n"),
@@ -120,6 +150,10 @@ def test_toml_that_is_written_inline_or_with_dots(text, edit):
         ('{"a": "x"}', Append("s.json", ("a",), 1), "cannot edit safely"),
         ('{"a": 1}', Set("s.json", ("a", "b"), 1), "cannot edit safely"),
         ("[1]", Set("s.json", ("a",), 1), "cannot edit safely"),
+        ("---\n  name: a\n---\n", Set("S.md", ("x",), True), "cannot edit safely"),
+        ("---\n{name: a}\n---\n", Set("S.md", ("x",), True), "cannot edit safely"),
+        ("---\nx:\n  false\n---\n", Set("S.md", ("x",), True), "cannot edit safely"),
+        ("--- # c\nname: a\n---\n", Set("S.md", ("x",), True), "cannot edit safely"),
         ("a: 1", Append("p.yml", (), ROW), "cannot edit safely"),
         ("- c: &x {n: 1}\n- c: *x\n", Set("p.yml", (1, "c", "n"), 2), "cannot edit safely"),
     ],
