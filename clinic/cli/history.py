@@ -30,7 +30,9 @@ def history(clear: bool, format_: str) -> None:
         return
     entries = store.load()
     if format_ == "json":
-        click.echo(msgspec.json.encode({"version": store.FORMAT_VERSION, "sessions": entries}))
+        click.echo(
+            msgspec.json.encode({"schema_version": store.FORMAT_VERSION, "sessions": entries})
+        )
         return
     click.echo(printable(f"Store: {store.location()}"))
     for folder, group in group_by(entries, lambda entry: entry.folder).items():

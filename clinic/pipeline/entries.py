@@ -13,7 +13,7 @@ from clinic.report import IndicatorResult, Status
 from clinic.stores.history import Entry
 
 _NOTHING = msgspec.Raw(msgspec.msgpack.encode(None))
-_JUDGE_ALL = frozenset({"K1", "K2", "A5"})
+_JUDGE_ALL = frozenset({"C9", "K1", "K2", "A5"})
 """In any other indicator, observing nothing means that the session has too little data."""
 _NAMES = msgspec.msgpack.Decoder(list[str])
 _IDLE = ("A1", "A2")

@@ -15,7 +15,7 @@ from clinic.pipeline.options import Options
 from clinic.records import Problem
 from clinic.report import FollowUp, IndicatorResult
 from clinic.stores import journal
-from clinic.stores.database import DamagedStoreError, UnavailableStoreError
+from clinic.stores.database import noting_faults
 from clinic.stores.history import Entry
 from clinic.stores.journal import Change
 
@@ -101,13 +101,10 @@ def _record(
 def _changes(options: Options, problems: list[Problem]) -> list[Change]:
     """Those that were made in the home that is being read."""
     home = _sole_home(options)
-    if options.isolated or not home:
-        return []
-    try:
-        return [change for change in journal.load() if change.home == home]
-    except (DamagedStoreError, UnavailableStoreError) as error:
-        problems.append(Problem(str(journal.location()), str(error)))
-        return []
+    if home and not options.isolated:
+        with noting_faults(journal.location(), problems):
+            return [change for change in journal.load() if change.home == home]
+    return []
 
 
 def _sole_home(options: Options) -> str | None:

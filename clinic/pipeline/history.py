@@ -3,7 +3,6 @@
 import struct
 from array import array
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import chain
 from math import inf
@@ -19,11 +18,13 @@ from clinic.pipeline.workers import Task
 from clinic.records import Problem, Role
 from clinic.report import SessionSummary
 from clinic.stores import history
-from clinic.stores.database import DamagedStoreError, UnavailableStoreError
+from clinic.stores.database import noting_faults
 from clinic.stores.history import Entry
 
 _LANDMARKS = 64
 """A copy of a twentieth of a session holds one of this many in 96 cases of 100."""
+_POOLED = ("K3", "A3", "A5")
+"""A finding of these takes several sessions, and would lapse as their logs are deleted."""
 
 
 class History:
@@ -37,8 +38,7 @@ class History:
         self._folders: dict[str, str] = {}
         self._stored: dict[tuple[str, str], Entry] = {}
         self.is_kept = False
-        is_off = options.variable(history.OFF_SWITCH).lower() not in ("", "0", "false", "no")
-        if options.reads_own_home and not options.isolated and not is_off:
+        if options.reads_own_home and not (options.isolated or options.is_set(history.OFF_SWITCH)):
             self._load(problems)
         live = {(s.summary.harness, s.summary.id) for _t, d in gathered for s in d.sessions}
         self._gone = [entry for key, entry in self._stored.items() if key not in live]
@@ -61,13 +61,15 @@ class History:
         passing = {
             r.rule for r in rulings if is_narrowed and not isinstance(r.indicator, SessionIndicator)
         }
+        lasting = {r.rule for r in rulings if r.indicator.id in _POOLED}
         entries, to_keep = [], {}
         for entry, is_whole in self._live(rulings):
-            entries.append(entry)
             if self.is_kept and is_whole:
-                to_keep[entry.harness, entry.id] = self._merged(entry, passing)
+                kept = to_keep[entry.harness, entry.id] = self._merged(entry, passing, lasting)
+                entry.found = entry.found | kept.found
+            entries.append(entry)
         if new := [entry for key, entry in to_keep.items() if entry != self._stored.get(key)]:
-            with _using_store(problems):
+            with noting_faults(history.location(), problems):
                 history.save(new)
         return entries + self._past
 
@@ -75,7 +77,7 @@ class History:
         (home,) = self._options.resolved_homes()
         self._home = str(home.path)
         self._folders = {name: str(a.log_folders(home)[0]) for name, a in ADAPTERS.items()}
-        with _using_store(problems):
+        with noting_faults(history.location(), problems):
             own = (e for e in history.load() if e.folder == self._folders.get(e.harness))
             self._stored = {(entry.harness, entry.id): entry for entry in own}
             self.is_kept = True
@@ -115,12 +117,12 @@ class History:
         earlier = self._stored.get((fork.harness, fork.id))
         return replace(earlier, used=fork.used) if earlier else replace(fork, comparable=False)
 
-    def _merged(self, entry: Entry, passing: set[str]) -> Entry:
+    def _merged(self, entry: Entry, passing: set[str], lasting: set[str]) -> Entry:
         """What other runs found in the same work still holds, under their rules."""
         found = {rule: value for rule, value in entry.found.items() if rule not in passing}
         old = self._stored.get((entry.harness, entry.id))
         if old and _extent(old) == _extent(entry):
-            found = old.found | found
+            found = old.found | found | {rule: True for rule in lasting if old.found.get(rule)}
         return replace(entry, found=found)
 
     def _in_scope(self, entries: Sequence[Entry]) -> Iterator[Entry]:
@@ -137,14 +139,6 @@ class History:
                 is_whole = (started, ended) == (entry.started, entry.ended)
                 comparable = entry.comparable and is_whole
                 yield replace(entry, started=started, ended=ended, comparable=comparable)
-
-
-@contextmanager
-def _using_store(problems: list[Problem]) -> Iterator[None]:
-    try:
-        yield
-    except (DamagedStoreError, UnavailableStoreError) as error:
-        problems.append(Problem(str(history.location()), str(error)))
 
 
 def _extent(entry: Entry) -> tuple[float, float, int, int]:

@@ -40,6 +40,9 @@ class Options(Struct, frozen=True, kw_only=True):
     def variable(self, name: str) -> str:
         return "" if self.isolated else os.environ.get(name, "")
 
+    def is_set(self, switch: str) -> bool:
+        return self.variable(switch).lower() not in ("", "0", "false", "no")
+
     def resolved_homes(self) -> list[Home]:
         """The homes that are folders on this machine. Only their settings are read or changed."""
         if self.reads_own_home:

@@ -19,7 +19,7 @@ class PromptMemory:
         self._problems = problems
         self._persists = False
         self.salt: bytes | None = None
-        if options.variable(fingerprints.OFF_SWITCH).lower() in ("", "0", "false", "no"):
+        if not options.is_set(fingerprints.OFF_SWITCH):
             self.salt = fingerprints.new_salt()
             if not options.isolated:
                 with self._using_store():

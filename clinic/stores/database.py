@@ -7,6 +7,7 @@ from pathlib import Path
 
 from clinic.errors import ClinicError
 from clinic.i18n import _
+from clinic.records import Problem
 
 _LOCK_SECONDS = 30
 
@@ -35,6 +36,15 @@ def transaction(path: Path, schema: Sequence[str], version: int) -> Iterator[sql
         raise (DamagedStoreError if _is_damage(error) else UnavailableStoreError)(
             message
         ) from error
+
+
+@contextmanager
+def noting_faults(path: Path, problems: list[Problem]) -> Iterator[None]:
+    """For a store that a run can do without."""
+    try:
+        yield
+    except (DamagedStoreError, UnavailableStoreError) as error:
+        problems.append(Problem(str(path), str(error)))
 
 
 def _create(database: sqlite3.Connection, path: Path, schema: Sequence[str], version: int) -> None:

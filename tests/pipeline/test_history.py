@@ -18,6 +18,8 @@ from clinic.fixtures.script import (
     Use,
     Wait,
 )
+from clinic.followup import measures
+from clinic.indicators.registry import INDICATORS
 from clinic.pipeline.assemble import build_report
 from clinic.pipeline.follow_up import read_record
 from clinic.pipeline.options import Options
@@ -118,6 +120,21 @@ def test_narrower_and_repeated_runs_write_nothing(home, monkeypatch):
     run(only=("E1",))
     assert not subjects(run(since=NOW - timedelta(2.5)), "K3")
     run(since=NOW - timedelta(7.5))
+
+
+def test_a_recurring_failure_is_not_forgotten_as_its_logs_go_one_by_one(home):
+    failing = [Ask(), Run("just test", "bash: just: command not found", 127), Say()]
+    scripts = [Script(str(n), failing if n < 3 else WORK, days_ago=9 - n) for n in range(8)]
+    truth = write_home(home, "codex", scripts)
+    rule = measures.rule(INDICATORS["K3"]())
+    for session in truth.sessions:
+        assert [each.found[rule] for each in known()] == [True] * 3 + [False] * 5
+        session.log.unlink()
+
+
+def test_a_session_without_heavy_context_counts_in_its_rate(home):
+    write_home(home, "codex", [Script("light", WORK)])
+    assert known()[0].found[measures.rule(INDICATORS["C9"]())] is False
 
 
 def test_other_thresholds_leave_what_was_found_alone(home):
