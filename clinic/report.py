@@ -371,6 +371,7 @@ class FollowUp(Struct, kw_only=True):
     """An applied change, judged on the metric that it was meant to move."""
 
     change: str
+    prescription: str
     indicator: str
     harness: str
     applied: datetime

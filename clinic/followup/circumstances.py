@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from math import inf
 
 from clinic.followup.sessions import Split
 from clinic.followup.verdicts import MIN_SESSIONS
 from clinic.i18n import N_, _
 from clinic.stores.history import Entry
+from clinic.stores.journal import Change
 
 _NOTABLE_SHIFT = 0.3
 """The share of sessions that would have to change for the two mixes to be alike."""
@@ -17,7 +19,9 @@ _VERSION = N_("The harness's version changed: {shifts}.")
 _PROJECT = N_("The mix of projects changed: {shifts}.")
 
 
-def also_changed(sides: Split, titles: Mapping[str, str]) -> Iterator[str]:
+def also_changed(
+    sides: Split, titles: Mapping[str, str], changes: Sequence[Change]
+) -> Iterator[str]:
     if min(len(sides.before), len(sides.after)) < MIN_SESSIONS:
         return
 
@@ -41,6 +45,18 @@ def also_changed(sides: Split, titles: Mapping[str, str]) -> Iterator[str]:
             old=old,
             new=new,
         )
+    sessions = [*sides.before, *sides.after]
+    if ids := [str(change.id) for change in changes if _divides(change, sessions)]:
+        yield _(
+            "These changes were applied or undone in the same period: {ids}.", ids=", ".join(ids)
+        )
+
+
+def _divides(change: Change, sessions: Sequence[Entry]) -> bool:
+    """Whether some sessions began with the change in force, and others without."""
+    start, end = change.time.timestamp(), change.undone.timestamp() if change.undone else inf
+    reached = (session for session in sessions if change.harness in ("", session.harness))
+    return len({start <= session.started < end for session in reached}) > 1
 
 
 def _mix(sessions: Sequence[Entry], trait: Callable[[Entry], str]) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """A whole comparison, at a moment or at an applied change."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,7 +11,6 @@ from clinic.followup.circumstances import also_changed
 from clinic.followup.measures import Measure
 from clinic.followup.sessions import Split, split
 from clinic.followup.verdicts import judge_all, judge_target
-from clinic.i18n import _
 from clinic.indicators.base import Indicator
 from clinic.records import Problem
 from clinic.report import FollowUp, Metric
@@ -36,6 +35,7 @@ class Comparison(Struct, kw_only=True):
     change: str | None = None
     target: str | None = None
     """The name of the metric that the change was meant to move."""
+    undone: datetime | None = None
     sessions: Counts
     metrics: list[Metric]
     also_changed: list[str]
@@ -58,7 +58,7 @@ def compare_at(record: Record, at: datetime) -> Comparison:
         at=at,
         sessions=_counts(sides),
         metrics=judge_all(sides, measures.main_measures(), measures.rates(record.indicators)),
-        also_changed=[*also_changed(sides, record.titles), *_other_changes(record, sides, None)],
+        also_changed=list(also_changed(sides, record.titles, record.changes)),
     )
 
 
@@ -69,9 +69,10 @@ def compare_change(record: Record, change: Change) -> Comparison:
         at=change.time,
         change=str(change.id),
         target=target.name,
+        undone=change.undone,
         sessions=_counts(sides),
         metrics=judge_all(sides, main, rates, target),
-        also_changed=[*also_changed(sides, record.titles), *_other_changes(record, sides, change)],
+        also_changed=_besides(record, sides, change),
     )
 
 
@@ -79,11 +80,12 @@ def follow_up(record: Record, change: Change) -> FollowUp:
     sides = _sides(record, change)
     return FollowUp(
         change=str(change.id),
+        prescription=change.prescription,
         indicator=change.indicator,
         harness=change.harness,
         applied=change.time,
         metric=judge_target(sides, _target(record, change)),
-        also_changed=[*also_changed(sides, record.titles), *_other_changes(record, sides, change)],
+        also_changed=_besides(record, sides, change),
     )
 
 
@@ -108,19 +110,6 @@ def _counts(sides: Split) -> Counts:
     return Counts(len(sides.before), len(sides.after), sides.straddling, sides.incomplete)
 
 
-def _other_changes(record: Record, sides: Split, judged: Change | None) -> Iterator[str]:
-    if not (sides.before and sides.after):
-        return
-    first = min(session.started for session in sides.before)
-    last = max(session.started for session in sides.after)
-    harnesses = {"", *(session.harness for session in (*sides.before, *sides.after))}
-    others = [
-        str(change.id)
-        for change in record.changes
-        if change != judged
-        and not change.undone
-        and change.harness in harnesses
-        and first < change.time.timestamp() <= last
-    ]
-    if others:
-        yield _("These changes were applied in the same period: {ids}.", ids=", ".join(others))
+def _besides(record: Record, sides: Split, change: Change) -> list[str]:
+    others = [other for other in record.changes if other != change]
+    return list(also_changed(sides, record.titles, others))

@@ -6,6 +6,7 @@ from clinic.followup.comparison import Comparison
 from clinic.followup.verdicts import MIN_SESSIONS, amount, difference
 from clinic.report import Metric, Side, Trend, Unit
 
+_MOMENT = "%Y-%m-%d %H:%M %Z"
 _HEADINGS = ("", "Verdict", "Before", "After", "Change", "Interval")
 _LEGEND = (
     "Sessions are counted in brackets. Dollars are those of a typical session; an indicator's",
@@ -30,10 +31,12 @@ def lines(comparison: Comparison) -> Iterator[str]:
 
 def _heading(comparison: Comparison) -> Iterator[str]:
     counts = comparison.sessions
-    moment = f"{comparison.at:%Y-%m-%d %H:%M %Z}"
+    moment = f"{comparison.at:{_MOMENT}}"
     if comparison.change:
         moment = f"change {comparison.change}, applied {moment}"
     yield f"Sessions before and after {moment}: {counts.before:,} and {counts.after:,}"
+    if comparison.undone:
+        yield f"It was undone {comparison.undone:{_MOMENT}}, so later sessions do not count."
     if counts.straddling:
         yield f"Left out, as they ran across that moment: {counts.straddling:,}"
     if counts.incomplete:

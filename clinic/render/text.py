@@ -8,7 +8,7 @@ from clinic.i18n import _, usd
 from clinic.render import wording as say
 from clinic.render.commands import apply_command, show_command
 from clinic.render.outline import IN_FULL, Outline, outline
-from clinic.report import Finding, IndicatorResult, Prescription, Report, Severity
+from clinic.report import Finding, FollowUp, IndicatorResult, Prescription, Report, Severity
 
 _FEW_INDICATORS = 3
 _MAX_ROWS = 4
@@ -156,12 +156,21 @@ def _withdrawn(report: Report) -> Iterator[Line]:
 
 
 def _follow_up(report: Report) -> Iterator[Line]:
-    changes = [(each.change, say.label(each.metric.verdict)) for each in report.follow_up]
+    changes = [_judged_change(each) for each in report.follow_up]
     lessons = [(row.subject, row.label) for row in report.prevention if row.lessons]
     for heading, rows in ((_("Did the changes work?"), changes), (_("Lessons"), lessons)):
         if rows:
             yield Line(heading, "bold")
             yield from _some([Line(say.joined(*row), lead="  ") for row in rows])
+
+
+def _judged_change(change: FollowUp) -> list[str]:
+    metric = change.metric
+    parts = [change.change, change.prescription, say.label(metric.verdict), metric.label]
+    if change.also_changed:
+        caveat = _("Other things changed too: clinic compare {id}", id=change.change)
+        return [*parts, metric.summary, caveat]
+    return [*parts, metric.summary]
 
 
 def _quiet(parts: Outline, detailed: bool) -> Iterator[Line]:

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from clinic.cli import clinic
 from clinic.fixtures import NOW, write_home
-from clinic.fixtures.script import Ask, Read, Say, Script
+from clinic.fixtures.script import Ask, Read, Run, Say, Script
 from clinic.stores import journal
 
 AT = NOW - timedelta(20)
@@ -66,6 +66,26 @@ def test_a_change_gets_the_same_verdict_from_the_command_and_the_report(slimmed)
     assert "Meant to move: Cost per request. Verdict: better." in call("compare", "1")
     assert "was made in" in call("compare", "3", status=2)
     assert data("report", "--only", "E1")["follow_up"] == []
+
+
+def test_a_change_is_followed_from_its_applying_to_its_undoing(home):
+    def write(first, size):
+        steps = [Ask(), *(Run(f"make part{n}", "x" * size) for n in range(6)), Say()]
+        scripts = [Script(f"{first} {n}", steps, days_ago=first + n) for n in range(10)]
+        return write_home(home, "claude-code", scripts)
+
+    earlier = write(25, 25_000)
+    call("report")
+    call("apply", "E3-claude-code-shell", "--yes", "--now", AT)
+    assert "10 more needed" in call("compare", "1")
+    for session in earlier.sessions:
+        session.log.unlink()
+    write(1, 100)
+    verdict = "1 · E3-claude-code-shell · Better · E3 Oversized results · From 100.0% in 10"
+    assert verdict in call("report")
+    assert data("compare", "1")["metrics"][0]["verdict"] == "better"
+    call("undo", "1")
+    assert "It was undone" in call("compare", "1")
 
 
 def test_a_damaged_journal_does_not_stop_the_report(slimmed):

@@ -119,6 +119,16 @@ def test_what_else_changed_is_named():
     assert "7" in changes
 
 
+@pytest.mark.parametrize(
+    ("applied", "undone", "is_named"),
+    [(-99, None, False), (-99, -98, False), (-99, 5, True), (-8, -3, True), (50, None, False)],
+)
+def test_another_change_is_named_if_it_held_for_only_some_sessions(applied, undone, is_named):
+    time, undone = AT + timedelta(hours=applied), undone and AT + timedelta(hours=undone)
+    known = record(before(10) + after(10), [change("A1", time=time, undone=undone)])
+    assert bool(compare_at(known, AT).also_changed) is is_named
+
+
 def test_a_change_is_judged_on_its_own_harness_and_metric():
     own = before(12, found={E3: True}) + after(12, found={E3: False})
     others = after(50, harness="dsh", found={E3: True})

@@ -81,6 +81,7 @@ def full(month):
     )
     month.follow_up = [
         FollowUp(
+            prescription="E3-codex-shell",
             change="Longer cache",
             indicator="C8",
             harness="codex",
