@@ -7,30 +7,50 @@ MASK = "[secret]"
 LABEL_CHARS = 160
 
 _SECRET_NAME = (
-    r"(?:password|passwd|passphrase|secret|token|credentials?|cookie|authorization"
-    r"|(?:api|access|private|secret|auth)[_-]?key|_key|_pwd|_pass|_auth)"
+    r"(?:password|passwd|passphrase|secret|token|credentials?|cookie|authorization|密码|密钥|令牌"
+    r"|(?:api|access|private|secret|auth|account)[ _-]?key|_key|[_;]pwd|_pass|_auth|_pat"
+    r"|(?-i:(?:PASSWORD|SECRET|TOKEN|_KEY)(?:_[A-Z0-9]{1,20}){1,3}|SECRETS|_KEYS|\bPASS(?==)))"
 )
-_VALUE = r"""(?:\\?"[^"\n]{1,500}"|'[^'\n]{1,500}'|(?:(?:bearer|basic|token) )?[^\s"',;&]+)"""
+_ASSIGNED = r"""\\?["']?\]?[ \t]*(?>: str =|:=|=>|[:=：])[ \t]*"""
+_QUOTED = r"""\\?"[^"\n]{1,500}"|'[^'\n]{1,500}'"""
+_VALUE = rf"""(?:{_QUOTED}|(?:(?:bearer|basic|token) )?[^\s"']*[^\s"',;])"""
+# After a mere space, as in "the token expired", only letters mixed with digits are taken for one.
+_UNLIKE_A_WORD = r"""["']?(?=[^\s"']{0,64}\d)(?=[^\s"']{0,64}[a-z])[^\s"']{6,}["']?"""
+_PASSWORD_OPTIONS = {
+    "curl": "-u ?|--user[ =]",
+    r"mysql\w*|sshpass|(?:docker|podman|az) login|mongo\w*": "-p ?",
+    "redis-cli": "-a ",
+    "openssl": "pass:",
+}
 # In each pattern the group `keep`, if there is one, is the part that gives the secret its context.
 _SECRETS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}KEY-----|\Z)",
-        r"(?P<keep>://)[^\s/@]{1,300}(?=@)",
+        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]{0,30}-----|\Z)",
+        r"""(?P<keep>://)(?:[\w.-]{0,64}:(?!\d+/)[^\s"']{1,300}|[^\s/]{1,300})(?=@)""",
         r"""(?P<keep>://[^\s?"']{1,500}\?)[^\s"']+""",
+        r"""(?P<keep>hooks\.slack\.com/|/api/webhooks/|api\.telegram\.org/bot)[^\s"']+""",
+        r"""(?P<keep>\b(?:authorization|cookie): )(?=\S+[ =])[^"'\n]+""",
         r"(?P<keep>\b(?:bearer|basic) )(?=[\w.~+/=-]{0,64}[\d=_])[\w.~+/=-]{8,}",
-        rf"""(?P<keep>{_SECRET_NAME}\\?["']?[ \t]*[:=][ \t]*)(?!\[secret\]){_VALUE}""",
-        rf"(?P<keep>(?<!\S)--[a-z-]{{0,20}}{_SECRET_NAME} +)(?!-){_VALUE}",
-        r"(?P<keep>\bcurl\b[^\n]{0,300}? (?:-u|--user) +)\S+",
-        r"(?P<keep>\b(?:mysql\w*|sshpass)\b[^\n]{0,300}? -p ?)\S+",
+        rf"(?P<keep>{_SECRET_NAME}(?: provided)?{_ASSIGNED})(?!\[secret\]){_VALUE}",
+        r"(?P<keep><(?:password|secret|token|apikey)>)[^<\s]+(?=</)",
+        rf"(?P<keep>(?<!\S)--?[a-z-]{{0,20}}{_SECRET_NAME} +)(?!-){_VALUE}",
+        rf"(?P<keep>{_SECRET_NAME}(?: is)? +)(?!-){_UNLIKE_A_WORD}",
+        rf"(?P<keep>\b(?:with password|identified by) )(?:{_QUOTED})",
+        *(
+            rf"(?P<keep>\b(?:{program})\b[^\n]{{0,300}}? (?:{option}))(?:{_QUOTED}|\S+)"
+            for program, option in _PASSWORD_OPTIONS.items()
+        ),
+        rf"(?P<keep>\becho ){_VALUE}(?= ?\| ?(?:sudo (?-i:-S)|[^\n|]{{0,200}}--password-stdin))",
         r"\b(?:sk|pk|rk)[-_](?=[\w-]{0,64}\d)[\w-]{12,}",
-        r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_(?=[a-z]{30})|AIza)[\w-]{12,}",
+        r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|whsec_|pypi-AgE)[\w-]{12,}",
+        r"\b(?:(?:hf|npm)_[a-z0-9]{30,}|(?-i:hvs|ya29|SG)\.[\w-]{20}[\w.-]*)",
         r"\b(?-i:AKIA|ASIA)[A-Z0-9]{16}\b",
         r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
     )
 ]
 _ENDS_IN_SECRET_NAME = re.compile(rf"{_SECRET_NAME}$", re.IGNORECASE)
-_OPAQUE = re.compile(r"\b(?=[A-Za-z]{0,64}\d)[A-Za-z0-9]{20,}\b")
+_OPAQUE = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]{0,64}\d)[A-Za-z0-9]{20,}")
 _NUMBER = re.compile(r"\b(?=[a-f]{0,40}\d)[0-9a-f]{7,}\b|(?<![A-Za-z\d])\d+")
 _ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _UNPRINTABLE = re.compile(

@@ -19,6 +19,33 @@ from clinic.redact import label, mask_numbers, mask_secrets, printable
         "https://example.org/hook?sig=hunter2",
         "sk-" + "hunter2" * 3,
         "ghp_" + "hunter2" * 3,
+        "npm_" + "hunter2" * 5,
+        "docker login -u me -p hunter2 example.org",
+        "redis-cli -a hunter2 ping",
+        "sshpass -p 'two hunter2' ssh",
+        "openssl enc -pass pass:hunter2",
+        "curl -ume:hunter2 example.org",
+        "echo hunter2 | sudo -S ls",
+        "echo hunter2 | docker login --password-stdin",
+        "aws configure set aws_secret_access_key hunter2",
+        "SECRET_KEY_BASE=hunter2 rails s",
+        "GITHUB_PAT=hunter2",
+        "PASSWORD=a&b,hunter2",
+        "Server=db;Pwd=hunter2;",
+        "Cookie: theme=dark; sid=hunter2",
+        "Authorization: ApiKey hunter2",
+        "postgres://me:p@hunter2@db/app",
+        "postgres://me:a/hunter2@db/app",
+        "https://hooks.slack.com/services/T0/B0/hunter2",
+        "<password>hunter2</password>",
+        "password => 'hunter2'",
+        "os.environ['API_KEY'] = 'hunter2'",
+        "Incorrect API key provided: hunter2.",
+        "invalid token 'hunter2'",
+        "my password is hunter2",
+        "CREATE USER me IDENTIFIED BY 'hunter2'",
+        "数据库密码：hunter2",
+        "-----BEGIN PGP PRIVATE KEY BLOCK-----\nhunter2",
         "-----BEGIN PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----",
     ],
 )
@@ -33,6 +60,14 @@ def test_secrets_are_masked(text):
         "git push origin task-1234567890123",
         "a basic understanding",
         "mkdir -p a",
+        "GITHUB_TOKEN is not set",
+        "password authentication failed",
+        "Unexpected token '<'",
+        "MAX_OUTPUT_TOKENS=8000",
+        "--- PASS: TestCart",
+        "PWD=/srv/shop",
+        "http://localhost:3000/@vite/client",
+        "npm_config_registry is unset",
     ],
 )
 def test_ordinary_text_is_kept(text):
@@ -43,6 +78,7 @@ def test_a_label_is_one_short_line_without_anything_opaque():
     assert (
         label("\x1b[31merror:\x1b[0m\n bad key Zx81kQ0aLm29Pq7Rt5Uv3W") == "error: bad key [secret]"
     )
+    assert label("bad key acme_Zx81kQ0aLm29Pq7Rt5Uv3W") == "bad key acme_[secret]"
     assert len(label("word " * 500)) == 160
 
 
