@@ -5,6 +5,8 @@ from functools import lru_cache
 
 MASK = "[secret]"
 LABEL_CHARS = 160
+NAMED_SECRETS = frozenset({"env", "headers", "http_headers", "query_params", "set"})
+"""Tables of settings in which any value may be a secret, whatever its name."""
 
 _SECRET_NAME = (
     r"(?:password|passwd|passphrase|secret|token|credentials?|cookie|authorization|密码|密钥|令牌"

@@ -1,24 +1,21 @@
 """Working out what edits would do to their files, and showing it, without writing anything."""
 
 import difflib
-import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
-from clinic.adapters.documents import Computed, load
+from clinic.adapters.documents import load
+from clinic.adapters.masking import masker
 from clinic.changes.edits import Edit
 from clinic.changes.splice import splice
 from clinic.errors import ClinicError
-from clinic.redact import MASK, is_secret_name, mask_secrets, printable
+from clinic.redact import mask_secrets, printable
 
 _BOM = "\ufeff"
 _CONTEXT_LINES = 2
-_HOLD_SECRETS = frozenset({"env", "headers", "http_headers", "args", "url", "query_params", "set"})
-_SHORTEST_SECRET = 6
 
 
 class Rewrite(Struct, frozen=True):
@@ -64,36 +61,17 @@ def _rewrite(path: Path, edits: list[Edit]) -> Rewrite | None:
         new = splice(new, edit)
     if new == old:
         return None
-    secrets = set(_secrets(load(edits[0].path, old))) - {str(edit.value) for edit in edits}
+    edited = {str(part) for edit in edits for part in (*edit.keys[-1:], edit.value)}
+    mask = masker(load(edits[0].path, old), keep=edited)
     after = _BOM * whole.startswith(_BOM) + new
-    return Rewrite(path, before, after.encode(), _diff(path, old, new, secrets))
+    return Rewrite(path, before, after.encode(), _diff(path, old, new, mask))
 
 
-def _diff(path: Path, old: str, new: str, secrets: set[str]) -> str:
+def _diff(path: Path, old: str, new: str, mask: Callable[[str], str]) -> str:
     def lines(text: str) -> list[str]:
-        for secret in sorted(secrets, key=len, reverse=True):
-            text = text.replace(secret, MASK)
-        return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+        return mask(text).replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
     diff = difflib.unified_diff(
         lines(old), lines(new), str(path), str(path), n=_CONTEXT_LINES, lineterm=""
     )
     return printable("\n".join(map(mask_secrets, diff)))
-
-
-def _secrets(value: Any, *, is_secret: bool = False) -> Iterator[str]:
-    """The texts in a document that may be secrets by where they stand, whatever they look like."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            holds = is_secret or key in _HOLD_SECRETS or is_secret_name(key)
-            yield from _secrets(item, is_secret=holds)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _secrets(item, is_secret=is_secret)
-    elif is_secret and isinstance(value, str | Computed):
-        text = value if isinstance(value, str) else value.expression
-        spellings = {
-            *text.split(),
-            *(json.dumps(text, ensure_ascii=a)[1:-1] for a in (True, False)),
-        }
-        yield from (s for s in spellings if len(s) >= _SHORTEST_SECRET and not s.isdigit())

@@ -28,14 +28,15 @@ def show(locator: str, raw: bool, offset: int, limit: int) -> None:
     LOCATOR is path#L12 or path#L12-L40, as a report gives it, or a path for the whole file.
     """
     from clinic.errors import ClinicError
-    from clinic.logs import excerpt, paths
+    from clinic.logs import paths
+    from clinic.render import evidence
 
-    whole = excerpt.Locator.parse(locator)
-    page = excerpt.Locator(paths.canonical(whole.path), whole.first + offset, whole.last)
+    whole = evidence.Locator.parse(locator)
+    page = evidence.Locator(paths.canonical(whole.path), whole.first + offset, whole.last)
     if page.last is not None and page.first > page.last:
         raise ClinicError(f"--offset {offset} is past the end of the range.")
-    for number, line in excerpt.read_lines(page):
+    for number, line in evidence.read_lines(page):
         if number >= page.first + limit:
             click.echo(f"There is more: add --offset {offset + limit}.", err=True)
             break
-        click.echo(excerpt.raw(line) if raw else f"── L{number} ──\n{excerpt.readable(line)}")
+        click.echo(evidence.raw(line) if raw else f"── L{number} ──\n{evidence.readable(line)}")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from clinic.errors import ClinicError
 from clinic.i18n import _, speaking
-from clinic.logs.excerpt import Locator, read_lines, readable
+from clinic.render.evidence import Locator, read_lines, readable
 from clinic.report import Report
 
 _FINDINGS_PER_INDICATOR = 10

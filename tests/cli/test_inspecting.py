@@ -48,6 +48,55 @@ def test_show_masks_secrets_and_disarms_escape_codes(tmp_path, flags):
     assert [bad for bad in ("hunter2", "\x1b", "\x9b") if bad in shown] == []
 
 
+SETTINGS = {
+    "a.json": json.dumps(
+        {
+            "atlas-server": {
+                "args": ["atlas-server", "--login", "hushlisted"],
+                "env": {"ACCESS": 'hushé "two" hush', "PIN": 4711},
+                "headers": {"X-Team": "hush"},
+                "timeout": 30,
+            }
+        },
+        indent=2,
+    ),
+    "a.toml": """[atlas-server]
+http_headers = { X-Team = "hush", PIN = 4711 }
+env.DOTTED = 'hush'
+timeout = 30
+[other.env]
+ACCESS = '''
+hush, on a line
+'''
+""",
+    "a.YAML": """- name: atlas-server
+  headers: {X-Team: hush, PIN: 4711}
+  env:
+    ACCESS: hush, and hush
+    QUOTED: 'it''s hush'
+    FOLDED: >
+      hushfolded
+  timeout: 30
+""",
+}
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_show_masks_what_settings_hand_to_a_server(tmp_path, name, newline):
+    (tmp_path / name).write_text(SETTINGS[name], encoding="utf-8-sig", newline=newline)
+    lines = range(1, len(SETTINGS[name].splitlines()) + 1)
+    shown = "".join(run("show", f"{tmp_path / name}#L{n}", "--raw").stdout for n in lines)
+    assert [secret for secret in ("hush", "4711") if secret in shown] == []
+    assert all(kept in shown for kept in ("atlas-server", "X-Team", "ACCESS", " 30"))
+
+
+def test_show_refuses_settings_that_it_cannot_mask(tmp_path):
+    (tmp_path / "a.toml").write_text("[env\nACCESS = 'hush'")
+    result = run("show", tmp_path / "a.toml")
+    assert (result.exit_code, result.stdout, "cannot be parsed" in result.stderr) == (2, "", True)
+
+
 @pytest.mark.parametrize(
     ("ending", "message"),
     [

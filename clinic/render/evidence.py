@@ -2,17 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
 import msgspec
 
+from clinic.adapters import documents
+from clinic.adapters.masking import masker
 from clinic.errors import ClinicError
 from clinic.logs.reader import LogReader, without_lone_surrogates
-from clinic.redact import MASK, is_secret_name, mask_secrets, printable
+from clinic.redact import MASK, NAMED_SECRETS, is_secret_name, mask_secrets, printable
 
 _LOCATOR = re.compile(r"(.+?)(?:#L(\d{1,12})(?:-L?(\d{1,12}))?)?", re.DOTALL | re.IGNORECASE)
 _CREDENTIAL_FILES = re.compile(r"(?:^|[/\\])(?:\.credentials\.\w+|auth\.json|\.env(?:\.\w+)?)$")
+_WHOLE_ROW = re.compile(rb'\{\s*".*\}')
 _BLOB = re.compile(r"[A-Za-z0-9+/=_-]{300,}")
 _MAX_VALUE_CHARS = 4000
 
@@ -37,6 +40,7 @@ class Locator(msgspec.Struct, frozen=True):
 def read_lines(locator: Locator) -> Iterator[tuple[int, bytes]]:
     if _CREDENTIAL_FILES.search(locator.path):
         raise ClinicError(f"{locator.path} holds credentials; clinic does not open it.")
+    mask = _settings_masker(locator.path)
     reader = LogReader()
     number, found = 0, False
     with closing(reader.lines(locator.path)) as lines:
@@ -45,10 +49,25 @@ def read_lines(locator: Locator) -> Iterator[tuple[int, bytes]]:
                 return
             if number >= locator.first:
                 found = True
-                yield number, line
+                yield number, mask(line.decode(errors="replace")).encode() if mask else line
     if not found:
         cause = reader.problems[0].reason if reader.problems else f"it ends at line {number}"
         raise ClinicError(f"{locator.path} has no line {locator.first}: {cause}.")
+
+
+def _settings_masker(path: str) -> Callable[[str], str] | None:
+    """One line of a settings file does not tell whether it stands under `env`."""
+    if documents.syntax(path) not in ("json", "toml", "yml"):
+        return None
+    with closing(LogReader().lines(path)) as lines:
+        _number, first = next(lines, (0, b""))
+        if _WHOLE_ROW.fullmatch(first.strip()):
+            return None
+        text = b"".join([first, *(line for _number, line in lines)]).decode(errors="replace")
+    try:
+        return masker(documents.load(path, text))
+    except ValueError:
+        raise ClinicError(f"{path} cannot be parsed, so its secrets cannot be masked.") from None
 
 
 def raw(line: bytes) -> str:
@@ -74,8 +93,7 @@ def readable(line: bytes) -> str:
 
 def _masked(value: object, name: str = "") -> object:
     if isinstance(value, dict):
-        # Whatever its name, a variable or header that is handed to a server may be a secret.
-        hidden = name in ("env", "headers")
+        hidden = name in NAMED_SECRETS or is_secret_name(name)
         return {k: MASK if hidden else _masked(inner, k) for k, inner in value.items()}
     if isinstance(value, list):
         before = [
