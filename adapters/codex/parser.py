@@ -56,6 +56,7 @@ class _Thread:
         self.copies = Copies(self.events)
         self.row = rows.Row()
         self.tools: dict[str, ToolSchema] = {}
+        self.approval_policies: set[str] = set()
 
     def read(self, line: int, row: rows.Row) -> bool:
         if not row.payload:
@@ -88,6 +89,11 @@ class _Thread:
             session.provides |= {Feed.USAGE, Feed.FINAL_OUTPUT}
         if Plan in types:
             session.provides.add(Feed.PLANS)
+        # Questions are only inferred, so their absence is certain only where none can be asked.
+        if self.approval_policies == {"never"}:
+            session.provides.add(Feed.APPROVALS)
+        elif self.approval_policies:
+            session.glimpses.add(Feed.APPROVALS)
         return [session]
 
     def header(self, data: rows.Header) -> None:
@@ -128,7 +134,7 @@ class _Thread:
         self.operations.asks_on_request = data.approval_policy == "on-request"
         self.operations.reviews_automatically = data.approvals_reviewer not in (None, "user")
         if data.approval_policy:
-            self.session.provides.add(Feed.APPROVALS)
+            self.approval_policies.add(str(data.approval_policy))
 
     def usage_record(self, data: rows.UsageRecord) -> None:
         self.responses.record(data)

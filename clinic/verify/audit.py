@@ -81,7 +81,9 @@ def _expected_statuses(
         return {Status.FINDING}
     if indicator != suite.indicator:
         return {Status.CLEAR, Status.INSUFFICIENT, Status.NOT_LOGGED}
-    if harness in suite.not_logged:
+    if harness in suite.not_logged or (
+        harness in suite.logged_in_part and isinstance(scenario, Quiet)
+    ):
         return {Status.NOT_LOGGED}
     return {Status(scenario.status) if isinstance(scenario, Quiet) else Status.FINDING}
 

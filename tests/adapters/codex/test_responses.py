@@ -116,9 +116,17 @@ def test_freed_tokens_are_not_guessed():
     assert session.own(Compaction)[0].freed_tokens is None
 
 
+def test_only_a_session_that_cannot_ask_is_known_not_to_have_asked():
+    def under(policy):
+        return r.parse_files(r.write([r.header(), r.turn(), r.settings(approval_policy=policy)]))
+
+    assert Feed.APPROVALS in under("never").provides
+    assert Feed.APPROVALS in under("on-request").glimpses - under("on-request").provides
+
+
 def test_feeds_follow_the_rows():
     assert not r.parse().provides & {Feed.USAGE, Feed.PLANS, Feed.TOOL_SURFACE, Feed.RETRIES}
-    assert r.parse(*WORK).provides >= {Feed.USAGE, Feed.FINAL_OUTPUT, Feed.APPROVALS}
+    assert r.parse(*WORK).provides >= {Feed.USAGE, Feed.FINAL_OUTPUT}
 
 
 def test_a_count_that_disagrees_with_its_record_is_no_second_request():
