@@ -21,6 +21,7 @@ LAST_SECOND = 32_503_680_000
 
 _FREE_TEXT_ARGUMENTS = frozenset({"description", "justification"})
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_NO_OUTPUT = re.compile(r"(?:\((?:\w+ completed with )?no output\))?")
 _ERROR_WINDOW = 4000
 _LOOKS_LIKE_AN_ERROR = re.compile(
     r"(?:error|exception|fatal|panic)(?:\[\w+\])?:|\berr!|^\W*(?:error|fail(?:ed)?)\b"
@@ -70,7 +71,7 @@ def settle(call: ToolCall, outcome: Outcome, result: str, *, line: int, time: fl
     call.result_line = line
     call.ended = time
     if outcome in (Outcome.OK, Outcome.UNKNOWN):
-        call.result_hash = hash_text(result) if result else 0
+        call.result_hash = 0 if _NO_OUTPUT.fullmatch(result) else hash_text(result)
         return
     if len(result) > 2 * _ERROR_WINDOW:
         result = f"{result[:_ERROR_WINDOW]}\n{result[-_ERROR_WINDOW:]}"

@@ -36,7 +36,9 @@ _SOURCE_BY_OPENING = {
 }
 _OPENING = re.compile(r"\s*(" + "|".join(map(re.escape, _SOURCE_BY_OPENING)) + ")")
 # The person's own words may follow one of these in the same block.
-_PREAMBLE = re.compile(r"\s*<(system-reminder|ide_[a-z_]{1,30})>(?:.*?</\1>\s*|.*)", re.DOTALL)
+_PREAMBLE = re.compile(
+    r"\s*<(system[-_][a-z]{1,30}|ide_[a-z_]{1,30})>(?:.*?</\1>\s*|.*)", re.DOTALL
+)
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<\s]{1,200})\s*</command-name>")
 
 

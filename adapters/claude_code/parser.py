@@ -59,7 +59,7 @@ def _link(main: Conversation, agents: list[Conversation]) -> None:
     for agent in sorted(agents, key=lambda agent: agent.session.began):
         session = agent.session
         # Agent ids are short, and a fork repeats them.
-        session.id = f"{session.id}@{root.id}"
+        session.id = f"{session.id.removeprefix(layout.AGENT_PREFIX)}@{root.id}"
         session.parent = callers.get(agent.task or 0, root.id)
         session.project = root.project or session.project
         # A fork's copy of a subagent must not make the fork look older than its original.

@@ -44,7 +44,12 @@ _REFUSED = re.compile(
     rf"{_PERSON_REFUSED}|Permission to (use|read|edit) |Permission for this (action|tool use)"
     r"|File is in a directory that is denied|Claude requested permissions"
     r"|This command requires approval|This Bash command contains multiple operations"
-    r"|(Hook )?PreToolUse:|\w+ operation blocked by hook"
+    r"|(Hook )?PreToolUse:|\w+ operation blocked by hook|Tool permission request failed"
+    r"|User (rejected|denied)|Blocked:|BLOCKED"
+)
+# The checks on a command word their refusals in many ways.
+_NOT_APPROVED = re.compile(
+    r"requires? (manual |explicit )?approval|was blocked\. For security|command substitution$"
 )
 _GUARDS = {
     Guard.UNREAD: re.compile("File has not been read yet"),
@@ -57,6 +62,8 @@ _GUARDS = {
 _EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})\b\s*")
 _INTERRUPTED_WHILE_RUNNING = "[Request interrupted by user"
 _MALFORMED_CALL = ("InputValidationError", "Error: No such tool available")
+_BACKGROUND_OUTPUT = re.compile(r"[/\\]tasks[/\\]\w+\.output\Z")
+_AGENTS_REPORT = "<task_type>local_agent</task_type>"
 _OPEN, _CLOSE = "<tool_use_error>", "</tool_use_error>"
 
 
@@ -83,6 +90,8 @@ def new_call(name: str, arguments: dict[str, Any], cwd: str, at: Place) -> ToolC
     elif kind in (Kind.READ, Kind.EDIT):
         target = text_argument(arguments, "file_path", "notebook_path")
         call.targets = (target,) if target else ()
+        if kind is Kind.READ and _BACKGROUND_OUTPUT.search(target):
+            call.kind = Kind.POLL
     elif kind is Kind.SEARCH:
         call.searched = text_argument(arguments, "path")
     elif _KINDS.get(name) is Kind.MCP:
@@ -97,6 +106,8 @@ def finish_call(call: ToolCall, result: rows.Block, row: rows.Row, at: Place) ->
     else:
         outcome, message = Outcome.UNKNOWN if _still_runs(call, row) else Outcome.OK, text
         call.unchanged = text.startswith("File unchanged since last read")
+        if call.kind is Kind.POLL and _AGENTS_REPORT in text[:300]:
+            call.kind = Kind.DELEGATE
     settle(call, outcome, message, line=at["line"], time=at["time"])
     call.chars = len(text)
     if not isinstance(result.content, str):
@@ -140,7 +151,8 @@ def _failure(call: ToolCall, text: str, row: rows.Row) -> tuple[Outcome, str]:
         return Outcome.CANCELLED, opening[0]
     if opening := _REFUSED.match(message):
         return Outcome.REFUSED, opening[0]
-    if row.tool_denial_kind or _decision(row).decision == "reject":
+    not_approved = call.kind is Kind.SHELL and _NOT_APPROVED.search(message.partition("\n")[0])
+    if not_approved or row.tool_denial_kind or _decision(row).decision == "reject":
         return Outcome.REFUSED, ""
     if call.kind is Kind.EDIT:
         call.guard = next((guard for guard, text in _GUARDS.items() if text.match(message)), None)

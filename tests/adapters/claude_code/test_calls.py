@@ -22,6 +22,9 @@ def wrapped(message):
         ("Bash", "Permission to use Bash with command x has been denied.", Outcome.REFUSED, None),
         ("Bash", "PreToolUse:Bash hook error: no", Outcome.REFUSED, None),
         ("Bash", REFUSAL, Outcome.REFUSED, None),
+        ("Bash", "rm in '/x' was blocked. For security, it may only", Outcome.REFUSED, None),
+        ("Bash", "This command uses operators that require approval", Outcome.REFUSED, None),
+        ("Bash", "Exit code 1\nThis release requires approval", Outcome.FAILED, None),
         ("Bash", wrapped("Sibling tool call errored"), Outcome.CANCELLED, None),
         ("Task", "[Request interrupted by user for tool use]", Outcome.CANCELLED, None),
         ("Bash", "Exit code 137\n[Request interrupted by user]", Outcome.CANCELLED, None),
@@ -76,6 +79,15 @@ def test_what_a_call_works_on(parse):
     assert (read.targets, read.unchanged) == (("/a.py",), True)
     assert (notebook.kind, notebook.targets) == (Kind.EDIT, ("/b.ipynb",))
     assert (resource.kind, resource.server) == (Kind.MCP, "docs")
+
+
+def test_background_work_is_polled_and_an_agent_reports(parse):
+    session = parse(
+        *exchange("Read", file_path="/tmp/claude/app/tasks/b41.output"),
+        *exchange("TaskOutput", "<task_type>local_bash</task_type>"),
+        *exchange("TaskOutput", "<task_type>local_agent</task_type>"),
+    )
+    assert [call.kind for call in session.own(ToolCall)] == [Kind.POLL, Kind.POLL, Kind.DELEGATE]
 
 
 def test_a_result_may_be_written_before_its_call(parse):

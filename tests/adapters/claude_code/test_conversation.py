@@ -109,6 +109,7 @@ def test_nulls_and_odd_text_lose_no_response(parse):
         ([text("[Request interrupted by user]")], {}, "interruption"),
         ("Implement the following plan:\n\n# Plan", {}, "plan"),
         ("Stop hook feedback:\nrun the tests", {}, "hook"),
+        ("<system_instruction>You work in a copy.</system_instruction>", {}, "system_instruction"),
     ],
 )
 def test_the_clients_text_is_no_prompt(parse, content, flags, source):

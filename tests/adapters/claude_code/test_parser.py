@@ -55,7 +55,7 @@ def test_a_subagent_in_a_file_of_its_own(tmp_path, name):
     main, agent = sessions_in(tmp_path, files)
     assert (main.id, main.parent, len(main.own(Request))) == (MAIN, None, 1)
     assert (agent.role, agent.parent, len(agent.own(Request))) == (Role.SUBAGENT, MAIN, 2)
-    assert agent.own(Prompt) == []
+    assert (agent.id, agent.own(Prompt)) == (f"a1@{MAIN}", [])
 
 
 def test_inline_subagents_are_told_apart_by_their_chains(tmp_path):
