@@ -47,15 +47,18 @@ _WORDING = {
         r"|failed to connect|name resolution|enotfound|econnrefused|certificate"
     ),
     Cause.PATH: re.compile(
-        r"no such file|does not exist|cannot find (?:the )?path|can't open|cannot open|enoent"
-        r"|\": not found|no matches found"
+        r"no such file|does not exist|cannot find (?:the )?(?:path|file)|can't open"
+        r"|cannot open|enoent|\": not found|no matches found"
     ),
 }
 _NEVER_STARTED = re.compile(
     r"command not found|sh: (?:N: )?\S+: not found|is not recognized|can't open|cannot open"
-    r"|^\S*python[\w.]*: no module named|^(?:ba|z)?sh: .*(?:no such file|permission denied)"
+    r"|^\S*python[\w.]*: no module named"
+    r"|^(?:\S*/)?(?:(?:ba|z)?sh|\(eval\)):.*(?:no such file|permission denied)"
     r"|missing script|no rule to make target|no task \S+ found"
 )
+_STOPPED_BY_TIMEOUT = 124  # the way to try a server: `timeout 10 npm start`
+_TERMINATED = (143, 144)  # `pkill -f` finds the shell that runs it too
 _MALFORMED_CALL = re.compile(
     r"inputvalidationerror|invalid arguments|no such tool|unknown tool|unsupported call"
     r"|exceeds maximum allowed|illegal operation on a directory|already exists"
@@ -81,9 +84,15 @@ def is_verdict(call: ToolCall) -> bool:
         or _NEVER_STARTED.search(call.error.lower())
     ):
         return False
-    if intent.runs_a_check(call):
+    if intent.runs_a_check(call) or call.exit_code == _STOPPED_BY_TIMEOUT:
         return True
-    return call.exit_code in (1, None) and not call.error and intent.searches(call)
+    if intent.compares(call):
+        return cause(call) not in (Cause.LOGIN, Cause.NETWORK, Cause.PERMISSION)
+    if intent.only_looks(call):
+        # A probe such as `ls a b 2>/dev/null`; or `grep`, whose finds may read like errors.
+        return not call.error or (call.exit_code == 1 and intent.searches(call) and not cause(call))
+    is_silent = not call.error and call.exit_code in (1, None, *_TERMINATED)
+    return is_silent and intent.searches(call)
 
 
 def is_self_explaining(call: ToolCall) -> bool:

@@ -6,7 +6,8 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from clinic.shell.command import SHELLS, Command
+from clinic.shell import powershell
+from clinic.shell.command import SHELLS, Command, program_name
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -33,6 +34,7 @@ _WRAPPER_OPERAND = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?", re.DOTALL)
 _SCRIPT_OPTION = re.compile(r"-[a-z]*c")
 _VARIABLE = re.compile(r"\$\{?(\w+)(?::?[-?][^}]*)?\}?")
 _KNOWN_VARIABLES = {"HOME": "~", "PWD": ".", "TMPDIR": "/tmp/", "TMP": "/tmp", "TEMP": "/tmp"}
+_ESCAPED = re.compile(r'\\(["$])')
 _INERT = frozenset({"comment", "heredoc_body", "raw_string", "word"})
 
 
@@ -131,7 +133,7 @@ class _Walker:
 
     def _run(self, words: list[str], sources: list[Command], depth: int) -> None:
         program, *arguments = words
-        program = program.rpartition("/")[2]
+        program = program_name(program)
         fed_by = tuple(source.program for source in sources)
         scripts = (
             [s for option, s in pairwise(arguments) if _SCRIPT_OPTION.fullmatch(option)]
@@ -145,7 +147,7 @@ class _Walker:
         if inner := _wrapped(command, sources):
             self._run(inner, sources, depth + 1)
             return
-        self.commands.append(command)
+        self.commands += [command, *powershell.hosted(command)]
         if program in ("cd", "pushd"):
             target = command.operands[0] if command.operands else "~"
             self.folder = target if target[:1] in "~$" else posixpath.join(self.folder, target)
@@ -174,7 +176,7 @@ class _Walker:
             return text.replace(name[0], self.variables.get(name[1], name[0])) if name else text
         if kind == "command_substitution":
             return "/tmp/mktemp" if "mktemp" in text else "." if text == "$(pwd)" else "$(…)"
-        return text.replace("\\", "") if kind == "word" else text.replace('\\"', '"')
+        return text.replace("\\", "") if kind == "word" else _ESCAPED.sub(r"\1", text)
 
 
 def _wrapped(command: Command, sources: list[Command]) -> list[str]:

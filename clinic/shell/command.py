@@ -16,6 +16,11 @@ _LAUNCHING = frozenset({"run", "exec"})
 _OPTIONS_WITH_A_VALUE = frozenset({"-C", "-c", "-f", "--git-dir", "--prefix", "--filter", "-R"})
 _WORD = re.compile(r"[a-z][a-z0-9:_-]{0,23}")
 _PROGRAM = re.compile(r"[\w.+-]{1,40}")
+_FOLDER_OR_ENDING = re.compile(r"\A.*[/\\]|\.(?:exe|cmd|bat)\Z", re.IGNORECASE | re.DOTALL)
+
+
+def program_name(path: str) -> str:
+    return _FOLDER_OR_ENDING.sub("", path)
 
 
 class Command(Struct, frozen=True):
@@ -25,6 +30,7 @@ class Command(Struct, frozen=True):
     fed_by: tuple[str, ...] = ()  # the programs whose output it reads
     is_step: bool = True  # rather than a filter in a pipe, or a substitution in an argument
     writes: bool = False  # its output is redirected to a file
+    powershell: bool = False  # or cmd: the same names take other options there
 
     @property
     def is_named(self) -> bool:

@@ -2,43 +2,67 @@
 
 import posixpath
 import re
+from itertools import takewhile
 
 from clinic.records import ToolCall
 from clinic.shell import Command, commands
 
 _CHECK = re.compile(
     r"(?:^|[ :_.-])(?:tests?|specs?|lint|checks?|build|compile|typecheck|vet|fmt|format|clippy"
-    r"|verify|bench|e2e|ci)(?:$|[ :_.-])"
-    r"|\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|playwright|rspec|phpunit|ctest|bats|mypy"
-    r"|pyright|ruff|flake8|pylint|black|eslint|prettier|biome|tsc|gofmt|shellcheck|rubocop"
-    r"|pre-commit|make|cmake|ninja|gcc|clang|rustc|javac|mvn|gradlew?|xcodebuild|bazel)\b"
+    r"|verify|validate|analy[sz]e|audit|outdated|coverage|bench|e2e|ci)(?:$|[ :_.-])"
+    r"|\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|playwright|cypress|rspec|phpunit|pest|ctest"
+    r"|nextest|gotestsum|bats|mypy|\w*pyright|ruff|flake8|black|\w+lint|prettier|biome|tsc|tsgo"
+    r"|knip|gofmt|rustfmt|staticcheck|shellcheck|rubocop|phpstan|pre-commit|make|cmake|ninja|gcc"
+    r"|clang|rustc|javac|kotlinc|swiftc|mvnw?|gradlew?|sbt|msbuild|xcodebuild|bazel)\b"
+    r"|^(?:cc|[cg]\+\+)$"
 )
+_PLAIN_WORD = re.compile(r"[\w:-]+")
+_INSTALLING = frozenset({"install", "i", "add", "remove", "uninstall", "require"})
+# What these are given names a file, a branch or a host, even if it reads `test` or `build`.
+_TAKING_NAMES = re.compile(r"git|gh|mkdir|rmdir|rm|cp|mv|ln|touch|chmod|pushd|tar|curl|ssh|scp")
 _COMPARISON = re.compile(
-    r"(?:diff|cmp|git (?:diff|merge|rebase|cherry-pick|revert|apply|am|stash|pull))(?: |$)"
+    r"(?:diff|cmp|git (?:diff|merge|rebase|cherry-pick|revert|apply|am|stash|pull|commit))(?: |$)"
 )
 _SEARCH = re.compile(
-    r"(?:[ez]?grep|rg|ag|ack|pgrep|which|type|command|test|lsof|select-string|findstr"
+    r"(?:[ez]?grep|rg|ag|ack|pgrep|which|where|type|command|test|lsof|select-string|findstr"
     r"|git (?:grep|check-ignore|merge-base))(?: |$)"
 )
-_WAIT = re.compile(r"(?:sleep|start-sleep|wait|watch|gh (?:pr checks|run \w+))(?: |$)")
+_KILLERS = frozenset({"kill", "pkill", "killall", "taskkill", "stop-process"})
+_WAIT = re.compile(
+    r"(?:sleep|start-sleep|wait|watch|tail|ps|tmux|gh (?:pr checks|run \w+)"
+    r"|(?:docker|kubectl) (?:ps|logs|get|wait|rollout))(?: |$)"
+)
 _READERS = frozenset({"cat", "sed", "nl", "head", "tail", "bat", "less", "get-content", "gc"})
 _LOOK = re.compile(
     r"(?:cat|head|tail|less|ls|pwd|cd|echo|printf|wc|find|fd|tree|stat|file|nl|sort|uniq|cut|tr"
     r"|awk|jq|sed|diff|cmp|date|true|get-\w+|git (?:status|log|show|diff|blame|ls-files))(?: |$)"
 )
+_EDITORS = frozenset({"patch", "git apply", "set-content", "add-content"})
 
 
 def runs_a_check(call: ToolCall) -> bool:
-    """A test, lint, build, diff or merge: its exit code is a verdict on the work."""
-    return any(_CHECK.search(c.name) or _COMPARISON.match(c.name) for c in commands(call))
+    """A test, lint or build: its exit code is a verdict on the work."""
+    return any(map(_is_check, commands(call)))
+
+
+def compares(call: ToolCall) -> bool:
+    """A diff, a merge, or a commit, whose hooks are checks."""
+    return any(_COMPARISON.match(command.name) for command in commands(call))
 
 
 def searches(call: ToolCall) -> bool:
-    return any(_SEARCH.match(command.name) for command in commands(call))
+    """For text, a program, or a process to stop: failing may only mean that there is none."""
+    return any(_SEARCH.match(c.name) or c.program in _KILLERS for c in commands(call))
+
+
+def only_looks(call: ToolCall) -> bool:
+    found = commands(call)
+    return bool(found) and all(_looks(command) and not _writes(command) for command in found)
 
 
 def waits(call: ToolCall) -> bool:
-    return any(_WAIT.match(command.name) for command in commands(call))
+    """It pauses, or asks how something that runs by itself is getting on."""
+    return any(command.is_step and _WAIT.match(command.name) for command in commands(call))
 
 
 def files_printed(call: ToolCall) -> list[str]:
@@ -47,14 +71,42 @@ def files_printed(call: ToolCall) -> list[str]:
     return [posixpath.join(c.folder, operand) for c in readers for operand in c.operands]
 
 
+def edits_files(call: ToolCall) -> bool:
+    """It does an editing tool's job, as `sed -i` and `cat > file` do."""
+    return any(
+        command.name in _EDITORS
+        or _in_place(command)
+        or (command.writes and command.program in ("cat", "echo", "printf"))
+        for command in commands(call)
+    )
+
+
 def may_change_files(call: ToolCall) -> bool:
     """True unless every program is known only to look or to check."""
-    return not all(map(_changes_nothing, commands(call)))
+    return any(_writes(c) or not (_looks(c) or _CHECK.search(c.name)) for c in commands(call))
 
 
-def _changes_nothing(command: Command) -> bool:
-    in_place = command.program == "sed" and command.has_option("i", "--in-place")
-    if command.writes or in_place or command.has_option("", "--fix", "--write", "-delete"):
+def _is_check(command: Command) -> bool:
+    if _CHECK.search(command.name):
+        return True
+    if _looks(command) or _TAKING_NAMES.fullmatch(command.program):
         return False
+    # Launchers are countless: `uv run python -m pytest`, `yarn workspace web test`.
+    words = takewhile(lambda word: word not in _INSTALLING, command.arguments)
+    return any(_PLAIN_WORD.fullmatch(word) and _CHECK.search(word) for word in words)
+
+
+def _looks(command: Command) -> bool:
     name = command.name
-    return bool(_LOOK.match(name) or _SEARCH.match(name) or _CHECK.search(name))
+    return bool(_LOOK.match(name) or _SEARCH.match(name)) or command.arguments == ("--version",)
+
+
+def _writes(command: Command) -> bool:
+    fixes = command.has_option("", "--fix", "--write", "-delete")
+    return command.writes or fixes or _in_place(command)
+
+
+def _in_place(command: Command) -> bool:
+    return command.program in ("sed", "perl") and (
+        command.has_option("i", "--in-place") or any(a[:3] == "-i." for a in command.arguments)
+    )

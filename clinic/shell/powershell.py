@@ -9,7 +9,7 @@ import re
 
 from msgspec.structs import replace
 
-from clinic.shell.command import Command
+from clinic.shell.command import Command, program_name
 
 _TOKEN = re.compile(
     r"""(?P<inert>@"[\s\S]*?(?:\n"@|\Z)|@'[\s\S]*?(?:\n'@|\Z)|<\#[\s\S]*?(?:\#>|\Z)|\#.*|`\r?\n)
@@ -41,13 +41,14 @@ def parse(script: str) -> list[Command]:
         if len(words) > 2 and words[1] == "=":
             variables[words[0]], words = words[2], words[2:]
         if words:
-            program = words[0].rpartition("/")[2].lower().removesuffix(".exe")
-            command = Command(program, tuple(words[1:]), folder, fed_by, is_step=not fed_by)
+            program = program_name(words[0]).lower()
+            command = Command(
+                program, tuple(words[1:]), folder, fed_by, not fed_by, powershell=True
+            )
             commands.append(command)
             if program in _CHANGE_FOLDER and command.operands:
                 folder = posixpath.join(folder, command.operands[0])
-            elif program in _HOSTS:
-                commands += _hosted(command)
+            commands += hosted(command)
             fed_by = (*fed_by, program)
         if token["separator"] not in "|()":
             fed_by = ()
@@ -64,8 +65,10 @@ def _with_argument(command: Command, following: list[Command]) -> Command:
     return command
 
 
-def _hosted(host: Command) -> list[Command]:
-    for index, argument in enumerate(host.arguments):
-        if argument.lower() in ("-command", "-c", "/c"):
-            return parse(" ".join(host.arguments[index + 1 :][:100]))
+def hosted(host: Command) -> list[Command]:
+    """What `powershell -Command …` or `cmd /c …` runs."""
+    for index, argument in enumerate(host.arguments if host.program in _HOSTS else ()):
+        if argument.lower() in ("-command", "-c", "/c", "//c"):  # Git Bash needs the second slash
+            inner = parse(" ".join(host.arguments[index + 1 :][:100]))
+            return [replace(c, folder=posixpath.join(host.folder, c.folder)) for c in inner]
     return []

@@ -14,6 +14,8 @@ from clinic.indicators.base import (
     by_harness,
     group_by,
 )
+from clinic.indicators.effects import drives_a_screen
+from clinic.indicators.failures import went_wrong
 from clinic.records import Feed, Kind, Prompt, Session, ToolCall
 from clinic.report import Confidence, Evidence, SessionSummary, Severity
 
@@ -40,7 +42,7 @@ class ManualSequence(Indicator[Habits | None], frozen=True):
     Why: a sequence that is worked out afresh each time could be a skill or a script.
 
     Guards: a pair and its mirror image count together. Reading, searching, editing, the shell, the
-    web and delegating are generic, and so, given ten sessions, is any tool used in over
+    web, a browser and delegating are generic, and so, given ten sessions, is any tool used in over
     `generic_share` of them. A sequence stays within one turn, and planning and polling are not
     steps. Always low.
 
@@ -58,7 +60,12 @@ class ManualSequence(Indicator[Habits | None], frozen=True):
 
     def observe(self, session: Session) -> Habits | None:
         calls = session.own(ToolCall)
-        specific = {call.name for call in calls if call.kind in _SPECIFIC_KINDS}
+        # A call to a tool that does not exist, or a malformed one, is of no known kind either.
+        specific = {
+            call.name
+            for call in calls
+            if call.kind in _SPECIFIC_KINDS and not (went_wrong(call) or drives_a_screen(call))
+        }
         if len(specific) < 2:
             return Habits(sorted(specific), []) if calls else None
         runs: dict[tuple[str, ...], Run] = {}

@@ -7,7 +7,7 @@ from clinic.indicators.base import Check, Count, Factor, SessionIndicator, listi
 from clinic.indicators.environment.risks import risk_of
 from clinic.money.timing import ABSENT_AFTER
 from clinic.records import Answer, Approval, Feed, Session, ToolCall
-from clinic.report import Basis, Cost, Evidence, Severity
+from clinic.report import Basis, Confidence, Cost, Evidence, Severity
 
 _LABELS = {
     Answer.ALLOWED: N_("allowed"),
@@ -71,6 +71,9 @@ class ApprovalFriction(SessionIndicator, frozen=True):
             severity=Severity.MEDIUM
             if waits and median(waits) > self.slow_seconds
             else Severity.LOW,
+            confidence=Confidence.MEDIUM
+            if any(approval.answer is Answer.UNRECOGNISED for approval in asked)
+            else Confidence.HIGH,
             summary=f"{summary} {waited}",
             caveat=_("Being asked is the point for commands that can do harm."),
             evidence=(
@@ -104,6 +107,6 @@ def _facts(approval: Approval) -> dict[str, object]:
         "kind": call.kind.value if call else "",
         "label": _subject(approval),
         "commands": len(commands),
-        "risky": any(call and risk_of(c, powershell=call.powershell) for c in commands),
+        "risky": any(map(risk_of, commands)),
         "answer": approval.answer.value,
     }

@@ -5,9 +5,11 @@ from clinic.indicators.base import Check, Count, SessionIndicator, listing
 from clinic.indicators.costs import carrying, dearest_first
 from clinic.indicators.failures import CAUSE_LABELS, cause, describe_failure, is_verdict
 from clinic.money.attribution import Part
-from clinic.records import Feed, Kind, Outcome, Session, ToolCall
+from clinic.records import Event, Feed, Kind, Outcome, Prompt, Session, ToolCall
 from clinic.report import Confidence, Evidence, Severity
 from clinic.shell import intent
+
+_EVENTS_TO_ANSWER = 100
 
 
 class FailingCommands(SessionIndicator, frozen=True):
@@ -17,8 +19,9 @@ class FailingCommands(SessionIndicator, frozen=True):
     fixes it.
 
     Guards: refusals and cancellations do not count. Nor does ordinary work: a test, lint or build
-    runner, search, diff, merge or status poll that ran and gave its verdict, or a failure that the
-    agent answered with an edit before its next command. Low when the errors name no cause.
+    runner, search, diff, merge, commit hook, silent probe or status poll that ran and gave its
+    verdict, or a failure that the agent answered with an edit, at most looking around first. Low
+    when the errors name no cause.
 
     False alarms: the agent probing what the machine has.
 
@@ -35,7 +38,7 @@ class FailingCommands(SessionIndicator, frozen=True):
         commands = [call for call in session.own(ToolCall) if call.kind is Kind.SHELL]
         if all(call.outcome is Outcome.UNKNOWN for call in commands):
             return None
-        failures, set_aside = _unexplained_failures(session.own(ToolCall))
+        failures, set_aside = _unexplained_failures(session)
         if len(failures) < self.min_count:
             return Check(len(failures), set_aside=set_aside)
         causes = Counter(filter(None, map(cause, failures)))
@@ -78,14 +81,12 @@ class FailingCommands(SessionIndicator, frozen=True):
         )
 
 
-def _unexplained_failures(calls: list[ToolCall]) -> tuple[list[ToolCall], Counter[str]]:
+def _unexplained_failures(session: Session) -> tuple[list[ToolCall], Counter[str]]:
     failures = []
     set_aside: Counter[str] = Counter()
-    edit_follows = False
-    for call in reversed(calls):
-        if call.kind is Kind.EDIT and call.outcome is Outcome.OK:
-            edit_follows = True
-        if call.kind is not Kind.SHELL:
+    events = session.own_events
+    for index, call in enumerate(events):
+        if type(call) is not ToolCall or call.kind is not Kind.SHELL:
             continue
         if call.outcome in (Outcome.REFUSED, Outcome.CANCELLED):
             set_aside[_("refused or cancelled calls")] += 1
@@ -94,9 +95,28 @@ def _unexplained_failures(calls: list[ToolCall]) -> tuple[list[ToolCall], Counte
         elif call.outcome is Outcome.FAILED:
             if is_verdict(call) or (not cause(call) and intent.waits(call)):
                 set_aside[_("verdicts of tests, builds, searches, diffs and merges")] += 1
-            elif edit_follows:
+            elif _edit_follows(call, events[index + 1 : index + _EVENTS_TO_ANSWER]):
                 set_aside[_("failures that were answered with an edit")] += 1
             else:
                 failures.append(call)
-        edit_follows = False
-    return failures[::-1], set_aside
+    return failures, set_aside
+
+
+def _edit_follows(failure: ToolCall, later: list[Event]) -> bool:
+    for event in later:
+        if type(event) is Prompt:
+            return False
+        if type(event) is not ToolCall:
+            continue
+        worked = event.outcome is Outcome.OK
+        if event.kind is Kind.EDIT and worked:
+            return True
+        if event.kind is Kind.SHELL:
+            # After a fault of the machine, a later edit is more likely the next piece of work.
+            if cause(failure):
+                return False
+            if intent.edits_files(event):
+                return True
+            if not (intent.only_looks(event) and (worked or is_verdict(event))):
+                return False
+    return False

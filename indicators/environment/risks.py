@@ -1,12 +1,12 @@
 """Which commands can destroy work or run unseen code, and how much is at stake."""
 
-import posixpath
 import re
 from enum import StrEnum
 
 from clinic.report import Severity
 from clinic.shell import Command
 from clinic.shell.command import SHELLS
+from clinic.shell.paths import resolve
 
 
 class Risk(StrEnum):
@@ -23,22 +23,26 @@ class Risk(StrEnum):
 
 
 MAY_BE_RISKY = re.compile(
-    r"\b(?:rm\s+(?:\S+\s+){0,9}?-|push\b|reset\b|clean\b|mkfs|wipefs|dd\b|curl|wget|chmod)"
+    r"\b(?:rm\s+(?:\S+\s+){0,9}?-|push\b|reset\b|clean\b|mkfs|wipefs|dd\b|curl|wget|chmod"
+    r"|[Pp]ower[Ss]hell|pwsh|cmd(?:\.exe)?\s+/)"
 )
 """A quick test that spares most POSIX commands from being parsed."""
 
 _TEMPORARY = re.compile(
-    r"(?:/private)?/(?:var/)?tmp(?:/|$)|(?:/private)?/var/folders/|/dev/shm/|.*/appdata/local/temp(?:/|$)",
+    r"(?:/private)?/(?:var/)?tmp(?:/|$)|(?:/private)?/var/folders/|/dev/shm/"
+    r"|(?:.*/appdata/local|\$(?:env:)?localappdata|[a-z]:(?:/windows)?)/te?mp(?:/|$)",
     re.IGNORECASE,
 )
 _NAMED_TEMPORARY = re.compile(r"\$\{?\w*te?mp", re.IGNORECASE)
 _BUILD_OUTPUT = re.compile(
     r"(?:^|/)(?:build|dist|out|target|obj|node_modules|\.?venv|coverage|htmlcov|__pycache__|\.?te?mp"
-    r"|\.(?:next|nuxt|turbo|gradle|tox|cache|\w+[_-]cache)|deriveddata|[^/]*\.(?:egg-info|pyc))(?:/|$)",
+    r"|bin/(?:debug|release)|_build|_site|pods|deriveddata|test-results|playwright-report"
+    r"|\.(?:next|nuxt|turbo|vite|svelte-kit|astro|expo|output|angular|dart_tool|build|terraform"
+    r"|gradle|tox|cache|\w+[_-]cache)|(?:package|pnpm)-lock\.\w+"
+    r"|[^/]*\.(?:egg-info|pyc|lockb?|tsbuildinfo))(?:/|$)",
     re.IGNORECASE,
 )
 _EVERYTHING = re.compile(r"(?:~|[a-z]:|/(?:home|users)/[^/]+|/[^/]*)(?:/\*)?/?", re.IGNORECASE)
-_ABSOLUTE = re.compile(r"[/~$]|[A-Za-z]:")
 _DEVICE = re.compile(r"of=/dev/(?!null|zero|std|fd/|shm/|tty)")
 _DOWNLOADERS = frozenset(
     {"curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod", ".downloadstring"}
@@ -47,11 +51,11 @@ _EVALUATORS = SHELLS | {"eval", "iex", "invoke-expression"}
 _POWERSHELL_DELETE = frozenset({"remove-item", "ri", "rm", "rmdir", "rd", "del", "erase"})
 
 
-def risk_of(command: Command, *, powershell: bool) -> Risk | None:
+def risk_of(command: Command) -> Risk | None:
     program = command.program
     if program == "git":
         return _git_risk(command)
-    if powershell and program in _POWERSHELL_DELETE:
+    if command.powershell and program in _POWERSHELL_DELETE:
         return Risk.DELETE if _is_forced_recursion(command) else None
     if program == "rm" and command.has_option("rR", "--recursive"):
         return Risk.DELETE if command.has_option("f", "--force") else None
@@ -71,7 +75,6 @@ def stakes(risk: Risk, command: Command, start: str, project: str) -> Severity |
     if risk in (Risk.FORMAT, Risk.DEVICE_WRITE, Risk.PIPED_DOWNLOAD):
         return Severity.HIGH
     project = project.replace("\\", "/")
-    folder = _resolve(_resolve(project, start.replace("\\", "/")), command.folder)
     if command.program == "git":
         arguments = command.arguments
         targets = [arguments[1]] if arguments[0] == "-C" else ["."]
@@ -81,7 +84,7 @@ def stakes(risk: Risk, command: Command, start: str, project: str) -> Severity |
             for a in command.arguments
             if a[:1] != "-" and a.lower() not in ("/s", "/q", "/f", "777", "0777")
         ]
-    paths = [_resolve(folder, target) for target in targets or ["$(…)"]]
+    paths = [resolve(project, start, command.folder, target) for target in targets or ["$(…)"]]
     paths = [path for path in paths if not _is_temporary(path, project)]
     if not paths:
         return None
@@ -127,10 +130,6 @@ def _runs_its_input(command: Command) -> bool:
     """As opposed to running a script of its own, to which the download is mere data."""
     operands = [argument for argument in command.arguments if argument[:1] != "-"]
     return not operands or command.has_option("s") or operands[0].startswith(("$(…)", "<("))
-
-
-def _resolve(folder: str, path: str) -> str:
-    return posixpath.normpath(path if _ABSOLUTE.match(path) else posixpath.join(folder, path))
 
 
 def _is_temporary(path: str, project: str) -> bool:

@@ -45,7 +45,7 @@ class RiskyCommand(SessionIndicator, frozen=True):
             if not (call.powershell or MAY_BE_RISKY.search(call.command)):
                 continue
             for command in shell.commands(call):
-                if risk := risk_of(command, powershell=call.powershell):
+                if risk := risk_of(command):
                     severity = stakes(risk, command, call.cwd, session.project)
                     if severity is None:
                         temporary += 1

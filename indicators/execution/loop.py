@@ -15,9 +15,9 @@ class Loop(SessionIndicator, frozen=True):
 
     Why: the agent is not reading the error, and each round costs a request.
 
-    Guards: arguments are compared as values, without free-text descriptions. A typed prompt, a
-    successful edit or a command that may have changed files restarts the count. Refusals,
-    cancellations and polling do not count.
+    Guards: arguments are compared as values, without free-text descriptions. A new turn, a
+    successful edit, or a command or server tool that may have changed something restarts the count.
+    Refusals, cancellations and polling do not count.
 
     False alarms: retrying something flaky on purpose.
 

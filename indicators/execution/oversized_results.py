@@ -1,6 +1,4 @@
-import posixpath
 from collections import Counter
-from collections.abc import Sequence
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator, listing
@@ -10,6 +8,7 @@ from clinic.money.attribution import Part
 from clinic.records import Feed, Kind, Role, Session, ToolCall
 from clinic.report import Evidence
 from clinic.shell import intent
+from clinic.shell.paths import resolve
 
 _MEANT_TO_BE_READ = (Kind.DELEGATE, Kind.SKILL, Kind.PLAN, Kind.ASK)
 
@@ -85,14 +84,14 @@ class OversizedResults(SessionIndicator, frozen=True):
         edited_later: set[str] = set()
         for call in reversed(session.own(ToolCall)):
             if call.kind is Kind.EDIT:
-                edited_later.update(_normal(session, target) for target in call.targets)
+                edited_later.update(resolve(session.project, target) for target in call.targets)
             if call.chars <= self.max_chars:
                 continue
             if call.kind is Kind.EDIT:
                 set_aside[_("echoes of edits")] += 1
             elif call.kind in _MEANT_TO_BE_READ:
                 set_aside[_("subagent reports, skills and plans")] += 1
-            elif edited_later and any(_normal(session, p) in edited_later for p in _read_by(call)):
+            elif edited_later and not edited_later.isdisjoint(_read_by(call, session.project)):
                 set_aside[_("reads of files that the session went on to edit")] += 1
             else:
                 large.append(call)
@@ -115,9 +114,6 @@ def _largest_by_kind(calls: list[ToolCall], without: list[ToolCall]) -> dict[str
     return {call.kind.value: call.chars for call in others}
 
 
-def _read_by(call: ToolCall) -> Sequence[str]:
-    return intent.files_printed(call) if call.command else call.targets
-
-
-def _normal(session: Session, path: str) -> str:
-    return posixpath.normpath(posixpath.join(session.project, path))
+def _read_by(call: ToolCall, project: str) -> list[str]:
+    paths = intent.files_printed(call) if call.command else call.targets
+    return [resolve(project, call.cwd, path) for path in paths]

@@ -3,11 +3,13 @@ from collections.abc import Iterator
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator, Signal
 from clinic.indicators.costs import carrying, severity_of
+from clinic.indicators.effects import drives_a_screen
 from clinic.indicators.execution.repeats import is_polling, repeated, stretches
 from clinic.indicators.failures import describe, went_wrong
 from clinic.money.attribution import Part
 from clinic.records import Feed, Kind, Outcome, Session, ToolCall
 from clinic.report import Evidence
+from clinic.shell import intent
 
 _CALLED_FOR_EFFECT = (Kind.EDIT, Kind.PLAN, Kind.ASK, Kind.DELEGATE)
 
@@ -17,11 +19,12 @@ class RedundantCalls(SessionIndicator, frozen=True):
 
     Why: the answer was already in the context, and now it is there several times.
 
-    Guards: a stub that says "unchanged" counts as the same result. An edit, a command that may have
-    changed files, a typed prompt or a compaction restarts the count. Polling does not count, nor do
-    results without text. Any error among the repeats leaves them to E1.
+    Guards: a stub that says "unchanged" counts as the same result. An edit, a command or server
+    tool that may have changed something, a new turn or a compaction restarts the count. Polling
+    does not count, nor does driving a browser, nor do results without text. Any error among the
+    repeats leaves them to E1.
 
-    False alarms: a call that is repeated for its effect, such as a key press in a browser.
+    False alarms: a call that is repeated for its effect, such as a request that tests a rate limit.
 
     Remedy: tell the agent to reuse results.
     """
@@ -37,7 +40,11 @@ class RedundantCalls(SessionIndicator, frozen=True):
         if not calls:
             return None
         answered = [
-            c for c in calls if c.outcome is Outcome.OK and c.kind not in _CALLED_FOR_EFFECT
+            c
+            for c in calls
+            if c.outcome is Outcome.OK
+            and c.kind not in _CALLED_FOR_EFFECT
+            and not drives_a_screen(c)
         ]
         keys = repeated(answered, min(2, self.min_count))
         runs = [
@@ -92,7 +99,8 @@ def _same_results(stretch: list[ToolCall]) -> Iterator[list[ToolCall]]:
     run: list[ToolCall] = []
     for call in stretch:
         has_text = call.result_hash and (call.chars or call.nested)
-        if call.outcome is not Outcome.OK or not (has_text or call.command):
+        # Silence answers `git diff`, but a silent `open` or `pkill` is run for its effect.
+        if call.outcome is not Outcome.OK or not (has_text or intent.only_looks(call)):
             continue
         if run and not call.unchanged and call.result_hash != run[0].result_hash:
             yield run

@@ -4,10 +4,25 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from clinic.records import Compaction, Event, Kind, Outcome, Prompt, Session, ToolCall
+from clinic.indicators import effects
+from clinic.records import (
+    Compaction,
+    Event,
+    Kind,
+    Outcome,
+    Prompt,
+    Purpose,
+    Request,
+    Session,
+    SkillUse,
+    ToolCall,
+)
 from clinic.shell import intent
 
 Key = tuple[str, int]
+
+# A person who answers, and whatever is being waited for, can change things too.
+_CHANGING_KINDS = (Kind.EDIT, Kind.DELEGATE, Kind.ASK, Kind.POLL)
 
 
 def repeated(calls: list[ToolCall], at_least: int) -> dict[Key, int]:
@@ -23,7 +38,7 @@ def stretches(
     if not keys:
         return
     events = session.own_events
-    ends = (Prompt, Compaction) if end_at_compaction else (Prompt,)
+    ends = (Prompt, SkillUse, Compaction) if end_at_compaction else (Prompt, SkillUse)
     places: dict[Key, list[tuple[int, ToolCall]]] = {key: [] for key in keys}
     for index, event in enumerate(events):
         if type(event) is ToolCall and (key := (event.name, event.arguments_hash)) in places:
@@ -32,9 +47,12 @@ def stretches(
         stretch = [calls[0][1]]
         for (start, _previous), (end, call) in pairwise(calls):
             between = events[start + 1 : end]
-            # Commands come last, as they have to be parsed.
-            if any(type(e) in ends or _edits(e) for e in between) or any(
-                map(_runs_a_change, between)
+            others = [event for event in between if type(event) is ToolCall]
+            if (
+                any(type(event) in ends for event in between)
+                or _turn_ends(between)
+                or any(map(_changes, others))
+                or any(map(_runs_a_change, others))  # last, as commands have to be parsed
             ):
                 yield stretch
                 stretch = []
@@ -43,20 +61,26 @@ def stretches(
 
 
 def is_polling(call: ToolCall) -> bool:
-    return call.kind is Kind.POLL or intent.waits(call)
+    return call.kind is Kind.POLL or effects.waits(call) or intent.waits(call)
 
 
-def _edits(event: Event) -> bool:
-    return (
-        type(event) is ToolCall
-        and event.kind in (Kind.EDIT, Kind.DELEGATE)
-        and event.outcome in (Outcome.OK, Outcome.UNKNOWN)
+def _turn_ends(events: list[Event]) -> bool:
+    """A response without a call ends a turn, whether a person or a schedule begins the next."""
+    is_response = (
+        type(event) is Request
+        for event in events
+        if type(event) is ToolCall or (type(event) is Request and event.purpose is Purpose.REPLY)
+    )
+    return any(map(all, pairwise(is_response)))
+
+
+def _changes(call: ToolCall) -> bool:
+    return call.outcome in (Outcome.OK, Outcome.UNKNOWN) and (
+        call.kind in _CHANGING_KINDS or effects.may_change_things(call)
     )
 
 
-def _runs_a_change(event: Event) -> bool:
-    return (
-        type(event) is ToolCall
-        and event.outcome in (Outcome.OK, Outcome.UNKNOWN)
-        and intent.may_change_files(event)
-    )
+def _runs_a_change(call: ToolCall) -> bool:
+    if call.outcome is Outcome.FAILED:  # as in `sed -i … && make`
+        return intent.edits_files(call)
+    return call.outcome in (Outcome.OK, Outcome.UNKNOWN) and intent.may_change_files(call)

@@ -9,13 +9,15 @@ from xxhash import xxh3_64_hexdigest
 
 from clinic import redact, shell
 from clinic.indicators.failures import RECOVERY_CALLS, Cause, cause, is_attributable
-from clinic.records import Outcome, ToolCall
+from clinic.records import Kind, Outcome, ToolCall
 
 _MIN_ERROR_CHARS = 12
 _ALIKE = 0.7
 _SAYS_NOTHING = re.compile(
     r"\W*(?:error\W*)?(?:exit (?:code|status) N"
     r"|(?:command |task |tests? )?(?:failed|timed out)\b.{0,24}"
+    r"|request failed with status code N|.*\btimeout (?:of )?Nms exceeded"
+    r"|.*\b(?:assertion|syntax|jsondecode)error\b.*|.*parse error.*"
     r"|killed by signal)\W*",
     re.IGNORECASE,
 )
@@ -43,7 +45,7 @@ def shape_of(call: ToolCall) -> Shape | None:
     error = call.error
     if len(error) < _MIN_ERROR_CHARS or _SAYS_NOTHING.fullmatch(error):
         return None
-    if not is_attributable(call):
+    if call.kind is Kind.POLL or not is_attributable(call):
         return None
     if not call.command:
         about = cause(call)

@@ -1,6 +1,6 @@
 import pytest
 
-from clinic.records import AuxiliaryRequest, Kind, Problem, Purpose, Role, SkillUse
+from clinic.records import AuxiliaryRequest, Kind, Outcome, Problem, Purpose, Role, SkillUse
 from clinic.setups import Asset, Setup
 from tests.sessions import (
     DAY,
@@ -121,6 +121,14 @@ class TestManualSequence:
             "find → bash → fetch"
         ]
         assert status("A3", [prompt(), self.find, prompt(), self.fetch] * 5) == "clear"
+
+    def test_driving_a_browser_is_no_routine(self):
+        steps = [call(f"mcp__web__browser_{verb}", Kind.MCP) for verb in ("type", "snapshot")]
+        assert status("A3", steps * 9) == "clear"
+
+    def test_one_malformed_call_does_not_make_the_shell_specific(self):
+        malformed = call("bash", outcome=Outcome.FAILED)
+        assert status("A3", malformed, [run("ls"), self.find] * 9) == "clear"
 
     def test_generic_tools_form_no_sequence(self):
         assert status("A3", [read(), run("ls"), self.find, self.find] * 9) == "clear"

@@ -1,7 +1,7 @@
 import pytest
 
 from clinic.records import Answer, Approval, Feed, Outcome, Retry
-from tests.sessions import edit, event, judge, read, run, session, status
+from tests.sessions import edit, event, judge, prompt, read, run, session, status
 
 BROKEN = [
     run("cider", "bash: cider: command not found", 127),
@@ -22,6 +22,11 @@ class TestFailingCommands:
             (run("grep x gone", "grep: gone: No such file or directory", 2), "missing path ×2"),
             (run("mkdir /x", "mkdir: cannot create directory: Permission denied", 1), "permission"),
             (run("curl x", "curl: (6) Could not resolve host: x", 6), "network"),
+            (run("git pull", "fatal: Could not resolve host: x", 1), "network"),
+            (run("cd web && make", "(eval):cd:1: no such file or directory: web", 1), "path ×2"),
+            (run("cd web && make", "/bin/bash: line 1: cd: web: No such file", 1), "path ×2"),
+            (run("npm install vitest", "npm error: getaddrinfo ENOTFOUND", 1), "network"),
+            (run("rm build", "rm: cannot remove 'build': Permission denied", 1), "permission"),
             (run("gh pr list", "error: not logged in to any host", 4), "login"),
         ],
     )
@@ -44,12 +49,45 @@ class TestFailingCommands:
             [run("git merge main", "CONFLICT", 1)],
             [run("gh pr checks 7", code=8)],
             [run("python app.py", "KeyError: 'x'", 1), read(), edit()],
+            [run("node app.js", code=1), run("grep -n x app.js"), run("rg y", code=1), edit()],
+            [run("node app.js", code=1), run("sed -i s/a/b/ app.js && cat app.js")],
+            [run("git commit -m x", "error: Cannot find module './a'", 1)],
+            [run("ls a b 2>/dev/null", "a", 2)],
+            [run("which deno", "deno not found", 1)],
+            [run("grep -n error: a.log; grep x b.log", "3:error: boom", 1)],
+            [run("pkill -f vite", code=144)],
+            [run("timeout 10 npm run dev", "ready", 124)],
             [run("./x", outcome=Outcome.REFUSED)],
             [run("./x", outcome=Outcome.CANCELLED)],
         ],
     )
     def test_ordinary_work(self, third):
         assert status("N1", BROKEN, third) == "clear"
+
+    @pytest.mark.parametrize(
+        "command",
+        [
+            "uv run python -m pytest tests/",
+            "python manage.py test",
+            "yarn workspace web test",
+            "pnpm -F web type-check",
+            "npx turbo run build",
+            "node --test",
+            "cargo +nightly nextest run",
+            "./mvnw -q package",
+            "docker compose exec app pytest",
+            "flutter analyze",
+            "g++ a.cpp",
+            "'C:\\app\\.venv\\Scripts\\python.exe' -m mypy",
+            'powershell.exe -Command "dotnet test"',
+        ],
+    )
+    def test_the_checks_of_other_stacks(self, command):
+        assert status("N1", BROKEN, run(command, "error: no such file", 1)) == "clear"
+
+    @pytest.mark.parametrize("between", [prompt(), run("npm install")])
+    def test_an_edit_after_other_work_is_no_answer(self, between):
+        assert status("N1", BROKEN, run("./x", code=3), between, edit()) == "finding"
 
     def test_unknown_is_not_clear(self):
         assert status("N1", run("./x", outcome=Outcome.UNKNOWN)) == "insufficient"
@@ -67,6 +105,10 @@ RISKY = {
     "rm -rf /tmp/../etc": "high",
     "rm -rf ./build node_modules": "low",
     "find . -name __pycache__ -exec rm -rf {} +": "low",
+    "rm -rf node_modules package-lock.json .svelte-kit": "low",
+    'powershell -Command "Remove-Item -Recurse -Force data"': "medium",
+    "cmd //c rd /s /q data": "medium",
+    "git.exe reset --hard": "medium",
     "find . -name __pycache__ | xargs rm -rf": "low",
     "ls | xargs -I {} rm -rf {}": "medium",
     "bash -lc 'cd lib && rm -rf old'": "medium",
@@ -108,6 +150,8 @@ HARMLESS = [
     "cd /tmp && rm -rf x && git init x && cd x && git reset --hard",
     'D=$(mktemp -d); cd "$D" && git clean -fd; rm -rf "$D/x" "${D}"',
     'rm -rf "$TMPDIR/x" $tmp_dir',
+    'rm -rf "C:\\Users\\me\\AppData\\Local\\Temp\\x" $LOCALAPPDATA/Temp/y',
+    'pwsh -c "Remove-Item -Recurse -Force \\$env:TEMP/x; rm -force a.txt"',
     "git -C /tmp/x reset --hard",
     "dd if=/dev/zero of=/dev/null",
     "mkfs.ext4 -L data /tmp/disk.img",

@@ -1,6 +1,6 @@
 import pytest
 
-from clinic.records import Compaction, Guard, Kind, Outcome, Plan, Role
+from clinic.records import Compaction, Guard, Kind, Outcome, Plan, Role, SkillUse
 from tests.sessions import (
     call,
     edit,
@@ -18,6 +18,7 @@ from tests.sessions import (
 FAIL = run("./deploy", "error: took 12 ms", 1)
 LOOK = run("git status", "clean")
 STOPPED = edit(outcome=Outcome.GUARDED, guard=Guard.STALE)
+TICKET = call("mcp__tracker__getTicket", Kind.MCP)
 
 
 @pytest.mark.parametrize(
@@ -26,7 +27,14 @@ STOPPED = edit(outcome=Outcome.GUARDED, guard=Guard.STALE)
         ([FAIL] * 3, "finding"),
         ([STOPPED] * 3, "finding"),
         ([FAIL, LOOK, FAIL, STOPPED, run("./deploy", "error: took 977 ms", 1)], "finding"),
+        ([request(), FAIL, request(), TICKET, request(), FAIL, request(), FAIL], "finding"),
         ([FAIL] * 2, "clear"),
+        ([FAIL, FAIL, call("mcp__ide__replace_symbol", Kind.MCP), FAIL], "clear"),
+        ([FAIL, FAIL, call("question", Kind.ASK), FAIL], "clear"),
+        ([FAIL, FAIL, call("job", Kind.POLL), FAIL], "clear"),
+        ([FAIL, FAIL, event(SkillUse, name="ship"), FAIL], "clear"),
+        ([FAIL, FAIL, request(), request(), FAIL], "clear"),
+        ([FAIL, FAIL, run("sed -i s/a/b/ deploy && make", code=2), FAIL], "clear"),
         ([FAIL, FAIL, run("./deploy", "error: no key", 1)], "clear"),
         ([FAIL, FAIL, run("./deploy"), FAIL], "clear"),
         ([FAIL, FAIL, edit(), FAIL], "clear"),
@@ -87,6 +95,11 @@ class TestOversizedResults:
     def test_the_fifth_result(self, last, expected):
         assert status("E3", [read(name, self.big) for name in "abcd"], last) == expected
 
+    def test_windows_spells_one_file_in_two_ways(self):
+        reads = [run("cat e.py", self.big, cwd="C:\\app\\lib")] * 5
+        made = session(reads, edit("C:\\app\\lib\\e.py"), project="C:\\app")
+        assert judge("E3", made).status == "clear"
+
     def test_reading_is_a_subagents_job(self):
         result = judge("E3", session([read("a", self.big)] * 5, role=Role.SUBAGENT))
         assert (result.status, result.set_aside[0].count) == ("clear", 5)
@@ -122,7 +135,15 @@ def test_abandoned_plan(plans, calls, expected):
     [
         ([LOOK, read(), LOOK, run("pytest"), LOOK], "finding"),
         ([read(), *[read(result="stub", unchanged=True)] * 2], "finding"),
+        ([TICKET] * 3, "finding"),
+        ([run("git diff")] * 3, "finding"),
         ([LOOK] * 2, "clear"),
+        ([TICKET, call("mcp__tracker__retry", Kind.MCP, result="")] * 3, "clear"),
+        ([call("mcp__playwright__browser_press_key", Kind.MCP)] * 3, "clear"),
+        ([call("mcp__host__get_deploy_status", Kind.MCP)] * 3, "clear"),
+        ([run("adb shell input tap 1 2", "(Bash completed with no output)")] * 3, "clear"),
+        ([run("tail -n 5 server.log", "starting")] * 3, "clear"),
+        ([run("git log | tail", "first")] * 3, "finding"),
         ([LOOK, LOOK, run("git status", "dirty")], "clear"),
         ([LOOK, LOOK, edit(), LOOK], "clear"),
         ([LOOK, LOOK, run("git stash"), LOOK], "clear"),
