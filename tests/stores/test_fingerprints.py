@@ -9,18 +9,26 @@ import pytest
 from click.testing import CliRunner
 
 from clinic import diagnose
+from clinic.adapters.common import typed_prompt
 from clinic.cli import clinic
 from clinic.fixtures import write_home
 from clinic.fixtures.script import Ask, Say, Script
+from clinic.records import PromptMark
 from clinic.stores import fingerprints
 from clinic.stores.atomic import write_atomically
 
+# As the first release wrote it. Never edit this: every later release must read it.
 VERSION_1 = """
-CREATE TABLE salt (id INTEGER PRIMARY KEY, value BLOB);
-CREATE TABLE prompts (home, fingerprint, origin, time, session, harness, project, locator, length,
-    words, answered, setbacks, PRIMARY KEY (home, fingerprint, origin));
+CREATE TABLE salt (id INTEGER PRIMARY KEY CHECK (id = 1), value BLOB NOT NULL);
+CREATE TABLE prompts (
+    home TEXT, fingerprint TEXT, origin TEXT, time REAL, session TEXT, harness TEXT,
+    project TEXT, locator TEXT, length INTEGER, words INTEGER, answered INTEGER,
+    setbacks INTEGER, PRIMARY KEY (home, fingerprint, origin)
+) WITHOUT ROWID;
 INSERT INTO salt VALUES (1, x'0102');
-INSERT INTO prompts VALUES ('/h', 'ab', 'o', 5.0, 's', 'dsh', '/p', 'log#L2', 30, NULL, 1, 0);
+INSERT INTO prompts VALUES (
+    '/h', '47fc1b4292adff185b72d7c5', 'o', 5.0, 's', 'dsh', '/p', 'log#L2', 30, NULL, 1, 2
+);
 PRAGMA user_version = 1;
 """
 
@@ -73,8 +81,22 @@ def test_inspecting_and_clearing(tmp_path):
 
 def test_version_1_opens():
     create(VERSION_1)
-    (mark,) = fingerprints.load("/h")
-    assert (fingerprints.load_salt(), mark.locator, mark.answered) == (b"\1\2", "log#L2", True)
+    prompt = typed_prompt("Start  the Server!", fingerprints.load_salt(), path="", line=1, time=0)
+    assert fingerprints.load("/h") == [
+        PromptMark(
+            fingerprint=prompt.fingerprint,
+            origin="o",
+            time=5,
+            id="s",
+            harness="dsh",
+            project="/p",
+            locator="log#L2",
+            length=30,
+            words=None,
+            answered=True,
+            setbacks=2,
+        )
+    ]
 
 
 @pytest.mark.parametrize("fault", ["damaged", "newer"])

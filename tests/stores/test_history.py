@@ -1,6 +1,9 @@
 import sqlite3
 from contextlib import closing
 
+from clinic.adapters.common import hash_text
+from clinic.followup import measures
+from clinic.indicators.knowledge.recurring_failure import RecurringFailure
 from clinic.stores import history
 from clinic.stores.history import Entry
 
@@ -51,6 +54,11 @@ def test_a_store_of_version_1_is_read_and_updated_in_place():
     assert history.load() == [ENTRY]
     history.save([ENTRY])
     assert history.load() == [ENTRY]
+
+
+def test_the_hashes_that_a_store_holds_are_made_as_they_were():
+    assert measures.rule(RecurringFailure(min_sessions=3)) == "K3:e5e9b0"
+    assert hash_text("msg_01") == 0x58F61DD1CBAABC12  # an event's key, and so a landmark
 
 
 def test_reading_creates_nothing():
