@@ -18,6 +18,7 @@ _QUOTED = r"""\\?"[^"\n]{1,500}"|'[^'\n]{1,500}'"""
 _VALUE = rf"""(?:{_QUOTED}|(?:(?:bearer|basic|token) )?[^\s"']*[^\s"',;])"""
 # After a mere space, as in "the token expired", only letters mixed with digits are taken for one.
 _UNLIKE_A_WORD = r"""["']?(?=[^\s"']{0,64}\d)(?=[^\s"']{0,64}[a-z])[^\s"']{6,}["']?"""
+_VARIABLE = r"""["']?(?:Bearer )?\$\{?[A-Z_]{2,64}\}?["'`).]*"""  # names a secret, and is none
 _PASSWORD_OPTIONS = {
     "curl": "-u ?|--user[ =]",
     r"mysql\w*|sshpass|(?:docker|podman|az) login|mongo\w*": "-p ?",
@@ -62,8 +63,13 @@ _UNPRINTABLE = re.compile(
 
 def mask_secrets(text: str) -> str:
     for pattern in _SECRETS:
-        text = pattern.sub(lambda match: match.groupdict().get("keep", "") + MASK, text)
+        text = pattern.sub(_masked, text)
     return text
+
+
+def _masked(match: re.Match[str]) -> str:
+    keep = match.groupdict().get("keep", "")
+    return match[0] if re.fullmatch(_VARIABLE, match[0].removeprefix(keep)) else keep + MASK
 
 
 def is_secret_name(name: str) -> bool:

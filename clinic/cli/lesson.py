@@ -157,7 +157,7 @@ def ledger(options: "Options", format_: str) -> None:
     from clinic.cli import lesson_text as text
     from clinic.cli.progress import progress_bar
     from clinic.pipeline.examine import examine
-    from clinic.pipeline.lessons import prevention
+    from clinic.pipeline.lessons import prevention, why_no_failures
     from clinic.report import SCHEMA_VERSION
 
     with progress_bar() as progress:
@@ -165,8 +165,10 @@ def ledger(options: "Options", format_: str) -> None:
     rows = prevention(examination)
     if format_ == "json":
         click.echo(msgspec.json.encode({"schema_version": SCHEMA_VERSION, "prevention": rows}))
+    elif rows:
+        text.show_ledger(rows)
     else:
-        text.show_ledger(rows, len(examination.sessions))
+        text.say(why_no_failures(examination))
     text.show_problems(examination.problems)
 
 

@@ -85,9 +85,7 @@ def _show_reach(reach: Reach) -> None:
         warn(f"{reach.anchor} is a bare file name, and matches that name in every folder.")
 
 
-def show_ledger(rows: Sequence[Prevention], sessions: int) -> None:
-    if not rows:
-        say(_("No failure recurs in {sessions:session|sessions}.", sessions=sessions))
+def show_ledger(rows: Sequence[Prevention]) -> None:
     for row in rows:
         say(f"{row.finding}  {row.subject}", f"  {row.label}. {row.reason}")
         if row.lessons:

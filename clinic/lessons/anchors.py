@@ -52,7 +52,7 @@ class Anchor(NamedTuple):
     def parse(cls, text: str) -> "Anchor":
         kind, _colon, value = text.partition(":")
         anchor = cls(kind.strip().lower(), value.strip())
-        if anchor.kind not in ("path", "tool", "command") or not anchor.value.strip("./\\"):
+        if anchor.kind not in ("path", "tool", "command") or not anchor.value.strip("./\\'\" "):
             raise ClinicError(
                 _(
                     "{text} is not an anchor. Write path:src/cart.py, tool:WebFetch or "
@@ -60,6 +60,8 @@ class Anchor(NamedTuple):
                     text=repr(text),
                 )
             )
+        if anchor.kind != "command" and "*" in anchor.value:
+            raise ClinicError(_("{text} has a wildcard, and anchors take none.", text=repr(text)))
         return anchor
 
     def __str__(self) -> str:
@@ -73,9 +75,9 @@ class Anchor(NamedTuple):
         if self.kind == "tool":
             return call.tool == tool_name(self.value)
         if self.kind == "path":
-            ending = plain_path(self.value)
+            ending = plain_path(self.value).removeprefix("~/")
             return any(_ends_with(path, ending) for path in call.paths)
-        program, *arguments = self.value.split()
+        program, *arguments = (word.strip("'\"") for word in self.value.split())
         return any(_runs(command, program, arguments) for command in call.commands)
 
 

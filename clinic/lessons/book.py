@@ -78,6 +78,8 @@ def _read(path: Path) -> Book:
     text = document.read_text(path)
     book = Book(str(path), text, document.parse(text))
     faults = list(_misspelt(book.document, document.KEYS))
+    if len(book.document) > 1 and book.document.keys().isdisjoint(("global", "projects")):
+        faults.append(_('It must be an object with "global" and "projects".'))
     faults += [
         _('The project "{folder}" must be given by its full path.', folder=folder)
         for folder in book.document.get("projects", {})

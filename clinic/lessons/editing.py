@@ -24,8 +24,9 @@ def admit(book: Book, offered: Sequence[Slot]) -> list[Lesson]:
     for project, _position, entry in offered:
         lesson = read_entry(entry, project)
         _refuse_secret(entry, lesson)
-        if page := book.pages.get(lesson.id):
-            if page.lesson._replace(written=None) != lesson._replace(written=None):
+        page = book.pages.get(lesson.id)
+        if held := page.lesson if page else added.get(lesson.id):
+            if held._replace(written=None) != lesson._replace(written=None):
                 raise ClinicError(
                     f"There is a different lesson with the id {lesson.id}. Remove it first, or "
                     f"edit it in {book.path}."
@@ -79,8 +80,6 @@ def importable(path: Path, project: str) -> list[Slot]:
     book = open_book(path)
     if book.problems:
         raise ClinicError(f"{path}: {book.problems[0].reason}")
-    if book.document.keys().isdisjoint(("global", "projects")):
-        raise ClinicError(f'{path} has neither "global" nor "projects", so it holds no lessons.')
     return [
         page.slot._replace(project=project or page.slot.project) for page in book.pages.values()
     ]
@@ -90,7 +89,8 @@ def _refuse_secret(entry: dict[str, object], lesson: Lesson) -> None:
     if key := key_with_secret(entry):
         raise ClinicError(
             f'The "{key}" of lesson {lesson.id} holds what looks like a secret. Lessons are sent '
-            "to the model; name the variable that holds it instead."
+            "to the model: write a variable such as $TOKEN instead, and a URL without its user "
+            "name and query."
         )
 
 

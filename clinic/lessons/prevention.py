@@ -69,7 +69,7 @@ def quiet_sessions_needed(before: Incidence) -> int:
 
 
 def _families(trails: Seen[Trail]) -> list[_Family]:
-    active = (pair for pair in trails if pair[0].tool_calls)
+    active = (pair for pair in trails if pair[0].tool_calls > pair[0].tool_outcomes_unknown)
     families = []
     for members in group_by(active, lambda pair: pair[0].parent or pair[0].id).values():
         head = min((session for session, _trail in members), key=lambda s: bool(s.parent))

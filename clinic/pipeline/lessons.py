@@ -12,7 +12,7 @@ from clinic.pipeline.conclude import conclude
 from clinic.pipeline.digest import load_sessions
 from clinic.pipeline.examine import Examination
 from clinic.records import Session
-from clinic.report import Prevention
+from clinic.report import IndicatorResult, Prevention
 
 
 def prevention(examination: Examination) -> list[Prevention]:
@@ -21,8 +21,13 @@ def prevention(examination: Examination) -> list[Prevention]:
     return keep_ledger(trails, examination.lessons, k3.min_sessions)
 
 
+def why_no_failures(examination: Examination) -> str:
+    """K3's own reason, which tells too little data from nothing found."""
+    return _conclude(examination)[0].reason or ""
+
+
 def recurring_failure(examination: Examination, finding_id: str) -> Signal:
-    _result, signals = conclude(_k3(examination), examination.sessions, examination.environment)
+    _result, signals = _conclude(examination)
     for signal in signals:
         if signal.id.casefold() == finding_id.strip().casefold():
             return signal
@@ -38,6 +43,10 @@ def sessions_again(examination: Examination) -> Iterator[Session]:
         if any(file.path in covered for file in source.files):
             sessions = load_sessions(source, cut, LogReader())
             yield from (session for session in sessions if session.log in covered)
+
+
+def _conclude(examination: Examination) -> tuple[IndicatorResult, list[Signal]]:
+    return conclude(_k3(examination), examination.sessions, examination.environment)
 
 
 def _k3(examination: Examination) -> RecurringFailure:

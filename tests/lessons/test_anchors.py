@@ -67,6 +67,18 @@ def test_a_malformed_anchor_is_named(text):
         Anchor.parse(text)
 
 
+@pytest.mark.parametrize("text", ["path:*.py", "path:src/**", "tool:mcp__bugs__*"])
+def test_a_wildcard_is_refused_rather_than_taken_literally(text):
+    with pytest.raises(ClinicError, match="wildcard"):
+        Anchor.parse(text)
+
+
+def test_quotes_and_a_tilde_mean_what_they_do_in_a_shell():
+    assert Anchor.parse('command:"git push"').matches(Call("Bash", "git push origin"))
+    for call in (Call("Read", files=["/home/ada/.ssh/config"]), Call("Bash", "cat ~/.ssh/config")):
+        assert Anchor.parse("path:~/.ssh/config").matches(call)
+
+
 @given(st.text("ab -c sh'\"\\\n;<#E=(", max_size=60))
 def test_any_script_is_cut_into_commands(script):
     assert all(Call("Bash", script).commands)

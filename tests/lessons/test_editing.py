@@ -105,6 +105,27 @@ def test_a_secret_is_refused_and_not_echoed(option):
     assert (result.exit_code, "hunter2" in result.output, titles()) == (2, False, [])
 
 
+@pytest.mark.parametrize(
+    "body", ["Set API_KEY=$SHOP_KEY.", '`--token "${GH_TOKEN}"`', "Authorization: Bearer $TOKEN"]
+)
+def test_a_variable_is_no_secret(body):
+    assert body in run("lesson", "add", "Log in", "--body", body).stdout
+    assert titles() == ["Log in"]
+
+
+@pytest.mark.parametrize("text", ['{"lessons": [{"title": "a"}]}', '{"title": "a"}'])
+def test_lessons_outside_any_scope_are_not_passed_over_in_silence(text):
+    save_text(text)
+    assert '"global" and "projects"' in run("lesson", "list").stderr
+
+
+def test_twins_that_an_import_files_under_one_project_become_one(tmp_path):
+    file, twins = tmp_path / "in.json", {"/a": [{"title": "Same"}], "/b": [{"title": "Same"}]}
+    file.write_text(json.dumps({"projects": twins}))
+    run("lesson", "import", file, "--project", PROJECT)
+    assert (titles(), consult().problems) == (["Same"], [])
+
+
 def test_a_secret_written_by_hand_is_neither_shown_nor_exported():
     save({"title": "Log in", "body": "password=hunter2"})
     listed, exported = run("lesson", "list"), run("lesson", "export")

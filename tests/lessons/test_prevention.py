@@ -171,3 +171,19 @@ def test_k4_checks_the_paths_that_a_lesson_cites(tmp_path):
         str(path),
         True,
     )
+
+
+def test_an_empty_ledger_tells_too_little_data_from_no_failure(tmp_path):
+    write_home(tmp_path, "codex", EARLIER[:2])
+    assert "1 more needed" in run("lesson", "ledger", "--home", tmp_path).stdout
+
+
+def test_a_session_whose_outcomes_are_not_logged_is_not_a_quiet_one(tmp_path):
+    save(LESSON)
+    truth = write_home(tmp_path, "claude-code", [*EARLIER, *map(session, range(20, 14, -1))])
+    log_context(truth.session("day 20"), TEXT, call="part0")
+    assert report(tmp_path).prevention[0].status == "not_seen_since"
+    log = truth.session("day 17").log
+    rows = log.read_bytes().splitlines(keepends=True)
+    log.write_bytes(b"".join(row for row in rows if b"tool_result" not in row))
+    assert report(tmp_path).prevention[0].status == "too_little_data"
