@@ -1,7 +1,9 @@
 """A settings file as plain data, whatever its syntax. Nothing in it is ever run."""
 
+import ast
 import json
 import tomllib
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path, PurePath
@@ -43,8 +45,14 @@ class Slot(Struct, frozen=True, kw_only=True):
     """Why a change here would be in vain or unsafe."""
     row: str = ""
     """In a list of patches, the id of the row."""
-    is_new_row: bool = False
-    """No patch sets this part of the row yet, so one must be added."""
+    row_line: int = 0
+    """Of the patch to change. 0 if none sets this part of the row yet, so one must be added."""
+    config: Any = None
+    """All that this patch sets, which a later one would replace whole."""
+
+    @property
+    def is_new_row(self) -> bool:
+        return bool(self.row) and not self.row_line
 
 
 class Document:
@@ -104,6 +112,17 @@ def lookup(data: Any, keys: Keys) -> Any:
     return data
 
 
+def rule_calls(text: str) -> list[ast.Call]:
+    """The calls at the top level of a Starlark file, whose syntax is part of Python's."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(text).body
+    except SyntaxError as error:
+        raise ValueError("not Starlark") from error
+    values = (statement.value for statement in statements if isinstance(statement, ast.Expr))
+    return [value for value in values if isinstance(value, ast.Call)]
+
+
 def yaml_root(text: str) -> "Node | None":
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
@@ -149,6 +168,11 @@ def _load_front_matter(text: str) -> dict[str, Any]:
     return {key: flags.get(value.lower(), value) for key, value in front_matter(text).items()}
 
 
+def _load_rules(text: str) -> list[str]:
+    rule_calls(text)
+    return [line.strip() for line in text.split("\n") if line.strip()]
+
+
 def _json_line(text: str, keys: Keys) -> int:
     *parents, last = map(str, keys)
     return json_positions.line_of(json_positions.members(json_positions.root(text), *parents)[last])
@@ -180,6 +204,6 @@ _LOADERS: dict[str, Callable[[str], Any]] = {
     "json": json.loads,
     "toml": tomllib.loads,
     "md": _load_front_matter,
-    "rules": lambda text: [line.strip() for line in text.split("\n") if line.strip()],
+    "rules": _load_rules,
 }
 _LINE_FINDERS = {"json": _json_line, "yml": _yaml_line, "toml": _toml_line}

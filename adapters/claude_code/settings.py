@@ -97,8 +97,12 @@ def _is_on(
     if shared:
         off.update(project.disabled_mcpjson_servers or ())
         off.update(name for layer in layers for name in layer.disabled_mcpjson_servers or ())
-    rule = "mcp__" + re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    rule = f"mcp__{as_in_rules(name)}"
     return name not in off and denied.isdisjoint({rule, f"{rule}__*", "mcp__*"})
+
+
+def as_in_rules(server: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", server)
 
 
 def _named_by_folder(skill: Asset) -> Asset:

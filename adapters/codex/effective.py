@@ -1,11 +1,13 @@
 """Which of Codex's config files decides a setting."""
 
+import ast
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from clinic.adapters.assets import local_projects
 from clinic.adapters.codex.settings import codex_home
-from clinic.adapters.documents import Document, Keys, Slot
+from clinic.adapters.documents import Document, Keys, Slot, rule_calls
 from clinic.setups import Home
 
 
@@ -19,6 +21,23 @@ def slots(home: Home, projects: Sequence[str], keys: Keys) -> list[Slot]:
         decides = own if own.get(keys) is not None and _is_trusted(project, user) else user
         found[decides.path] = decides
     return [document.slot(keys) for document in found.values()]
+
+
+def rules_file(home: Home) -> Document:
+    return Document(codex_home(home) / "rules" / "default.rules")
+
+
+def is_guarded(rules: Document, command: str) -> bool:
+    """Whether a rule already asks before the command, or forbids it."""
+    words = command.split()
+    for call in rule_calls(rules.text) if rules.is_readable else ():
+        with suppress(ValueError, TypeError, KeyError):  # it is not written out in literals
+            rule = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
+            choices = [[part] if isinstance(part, str) else part for part in rule["pattern"]]
+            matches = (w in c for w, c in zip(words[: len(choices)], choices, strict=True))
+            if rule["decision"] in ("prompt", "forbidden") and all(matches):
+                return True
+    return False
 
 
 def _is_trusted(project: Path, user: Document) -> bool:

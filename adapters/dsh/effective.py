@@ -14,6 +14,7 @@ from clinic.setups import Home
 # The web app switches these rows off, and runs copies of them inside its agent presets.
 _IN_PRESETS = ("tool-", "compaction-basic", "agent-instructions")
 _WEB_BUNDLE = "@deepseek-ai/dsh-web-app"
+_OFF_AS_SHIPPED = {("acp", "session-title-llm"), ("sdk", "session-title-llm")}
 
 _Entry = tuple[Document, Keys]
 
@@ -26,6 +27,8 @@ def slots(home: Home, _projects: Sequence[str], keys: Keys) -> list[Slot]:
         layers = [Document(path) for path in paths]
         named = [(d, at) for d, at in _entries(layers) if d.get((*at, "id")) == row]
         slot = replace(_slot(layers, named, keys), row=row)
+        if slot.value is None and (paths[0].parent.name, row) in _OFF_AS_SHIPPED:
+            continue
         if row.startswith(_IN_PRESETS) and _is_web(paths[0].parent):
             obstacle = _(
                 "The {profile} profile ignores patches to {row}: it runs a copy of that row in "
@@ -69,10 +72,12 @@ def _slot(layers: list[Document], named: list[_Entry], keys: Keys) -> Slot:
             return document.slot(keys)
     setting = [(d, at) for d, at in named if d.get((*at, keys[1])) is not None]
     if not setting and not (named and keys[1] == "disabled"):
-        return Slot(path=layers[0].path, keys=keys, text=layers[0].text, is_new_row=True)
+        return Slot(path=layers[0].path, keys=keys, text=layers[0].text)
     document, at = (setting or named)[-1]
-    slot = document.slot((*at, *keys[1:]))
-    return replace(slot, line=document.line_of(at)) if setting and not slot.line else slot
+    slot, row_line = document.slot((*at, *keys[1:])), document.line_of(at)
+    line = row_line if setting and not slot.line else slot.line
+    config = document.get((*at, "config")) if keys[1] == "config" else None
+    return replace(slot, line=line, row_line=row_line, config=config)
 
 
 def _entries(layers: list[Document]) -> Iterator[_Entry]:

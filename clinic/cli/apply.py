@@ -42,10 +42,10 @@ def apply(options: "Options", prescription: str, yes: bool) -> None:
     if not (rewrites := plan(advice.edits)):
         click.echo("Nothing to change: the settings already say so.")
         return
-    click.echo(printable(f"{advice.id}: {advice.title}"))
+    click.echo(printable(f"{advice.id}: {advice.title}\n{advice.effect or advice.rationale}"))
     for rewrite in rewrites:
         click.echo(f"\n{rewrite.diff}")
-    click.echo(printable(f"\nRisk: {advice.risk}\n{advice.proof}"))
+    click.echo(printable("\n".join(["", *advice.obstacles, f"Risk: {advice.risk}", advice.proof])))
     if not (yes or _confirmed()):
         click.echo("Nothing was changed.")
         return

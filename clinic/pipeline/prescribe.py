@@ -79,6 +79,7 @@ def _cases(
             signals=own,
             sessions=[session for session in sessions if harness in ("", session.harness)],
             home=settings_home(examination.options),
+            is_one_project=bool(examination.options.project),
             is_general=is_general,
             lessons=lessons,
             taught=taught,

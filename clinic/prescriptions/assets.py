@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from clinic.adapters.documents import Document
+from clinic.adapters.claude_code.settings import as_in_rules
+from clinic.adapters.documents import Document, Slot
 from clinic.adapters.dsh.effective import server_switches
 from clinic.adapters.dsh.tools import ROW_OF_TOOL
 from clinic.i18n import _
@@ -27,7 +28,7 @@ def switch_off_servers(case: Case) -> Iterator[Advice | Withdrawn]:
     for server in _assets(case):
         name = server.name
         if case.harness == CLAUDE_CODE:
-            wishes[name] = Wish(knobs.CLAUDE_SERVER, {"serverName": name})
+            wishes[name] = _deny_server(name)
         elif case.harness == CODEX:
             slot = Document(Path(server.path)).slot(("mcp_servers", name, "enabled"))
             key = f"mcp_servers.{name}.enabled"
@@ -44,6 +45,17 @@ def switch_off_servers(case: Case) -> Iterator[Advice | Withdrawn]:
         risk=_("A rare task that needs one fails until you switch it on again."),
     )
     yield tune(case, advice, *wishes.values())
+
+
+def _deny_server(name: str) -> Wish:
+    """Claude Code may ignore a whole settings file in which a `serverName` is not plain."""
+    plain = as_in_rules(name)
+    if plain == name:
+        return Wish(knobs.CLAUDE_SERVER, {"serverName": name})
+    if "__" not in f"_{plain}_":  # two of them part the server from the tool
+        return Wish(knobs.CLAUDE_DENY, f"mcp__{plain}")
+    obstacle = _("No setting can name {server}: switch it off under `/mcp`.", server=name)
+    return Wish(knobs.CLAUDE_SERVER, name, [Slot(path="", keys=(), obstacle=obstacle)])
 
 
 def switch_off_skills(case: Case) -> Iterator[Advice | Withdrawn]:
@@ -79,6 +91,9 @@ def drop_tools(case: Case) -> Iterator[Advice | Withdrawn]:
             sessions=sessions,
             needed=_FEWEST_SESSIONS,
         )
+        outcome = case.withdraw(title, reason)
+    elif case.is_one_project:
+        reason = _("One project cannot show that a tool goes unused in all; leave out `--project`.")
         outcome = case.withdraw(title, reason)
     elif tools:
         advice = case.advise(
@@ -138,7 +153,9 @@ def _switch_off(case: Case, name: str, *, title: str, rationale: str, risk: str)
         name,
         title=title,
         rationale=rationale,
-        effect=_("Switches off {names}.", names=", ".join(s.subject for s in case.signals)),
+        effect=_(
+            "Never used in these logs: {names}.", names=", ".join(s.subject for s in case.signals)
+        ),
         steps=[_("To keep one, run `clinic dismiss` on its finding first.")],
         check=_(
             "`clinic report --only {indicator}` no longer lists them.", indicator=case.indicator.id

@@ -22,6 +22,8 @@ class Advice(Prescription, kw_only=True):
     """A prescription, with what `clinic apply` needs but the report does not publish."""
 
     edits: Sequence[Edit] = ()
+    obstacles: Sequence[str] = ()
+    """Why the edits leave out some of the places where the change is needed."""
     share: str = ""
     """Which part of its findings it deals with. Different shares never save the same tokens."""
     is_lead: bool = False
@@ -43,6 +45,8 @@ class Case(Struct, kw_only=True):
     """All of this harness, with or without a finding."""
     home: Home | None
     """None if there are no settings to change: logs were named by path, or are of many homes."""
+    is_one_project: bool = False
+    """The user's other projects were left out."""
     is_general: bool = False
     """The advice is the same for every harness, so its id names none."""
     lessons: Sequence[Lesson] = ()

@@ -75,7 +75,10 @@ def _change_habit(case: Case, signal: Signal, cause: Cause, premiums: list[float
     if cause is Cause.UNKNOWN:
         advice.risk = _("None: it changes no setting.")
     elif cause is not Cause.COMPACTION:
-        advice.effect = _("Could have avoided up to {count:rebuild|rebuilds}.", count=len(premiums))
+        advice.effect = _(
+            "Could have spared up to {count:request|requests} from paying for the history again.",
+            count=len(premiums),
+        )
         advice.saving = ceiling(_("the premium of those rebuilds"), sum(premiums))
     return advice
 
@@ -104,7 +107,8 @@ def _keep_for_an_hour(case: Case, signal: Signal) -> Advice | Withdrawn:
         title=title,
         rationale=_("The cache then outlasts a break of up to an hour."),
         effect=_(
-            "Would have avoided {avoided} of {count:rebuild|rebuilds}.",
+            "After a break, the history was paid for again {count:time|times}; this would have "
+            "avoided {avoided}.",
             avoided=len(avoided),
             count=len(rebuilds),
         ),

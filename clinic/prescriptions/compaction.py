@@ -9,7 +9,7 @@ from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
 from clinic.prescriptions.savings import estimate
-from clinic.prescriptions.tuning import Wish, slots, tune
+from clinic.prescriptions.tuning import Wish, origin, slots, tune
 from clinic.report import Withdrawn
 
 SUMMARY_TOKENS = 4_000
@@ -20,6 +20,11 @@ _LOWEST, _STEP = 70_000, 10_000
 _NEARLY_THE_BEST = 0.7
 _CLAUDE_RESERVE = 33_000  # it compacts this far below its window
 _DSH_WINDOW = 1_000_000
+_RIVALS = {
+    CLAUDE_CODE: ("env", "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"),
+    DSH: ("compaction-basic", "config", "auto"),
+}
+"""Settings under which the limit does not mean what the replay takes it for."""
 
 Steps = Sequence[tuple[int, float, float, float]]
 """For each request: its context, and the price of an old, a new and an output token."""
@@ -84,6 +89,15 @@ def compact_sooner(case: Case) -> Iterator[Advice | Withdrawn]:
 
 def _lower_the_limit(case: Case) -> Advice | Withdrawn:
     title = _("Compact sooner")
+    if keys := _RIVALS.get(case.harness):
+        for slot in slots(case, knobs.Knob(case.harness, keys)):
+            if slot.value is not None and slot.value is not True:
+                reason = _(
+                    "{key} also decides when to compact ({origin}).",
+                    key=keys[-1],
+                    origin=origin(slot),
+                )
+                return case.withdraw(title, reason)
     sessions: list[Steps] = [steps for signal in case.signals for steps in signal.facts["steps"]]
     # With little room above the start-up context, one compaction follows another.
     lowest = max(_LOWEST, max(steps[0][0] for steps in sessions) + 2 * RESTORED_TOKENS)
@@ -139,8 +153,9 @@ def _wishes(case: Case, limit: int) -> list[Wish]:
     in_use = slots(case, as_ratio)
     taken = {slot.path for slot in in_use if slot.value is not None}
     in_tokens = [slot for slot in slots(case, knobs.DSH_RETAINED) if slot.path not in taken]
+    in_ratio = [slot for slot in in_use if slot.path in taken]
     return [
         Wish(knobs.DSH_COMPACTION, limit / _DSH_WINDOW),
-        Wish(knobs.DSH_RETAINED, RESTORED_TOKENS, in_tokens),
-        Wish(as_ratio, RESTORED_TOKENS / _DSH_WINDOW, [s for s in in_use if s.path in taken]),
+        Wish(knobs.DSH_RETAINED, RESTORED_TOKENS, in_tokens, goes_along=True),
+        Wish(as_ratio, RESTORED_TOKENS / _DSH_WINDOW, in_ratio, goes_along=True),
     ]

@@ -4,11 +4,10 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
 from clinic.adapters.claude_code.effective import permission_rules
-from clinic.adapters.codex.settings import codex_home
-from clinic.adapters.documents import Document, Slot
+from clinic.adapters.codex.effective import is_guarded, rules_file
+from clinic.adapters.documents import Slot
 from clinic.i18n import _
 from clinic.indicators.environment.risks import Risk
 from clinic.prescriptions import knobs
@@ -52,7 +51,7 @@ def ask_first(case: Case) -> Iterator[Advice | Withdrawn]:
             title=_("Be asked before risky commands"),
             rationale=_("The command waits for your answer, even where the shell is allowed."),
             effect=_(
-                "Covers {risks}, seen in {sessions:session|sessions}.",
+                "The agent tried {risks} in {sessions:session|sessions}.",
                 risks=", ".join(risks),
                 sessions=len({session for signal in matchable for session in signal.sessions}),
             ),
@@ -85,13 +84,17 @@ def _with_rules(case: Case, advice: Advice, prefixes: list[str]) -> Advice | Wit
     if case.harness == CODEX:
         slot = Slot(path="~/.codex/rules/default.rules", keys=())
         if case.home:
-            slot = Document(Path(codex_home(case.home), "rules", "default.rules")).slot(())
+            file = rules_file(case.home)
+            slot, prefixes = file.slot(()), [p for p in prefixes if not is_guarded(file, p)]
         rules = (
             f'prefix_rule(pattern={json.dumps(p.split())}, decision="prompt")' for p in prefixes
         )
-        return tune(case, advice, *(Wish(knobs.CODEX_RULE, rule, [slot]) for rule in rules))
-    if open_ := [prefix for prefix in prefixes if not _is_ruled(case, prefix, "ask", "deny")]:
-        return tune(case, advice, *(Wish(knobs.CLAUDE_ASK, f"Bash({p}:*)") for p in open_))
+        wishes = [Wish(knobs.CODEX_RULE, rule, [slot]) for rule in rules]
+    else:
+        open_ = (prefix for prefix in prefixes if not _is_ruled(case, prefix, "ask", "deny"))
+        wishes = [Wish(knobs.CLAUDE_ASK, f"Bash({prefix}:*)") for prefix in open_]
+    if wishes:
+        return tune(case, advice, *wishes)
     reason = _("Already as good: your permission rules ask before these commands, or deny them.")
     return case.withdraw(advice.title, reason, instead_of=advice, is_done=True)
 
@@ -132,9 +135,10 @@ def ask_less(case: Case) -> Iterator[Advice | Withdrawn]:
             title=title,
             rationale=_("They run without a question. Everything else still asks."),
             effect=_(
-                "Would have spared you {spared} of {count} questions.",
+                "Would have spared you {spared} of {count} approvals, for {commands}.",
                 spared=sum(simple[label] for label in harmless),
                 count=len(approvals),
+                commands=", ".join(harmless),
             ),
             risk=_("The rules hold in every project, and tests and builds run a project's code."),
             confidence=Confidence.HIGH,

@@ -94,7 +94,7 @@ def _lower(case: Case, limit: _Limit) -> Advice | Withdrawn:
         return case.withdraw(_(limit.title), reason)
     kept = min(chars, limit.kept_chars or chars)
     removed = sum(size - kept for size, _usd in cuts)
-    risk = _("The agent may need another call for what was cut.")
+    risk = _("It holds for all sessions, and the agent may need another call for what was cut.")
     if limit.knob.is_off_if_omitted:
         risk = _(
             "DSH 0.1 calls this key maxInlineBytes and 0.2 calls it maxInlineTokens; the wrong "

@@ -43,7 +43,7 @@ def top_actions(advice: Iterable[Advice], signals: Mapping[str, Signal]) -> list
     ]
 
 
-def _rank(advice: Advice, signals: Mapping[str, Signal]) -> tuple[int, float, bool, int, str]:
+def _rank(advice: Advice, signals: Mapping[str, Signal]) -> tuple[int | float | str, ...]:
     """First what prevents harm, then what saves a notable sum, then the rest by severity."""
     answered = [signals[finding] for finding in advice.findings]
     saving = advice.saving
@@ -57,7 +57,7 @@ def _rank(advice: Advice, signals: Mapping[str, Signal]) -> tuple[int, float, bo
         tier = 1
     else:  # a finding's severity says little of advice that saves a small part of its cost
         tier = 3 if saving or severity is Severity.LOW else 2
-    return tier, -usd, not advice.applicable, -len(answered), advice.id
+    return tier, -usd, severity.rank, not advice.applicable, -cost_of(answered), advice.id
 
 
 def _overlap(one: Advice, other: Advice, signals: Mapping[str, Signal]) -> bool:
@@ -75,12 +75,8 @@ def _claims(advice: Advice, signals: Mapping[str, Signal]) -> set[tuple[str, str
 
 def _answers(advice: Advice, signals: Mapping[str, Signal]) -> str:
     worst = signals[advice.findings[0]]
-    is_named = worst.subject not in worst.sessions
-    summary = f"{worst.subject} · {worst.summary}" if is_named else worst.summary
-    if len(advice.findings) == 1:
-        return summary
-    return _(
-        "Answers {count} findings. The worst: {summary}",
-        count=len(advice.findings),
-        summary=summary,
-    )
+    subject = _("In one session") if worst.subject in worst.sessions else worst.subject
+    summary = f"{subject} · {worst.summary}"
+    if more := len(advice.findings) - 1:
+        return _("{summary} And {more} more like it.", summary=summary, more=more)
+    return summary

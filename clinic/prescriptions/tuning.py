@@ -18,16 +18,17 @@ from clinic.indicators.base import group_by
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.harnesses import DSH, HARNESSES
 from clinic.prescriptions.knobs import Knob
-from clinic.report import Confidence, SettingChange, Snippet, Withdrawn
+from clinic.report import Basis, Confidence, SettingChange, Snippet, Withdrawn
 
 _MERGE = N_("Merge the snippet into the file, and start a new session.")
 _STEPS = {
     "yml": N_(
-        "Add the snippet to the file, in place of `[]` if that is all it holds, and restart DSH."
+        "Add the snippet to the end of the file, in place of `[]` if that is all it holds, and "
+        "restart DSH."
     ),
     "toml": N_(
-        "Merge the snippet into the file, with top-level keys above the first table, and start a "
-        "new session."
+        "Merge the snippet into the file, and start a new session. Top-level keys go above the "
+        "first table, and no table or key may appear twice."
     ),
     "md": N_("Add the line to the skill's front matter, and start a new session."),
 }
@@ -40,6 +41,8 @@ class Wish(Struct, frozen=True):
     """By default, those that decide the knob in the projects of the findings."""
     key: str = ""
     """What to call it, if the knob's name does not tell."""
+    goes_along: bool = False
+    """It is wanted only in the files that another wish changes."""
 
 
 class _Turn(Struct, frozen=True):
@@ -69,6 +72,8 @@ def tune(case: Case, advice: Advice, *wishes: Wish) -> Advice | Withdrawn:
     obstacles = list(dict.fromkeys(turn.slot.obstacle for turn in turns if turn.slot.obstacle))
     free = [turn for turn in turns if not turn.slot.obstacle]
     due = [turn for turn in free if not (case.home and _is_as_good(turn))]
+    changed = {turn.slot.path for turn in due if not turn.wish.goes_along}
+    due = [turn for turn in due if turn.slot.path in changed]
     if not due:
         reasons = [_already(free[0])] if free else []
         reason = " ".join(reasons + obstacles) or _("The setting was not found in any file.")
@@ -76,6 +81,9 @@ def tune(case: Case, advice: Advice, *wishes: Wish) -> Advice | Withdrawn:
     by_file = group_by(due, lambda turn: turn.slot.path)
     placing = dict.fromkeys(_(_STEPS.get(syntax(path), _MERGE)) for path in by_file)
     advice.steps = [*placing, *advice.steps, *obstacles]
+    advice.obstacles = obstacles
+    if obstacles and advice.saving:  # the logs may come from where it has no effect
+        advice.saving = replace(advice.saving, basis=Basis.BOUND)
     advice.snippets = [Snippet(path, _snippet(own)) for path, own in by_file.items()]
     by_key = group_by(due, lambda turn: (turn.slot.path, turn.slot.keys))
     advice.settings = list(dict.fromkeys(_setting(case, own) for own in by_key.values()))
@@ -90,7 +98,7 @@ def slots(case: Case, knob: Knob) -> list[Slot]:
     harness = HARNESSES[knob.harness]
     if case.home is None:
         row = str(knob.keys[0]) if knob.harness == DSH else ""
-        return [Slot(path=harness.usual_file, keys=knob.keys, row=row, is_new_row=bool(row))]
+        return [Slot(path=harness.usual_file, keys=knob.keys, row=row)]
     # The user's own list applies in every project, whatever the project adds to it.
     projects = () if knob.is_list else case.projects
     own = harness.slots(case.home, projects, knob.keys)
@@ -114,11 +122,11 @@ def _is_as_good(turn: _Turn) -> bool:
 
 
 def _already(turn: _Turn) -> str:
-    key, origin = turn.wish.key or turn.wish.knob.name, _origin(turn.slot)
+    key, place = turn.wish.key or turn.wish.knob.name, origin(turn.slot)
     if turn.wish.knob.is_list:
-        return _("Already in {key} ({origin}).", key=key, origin=origin)
+        return _("Already in {key} ({origin}).", key=key, origin=place)
     value = _shown(turn.current)
-    return _("Already as good: {key} is {value} ({origin}).", key=key, value=value, origin=origin)
+    return _("Already as good: {key} is {value} ({origin}).", key=key, value=value, origin=place)
 
 
 def _setting(case: Case, turns: list[_Turn]) -> SettingChange:
@@ -133,10 +141,10 @@ def _setting(case: Case, turns: list[_Turn]) -> SettingChange:
         suggested = _("{count} more, as in the snippet", count=len(turns))
     if case.home is None:
         return SettingChange(key, "", _("the current value was not read"), suggested)
-    return SettingChange(key, current, _origin(slot), suggested)
+    return SettingChange(key, current, origin(slot), suggested)
 
 
-def _origin(slot: Slot) -> str:
+def origin(slot: Slot) -> str:
     if slot.line:
         return f"{slot.path}#L{slot.line}"
     return _("shipped default") if slot.value is None else _("environment variable")
@@ -172,13 +180,28 @@ def _snippet(turns: list[_Turn]) -> str:
     path = turns[0].slot.path
     if turns[0].wish.knob.harness != DSH or syntax(path) == "md":
         return snippet(list(_edits(turns))).strip("-\n")
-    entries = []
-    for own in group_by(turns, lambda turn: turn.slot.row).values():
-        if own[0].slot.line and "config" in own[0].slot.keys:
-            remark = _("Change the existing entry, and keep its other keys.")
-            entries.append(f"# {remark}")
-        entries.append(snippet([Append(path, (), _row(own))]))
-    return "\n".join(entries)
+    by_row = group_by(turns, lambda turn: (turn.slot.row, turn.slot.row_line))
+    return "\n".join(map(_patch, by_row.values()))
+
+
+def _patch(turns: list[_Turn]) -> str:
+    """Text that does no harm when pasted, although a patch replaces a row's whole config."""
+    slot, row = turns[0].slot, _row(turns)
+    config = slot.config if isinstance(slot.config, dict) else {}
+    others = {key: value for key, value in config.items() if key not in row["config"]}
+    # Only numbers and flags are restated, since any text may be a secret.
+    if not (slot.row and all(isinstance(value, int | float) for value in others.values())):
+        remark = _("In the entry on line {line}, set this and keep the rest:", line=slot.row_line)
+        row.pop("id", None)
+        lines = [remark, *snippet([Set(slot.path, (), row)]).split("\n")]
+        return "\n".join(f"# {line}" for line in lines)
+    if others:
+        row["config"] = others | row["config"]
+    patch = snippet([Append(slot.path, (), row)])
+    if "config" in row and slot.text is None:
+        remark = _("This replaces the whole config of the row, so add the keys that you have set.")
+        return f"# {remark}\n{patch}"
+    return patch
 
 
 def _state_proof(case: Case, advice: Advice, knob: Knob) -> None:

@@ -5,13 +5,11 @@ from click.testing import CliRunner
 
 from clinic.cli import clinic
 from clinic.fixtures import HARNESSES, NOW, write_home
-from clinic.fixtures.scenarios.model import session
-from clinic.fixtures.script import Run, Server, Skill
+from clinic.fixtures.script import Server, Skill
 from clinic.stores import dismissals, journal
-from tests.prescriptions.clinics import LOUD, diagnose
+from tests.prescriptions.clinics import LOUD, OLD, diagnose
 
 SHELL = "E3-claude-code-shell"
-OLD = session(Run("ls"), name="old", days_ago=40)
 
 
 @pytest.fixture

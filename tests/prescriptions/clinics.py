@@ -8,6 +8,7 @@ from clinic.pipeline.options import Options
 
 LOUD = session([Run(f"seq {n}", f"{n}" * 20_000) for n in range(6)], Run("ls", "a" * 4500))
 LONG_READS = session([Read(f"doc_{n}.md", 20_000) for n in range(6)])
+OLD = session(Run("ls"), name="old", days_ago=40)
 HEAVY = session(
     [Say(context=n) for n in range(20_000, 165_000, 12_000)],
     [Say(context=160_000 + n * 100) for n in range(40)],

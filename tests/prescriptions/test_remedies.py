@@ -162,6 +162,12 @@ def test_one_session_does_not_show_that_a_tool_is_unused(home):
     assert "1 session cannot show" in reasons(report, "C6")
 
 
+def test_one_project_does_not_show_that_a_tool_is_unused(home):
+    work = [session(Run("ls"), name=f"s{n}", tools=Toolbox(30_000, spare=6)) for n in range(3)]
+    report = diagnose(home, "claude-code", work, homes=(str(home),), project="orchard")
+    assert "leave out `--project`" in reasons(report, "C6")
+
+
 @pytest.mark.parametrize(
     ("model", "is_given"), [("claude-opus-4-6", True), ("claude-haiku-4-5", False)]
 )
@@ -188,6 +194,13 @@ def test_top_actions_are_few_and_never_claim_the_same_tokens(home):
     assert top[:2] == ["N2-claude-code-ask", "C9-claude-code-compact"]
     assert given(report, "E3-claude-code-shell").saving
     assert "E3-claude-code-shell" not in top
+
+
+def test_a_top_action_without_a_replay_opens_with_what_went_wrong(home):
+    loops = [session([Run(f"./{name}", "no disk", 1)] * 3, name=name) for name in ("a", "b")]
+    actions = {a.prescription: a for a in diagnose(home, "codex", loops).top_actions}
+    assert re.fullmatch(r"\S*[ab] · The same .* And 1 more like it\.", actions["E1-stop"].reason)
+    assert actions["N1-repair"].reason.startswith("In one session · 3 of 3 commands")
 
 
 def test_savings_from_different_sessions_do_not_overlap(home):

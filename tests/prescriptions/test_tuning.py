@@ -6,13 +6,15 @@ import pytest
 
 from clinic.changes.plan import plan
 from clinic.fixtures import NOW, write_home
-from clinic.fixtures.script import Project
+from clinic.fixtures.scenarios.model import session
+from clinic.fixtures.script import Project, Run
 from clinic.pipeline.options import Options
 from clinic.pipeline.prescribe import judge_one
 from tests.prescriptions.clinics import (
     HEAVY,
     LONG_READS,
     LOUD,
+    OLD,
     diagnose,
     given,
     ids,
@@ -24,6 +26,7 @@ SHELL = "env.BASH_MAX_OUTPUT_LENGTH"
 SPILL = "spill-policy.config.maxInlineTokens"
 CLAUDE = ".claude/settings.json"
 PATCH = ".dsh/profiles/{}/cordis.patch.yml"
+COMPACTION = "- id: compaction-basic\n  config: {{{}}}\n"
 
 
 def applied(home, id_):
@@ -170,7 +173,93 @@ def test_dsh_is_not_given_two_ways_to_retain(home):
     files = {".dsh/cordis.patch.yml": "- id: compaction-basic\n  config:\n    retainRatio: 0.3\n"}
     prescription = given(diagnose(home, "dsh", [HEAVY], files), "C9-dsh-compact")
     (snippet,) = prescription.snippets
-    assert "keep its other keys" in snippet.text
     assert "retainRatio: 0.02" in snippet.text
     assert "retainTokens" not in snippet.text
     assert not prescription.applicable
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("readLimit: 500", "- id: tool-fs\n  config:\n    readLimit: 500\n    readMaxBytes: 5800"),
+        (
+            "root: !!js secret()",
+            "# In the entry on line 1, set this and keep the rest:\n"
+            "# config:\n#   readMaxBytes: 5800",
+        ),
+    ],
+)
+def test_a_pasted_patch_loses_none_of_the_users_keys(home, other, expected):
+    files = {".dsh/cordis.patch.yml": f"- id: tool-fs\n  config:\n    {other}\n"}
+    (snippet,) = given(diagnose(home, "dsh", [LONG_READS], files), "E3-dsh-read").snippets
+    assert snippet.text == expected
+
+
+def test_a_row_without_an_id_cannot_be_patched_from_outside(home):
+    row = "- insert:\n  - name: '@deepseek-ai/dsh-mcp-client'\n    config: {serverName: atlas}\n"
+    report = diagnose(home, "dsh", [OLD], {".dsh/cordis.patch.yml": row})
+    (snippet,) = given(report, "A1-dsh-servers").snippets
+    assert snippet.text == "# In the entry on line 2, set this and keep the rest:\n# disabled: true"
+    assert applied(home, "A1-dsh-servers") == {
+        ".dsh/cordis.patch.yml": row + "    disabled: true\n"
+    }
+
+
+def test_claude_code_is_given_only_server_names_that_it_accepts(home):
+    servers = {name: {"command": "x"} for name in ("plain-1", "docs.example com", "数据")}
+    files = {".claude.json": json.dumps({"mcpServers": servers})}
+    prescription = given(diagnose(home, "claude-code", [OLD], files), "A1-claude-code-servers")
+    assert json.loads(applied(home, prescription.id)[CLAUDE]) == {
+        "deniedMcpServers": [{"serverName": "plain-1"}],
+        "permissions": {"deny": ["mcp__docs_example_com"]},
+    }
+    assert "No setting can name 数据" in prescription.steps[-1]
+
+
+@pytest.mark.parametrize(
+    ("harness", "path", "text", "reason"),
+    [
+        (
+            "claude-code",
+            CLAUDE,
+            '{"env": {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "40"}}',
+            "also decides",
+        ),
+        ("dsh", PATCH.format("acp"), COMPACTION.format("auto: false"), "auto also decides"),
+        (
+            "dsh",
+            PATCH.format("acp"),
+            COMPACTION.format("thresholdRatio: 0.05, retainRatio: 0.03"),
+            "Already as good",
+        ),
+    ],
+)
+def test_the_users_own_way_of_compacting_is_left_alone(home, harness, path, text, reason):
+    report = diagnose(home, harness, [HEAVY], {path: text})
+    assert reason in reasons(report, "C9")
+    assert f"C9-{harness}-compact" not in ids(report)
+
+
+def test_a_saving_is_a_bound_if_one_profile_ignores_the_change(home):
+    files = {PATCH.format("web"): "[]", PATCH.format("acp"): "[]"}
+    assert given(diagnose(home, "dsh", [HEAVY], files), "C9-dsh-compact").saving.basis == "bound"
+
+
+@pytest.mark.parametrize(
+    ("rules", "reason"),
+    [
+        (
+            'prefix_rule(\n pattern = ["git", ["reset", "x"]], decision = "forbidden")',
+            "Already as good",
+        ),
+        ('prefix_rule(pattern=["git", "reset", "--hard", "HEAD"], decision="prompt")', ""),
+        ('prefix_rule(pattern=["git"], decision="allow")', ""),
+        ('# prefix_rule(pattern=["git"], decision="prompt")', ""),
+        ('prefix_rule(pattern=["git"', "cannot be read or parsed"),
+    ],
+)
+def test_the_rules_that_codex_has_count(home, rules, reason):
+    files = {".codex/rules/default.rules": rules}
+    report = diagnose(home, "codex", [session(Run("git reset --hard"))], files)
+    assert reason in reasons(report, "N2")
+    assert ("N2-codex-ask" in ids(report)) == (not reason)
