@@ -149,7 +149,9 @@ def import_(options: "Options", file: str, force: bool) -> None:
 
 @lesson.command()
 @scope()
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text")
+@click.option(
+    "--format", "format_", type=click.Choice(["text", "json"], case_sensitive=False), default="text"
+)
 def ledger(options: "Options", format_: str) -> None:
     """Say of each recurring failure whether a lesson has stopped it."""
     import msgspec

@@ -15,6 +15,7 @@ from clinic.changes.edits import Append
 from clinic.changes.splice import snippet
 from clinic.i18n import _
 from clinic.indicators.base import group_by
+from clinic.lessons.entries import Lesson
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX
 from clinic.redact import mask_secrets
@@ -112,8 +113,7 @@ def _instruct(case: Case) -> Iterator[Advice]:
     for project, lessons in group_by(relevant, lambda lesson: lesson.project).items():
         path = Path(project, case.instructions)
         written = (read_text(path, []) if project else "") or ""
-        lines = (mask_secrets(" ".join(f"- {x.title}. {x.body}".split())) for x in lessons)
-        if missing := [line for line in lines if line not in written]:
+        if missing := [line for line in map(_line, lessons) if line not in written]:
             snippets.append(Snippet(str(path), "\n".join(missing)))
     if snippets:
         yield case.advise(
@@ -124,3 +124,7 @@ def _instruct(case: Case) -> Iterator[Advice]:
             snippets=snippets,
             risk=_("The line is sent with every request, and the agent may not follow it."),
         )
+
+
+def _line(lesson: Lesson) -> str:
+    return mask_secrets(" ".join(f"- {lesson.title.rstrip('.')}. {lesson.body}".split()))

@@ -37,7 +37,8 @@ def outline(report: Report) -> Outline:
             [each for each in prescriptions if each.indicator == result.id],
         )
         for result in report.indicators
-        if result.findings
+        # Lessons need delivering whether or not a failure recurs.
+        if result.findings or any(each.indicator == result.id for each in prescriptions)
     ]
     counts = Counter(finding.severity for group in groups for finding in group.findings)
     quiet = [result for result in report.indicators if not result.findings]

@@ -41,6 +41,14 @@ def test_apply_installs_a_hook_that_works(tmp_path, harness, file):
     assert (kept, lessons_in(context)) == (theirs, ["uvx"])
 
 
+@pytest.mark.parametrize("format_", ["text", "md", "html"])
+def test_the_hook_is_shown_although_no_failure_recurs(tmp_path, format_):
+    write_home(tmp_path, "codex", [session(1)])
+    save(LESSON)
+    shown = run("report", "--only", "K3", "--home", tmp_path, "--format", format_).stdout
+    assert "clinic apply K3-codex-hook" in shown
+
+
 def with_command(command):
     return json.dumps({"hooks": {"PreToolUse": [{"hooks": [{"command": command}]}]}})
 
