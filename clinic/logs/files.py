@@ -1,6 +1,7 @@
 """Listing and opening files, wherever they are."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
@@ -12,6 +13,7 @@ from clinic.logs.paths import is_remote
 from clinic.records import Problem
 
 _BUFFER_BYTES = 1 << 16
+_UNDECODED = re.compile("[\ud800-\udfff]")
 
 
 class File(Struct, frozen=True, order=True, gc=False):
@@ -32,7 +34,11 @@ def exists(path: str) -> bool:
 
 def walk(root: str, wanted: Callable[[str], bool], problems: list[Problem]) -> Iterator[File]:
     """Yield the wanted files at or under `root`, following links but entering no folder twice."""
-    return (_walk_remote if is_remote(root) else _walk_local)(root, wanted, problems)
+    for file in (_walk_remote if is_remote(root) else _walk_local)(root, wanted, problems):
+        if _UNDECODED.search(file.path):  # no report, cache or store could hold its locators
+            problems.append(Problem(file.path, _("its path is not valid UTF-8; rename it")))
+        else:
+            yield file
 
 
 def _walk_remote(

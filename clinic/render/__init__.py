@@ -22,4 +22,15 @@ def render(report: Report, format_: str) -> str:
                 from clinic.render.text import render_text
 
                 return render_text(report)
-    return msgspec.json.encode(report).decode() + "\n"
+    return _json(report).decode() + "\n"
+
+
+def _json(report: Report) -> bytes:
+    try:
+        return msgspec.json.encode(report)
+    except UnicodeEncodeError:  # a file's name that is not UTF-8
+        from clinic.render.anonymize import map_texts
+
+        return msgspec.json.encode(
+            map_texts(report, lambda text, _field: text.encode(errors="backslashreplace").decode())
+        )

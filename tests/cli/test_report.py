@@ -61,6 +61,14 @@ def test_with_no_logs_it_says_where_it_looked(format_):
     assert "Checked and clear" not in result.stdout
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="others have no such names")
+@pytest.mark.parametrize("format_", ["text", "md", "html", "json"])
+def test_a_path_that_is_not_utf_8_is_named_and_the_rest_is_read(log, format_):
+    log.with_name(os.fsdecode(b"caf\xe9.jsonl")).write_bytes(log.read_bytes())
+    text = run("report", "--format", format_).stdout
+    assert all(part in text for part in ("udce9.jsonl", "not valid UTF-8", "Loop"))
+
+
 def test_a_log_is_never_overwritten(log):
     content, renamed = log.read_bytes(), Path("copy.json")
     renamed.write_bytes(content)
