@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from clinic.cli.progress import progress_bar
 from clinic.cli.scope import scope
 
 if TYPE_CHECKING:
@@ -12,13 +13,13 @@ if TYPE_CHECKING:
 @scope()
 def scan(options: "Options") -> None:
     """List where clinic looked, what it found, and what it could not read."""
-    from clinic.i18n import usd
     from clinic.indicators.base import group_by
     from clinic.pipeline.assemble import build_report
     from clinic.records import Role
-    from clinic.redact import printable
+    from clinic.render.wording import one_line, total_cost
 
-    report = build_report(options)
+    with progress_bar() as progress:
+        report = build_report(options, progress)
     totals = report.totals
     lines = ["Looked in"]
     for place in report.searched:
@@ -29,10 +30,9 @@ def scan(options: "Options") -> None:
     )
     for harness, sessions in group_by(report.sessions, lambda session: session.harness).items():
         main = sum(session.role is Role.MAIN for session in sessions)
-        cost = usd(sum(session.cost_usd for session in sessions))
         lines.append(
             f"  {report.harnesses[harness]}: sessions {main:,}, other agents "
-            f"{len(sessions) - main:,}, {cost}"
+            f"{len(sessions) - main:,}, {total_cost(*sessions)}"
         )
     if report.sessions:
         lines += [
@@ -41,9 +41,9 @@ def scan(options: "Options") -> None:
             f"  Tokens: {totals.input_tokens:,} input, {totals.output_tokens:,} output, "
             f"{totals.cache_read_tokens:,} cache read, {totals.cache_write_tokens:,} cache write",
             f"  Tool calls: {totals.tool_calls:,}, with {totals.tool_errors:,} errors",
-            f"  Cost: {'at least ' if totals.cost_is_lower_bound else ''}{usd(totals.cost_usd)}",
+            f"  Cost: {total_cost(totals)}",
         ]
     lines += [f"  {note}" for note in report.notes]
     if report.problems:
         lines += ["Could not read", *(f"  {p.path}: {p.reason}" for p in report.problems)]
-    click.echo("\n".join(printable(line).replace("\n", "\\n") for line in lines))
+    click.echo("\n".join(map(one_line, lines)))

@@ -15,7 +15,7 @@ _MIN_TEXT_WIDTH = 20
 def print_summary(report: Report) -> None:
     console = Console(soft_wrap=True)
     with speaking(report.language):
-        summary = lines(report)
+        summary = lines(report, one_screen=True)
     for line in summary:
         text, indent = Text(line.text, line.style), cell_len(line.lead)
         width = max(min(console.width, _MAX_WIDTH) - indent, _MIN_TEXT_WIDTH)

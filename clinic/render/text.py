@@ -1,4 +1,4 @@
-"""A summary of about one screen. A report on only a few indicators has room for their details."""
+"""The report as plain lines. A report on only a few indicators has room for their details."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -30,18 +30,19 @@ def render_text(report: Report) -> str:
     return "".join(f"{line.lead}{line.text}\n" for line in lines(report))
 
 
-def lines(report: Report) -> list[Line]:
-    """Safe to print."""
+def lines(report: Report, *, one_screen: bool = False) -> list[Line]:
+    """Safe to print. To fit one screen, most indicators are only named."""
     parts = outline(report)
     detailed = len(report.indicators) <= _FEW_INDICATORS
+    brief = one_screen and not detailed
     sections = (
         (Line(caveat, "bold yellow") for caveat in say.caveats(report)),
         _totals(report) if report.sessions else _nothing_found(report),
         _actions(report),
-        _details(parts) if detailed else _findings(parts),
-        _withdrawn(report) if detailed else (),
+        _details(parts) if detailed else _findings(parts, IN_FULL if brief else len(parts.groups)),
+        () if brief else _withdrawn(report),
         _follow_up(report),
-        _quiet(parts, detailed),
+        _quiet(parts, brief),
         _problems(report),
         _next(parts, detailed) if report.sessions else (),
     )
@@ -88,19 +89,19 @@ def _actions(report: Report) -> Iterator[Line]:
             yield Line(apply_command(action.prescription), "cyan", " " * 5, wraps=False)
 
 
-def _findings(parts: Outline) -> Iterator[Line]:
+def _findings(parts: Outline, in_full: int) -> Iterator[Line]:
     """The worst finding of the worst indicators, and the names of the others."""
     if parts.groups:
         yield Line(say.joined(_("Findings"), say.dismissed(parts.dismissed)), "bold")
     groups = [group for group in parts.groups if group.findings]
-    for group in groups[:IN_FULL]:
+    for group in groups[:in_full]:
         worst = group.findings[0]
         title = f"{group.result.id} {group.result.title}"
         yield _graded(worst.severity, say.joined(title, say.count(group)))
         facts = say.joined(say.subject(worst), say.amount(worst.cost), worst.summary)
         yield Line(facts, "dim", " " * 4)
         yield Line(show_command(worst.evidence[0].locator), "cyan", " " * 4, wraps=False)
-    for severity, same in groupby(groups[IN_FULL:], key=lambda group: group.findings[0].severity):
+    for severity, same in groupby(groups[in_full:], key=lambda group: group.findings[0].severity):
         names = (f"{g.result.id} {g.result.title} ({len(g.findings):,})" for g in same)
         yield _graded(severity, say.joined(*names))
 
@@ -173,25 +174,28 @@ def _judged_change(change: FollowUp) -> list[str]:
     return [*parts, metric.summary]
 
 
-def _quiet(parts: Outline, detailed: bool) -> Iterator[Line]:
+def _quiet(parts: Outline, brief: bool) -> Iterator[Line]:
     if parts.clear:
-        yield from _results(_("Checked and clear"), parts.clear, "green", detailed)
+        yield from _results(_("Checked and clear"), parts.clear, "green", brief)
     for status, results in groupby(parts.unjudged, key=lambda result: result.status):
         heading = say.joined(_("Not judged"), say.label(status))
-        yield from _results(heading, list(results), "yellow", detailed)
+        yield from _results(heading, list(results), "yellow", brief)
 
 
 def _results(
-    heading: str, results: list[IndicatorResult], style: str, detailed: bool
+    heading: str, results: list[IndicatorResult], style: str, brief: bool
 ) -> Iterator[Line]:
-    if detailed:
+    ids = " ".join(result.id for result in results)
+    named = Line(ids, lead=f"{heading} ({len(results)})  ", lead_style=style)
+    if len(results) > _FEW_INDICATORS and len({result.reason for result in results}) == 1:
+        yield from (named, Line(results[0].reason, "dim", "  "))
+    elif brief:
+        yield named
+    else:
         yield Line(heading, style)
         for result in results:
             text = say.joined(result.title, result.reason, *say.basis(result))
             yield Line(text, lead=f"  {result.id} ")
-    else:
-        ids = " ".join(result.id for result in results)
-        yield Line(ids, lead=f"{heading} ({len(results)})  ", lead_style=style)
 
 
 def _problems(report: Report) -> Iterator[Line]:

@@ -111,20 +111,22 @@ def period(totals: Totals) -> str:
     return str(first) if first == last else _("{first} to {last}", first=first, last=last)
 
 
-def total_cost(counters: Totals | SessionSummary) -> str:
-    if counters.requests_unpriced and not counters.cost_usd:
+def total_cost(*parts: Totals | SessionSummary) -> str:
+    dollars = sum(part.cost_usd for part in parts)
+    unpriced = any(part.requests_unpriced for part in parts)
+    if unpriced and not dollars:
         return _("Unpriced")
-    if counters.requests_unpriced or counters.requests_without_final_output:
-        return _("at least {amount}", amount=usd(counters.cost_usd))
-    return usd(counters.cost_usd)
+    if unpriced or any(part.requests_without_final_output for part in parts):
+        return _("at least {amount}", amount=usd(dollars))
+    return usd(dollars)
 
 
 def volume(totals: Totals) -> str:
-    return _(
-        "{sessions:session|sessions}, {requests:request|requests}, {tokens} tokens",
-        sessions=totals.sessions,
-        requests=totals.requests,
-        tokens=compact(totals.tokens),
+    return joined(
+        _("{count:session|sessions}", count=totals.sessions),
+        _("{count:subagent|subagents}", count=totals.subagents) if totals.subagents else "",
+        _("{count:request|requests}", count=totals.requests),
+        _("{count} tokens", count=compact(totals.tokens)),
     )
 
 

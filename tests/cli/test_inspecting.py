@@ -131,6 +131,12 @@ def test_scan_names_what_it_could_not_read(home):
     assert "session.jsonl: 1 line left out as malformed" in shown
 
 
+def test_scan_never_gives_an_unknown_price_as_nothing(home):
+    write_home(home, "dsh", [Script("odd", [Ask(), Say()], model="home-made")])
+    shown = run("scan").stdout
+    assert (shown.count("Unpriced"), "$0" in shown) == (2, False)
+
+
 def test_explain_gives_the_thresholds_in_force(home):
     (home / ".clinic.toml").write_text("E3.min_count = 8")
     shown = run("explain", "e3").stdout

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from clinic.render import render
 from clinic.render.anonymize import map_texts
 from clinic.render.terminal import print_summary
+from clinic.render.text import lines
 from clinic.report import Basis, Cost, Evidence, Status
 
 FOR_PEOPLE = ["text", "md", "html"]
@@ -53,9 +54,22 @@ def test_every_section_is_shown(full, format_):
 
 
 def test_the_summary_is_about_one_screen_and_accounts_for_every_indicator(month):
+    summary = [line.lead + line.text for line in lines(month, one_screen=True)]
+    assert len(summary) <= 48
+    assert {result.id for result in month.indicators} <= set(" ".join(summary).split())
+
+
+def test_saved_text_gives_every_indicators_worst_finding_or_its_reason(month):
     text = render(month, "text")
-    assert text.count("\n") <= 48
-    assert all(re.search(rf"\b{result.id}\b", text) for result in month.indicators)
+    said = [r.findings[0].summary if r.findings else r.reason for r in month.indicators]
+    assert [sentence for sentence in said if sentence not in text] == []
+
+
+def test_the_page_counts_findings_apart_from_indicators(month):
+    cards = re.findall(r'class="card tally">(.*?)</div>', render(month, "html"), re.DOTALL)
+    findings, indicators = ([int(n) for n in re.findall(r">(\d+)", card)] for card in cards)
+    assert findings[0] == sum(findings[1:]) == sum(len(r.findings) for r in month.indicators)
+    assert indicators[0] == sum(indicators[1:]) == len(month.indicators)
 
 
 @pytest.mark.parametrize("format_", FOR_PEOPLE)
@@ -108,7 +122,7 @@ def test_what_was_not_judged_is_not_called_clear(month, format_, status):
     result.status, result.findings, result.reason = status, [], "Only 2 of 9."
     text = render(month, format_)
     assert ("Not judged" in text, "Only 2 of 9." in text) == (True, True)
-    assert "Checked and clear" not in text
+    assert "Checked and clear" not in re.sub("<b>0</b>.*", "", text)
 
 
 def test_text_stays_text_in_the_page(full, hostile):
