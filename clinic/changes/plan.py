@@ -61,6 +61,12 @@ def _rewrite(path: Path, edits: list[Edit]) -> Rewrite | None:
         new = splice(new, edit)
     if new == old:
         return None
+    try:
+        f"{path}{new}".encode()
+    except UnicodeEncodeError:
+        raise ClinicError(
+            f"The change to {path} holds a file name that is not UTF-8; nothing was changed."
+        ) from None
     edited = {str(part) for edit in edits for part in (*edit.keys[-1:], edit.value)}
     mask = masker(load(edits[0].path, old), keep=edited)
     after = _BOM * whole.startswith(_BOM) + new

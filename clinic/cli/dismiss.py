@@ -32,6 +32,8 @@ def dismiss(options: "Options", finding: str | None, reason: str, undo: bool) ->
         click.echo(printable("\n".join(rows)) or "No finding is dismissed.")
         return
     indicator, _dash, digest = finding.strip().partition("-")
+    if not digest:
+        raise click.UsageError("A FINDING looks like E3-0a1b2c3d4e; see `clinic report --only E3`.")
     indicator = indicator_id(indicator)
     finding = f"{indicator}-{digest.lower()}"
     if undo:

@@ -135,6 +135,11 @@ def test_refuses_text_that_is_not_utf_8(settings):
         set_b(settings)
 
 
+def test_refuses_a_name_that_is_not_utf_8(settings):
+    with pytest.raises(ClinicError, match="name that is not UTF-8"):
+        plan([Set(str(settings), ("skill",), "caf\udce9")])
+
+
 def test_undo_spares_a_later_edit_and_names_the_backup(settings):
     change = write(set_b(settings))
     settings.write_text('{"later": true}')

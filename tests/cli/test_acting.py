@@ -132,6 +132,7 @@ def test_a_dismissed_finding_is_counted_but_not_treated(patient, run):
     run("dismiss", "--undo", finding.id)
     assert not findings(patient, "E3")[0].dismissed
     assert "is not dismissed" in run("dismiss", "--undo", finding.id, code=2)
+    assert "looks like" in run("dismiss", "E3", code=2)
     assert "no finding" in run("dismiss", "E3-0123456789", code=2)
 
 
