@@ -38,7 +38,7 @@ def lines(report: Report, *, one_screen: bool = False) -> list[Line]:
     sections = (
         (Line(caveat, "bold yellow") for caveat in say.caveats(report)),
         _totals(report) if report.sessions else _nothing_found(report),
-        _actions(report),
+        _actions(report, detailed),
         _details(parts) if detailed else _findings(parts, IN_FULL if brief else len(parts.groups)),
         () if brief else _withdrawn(report),
         _follow_up(report),
@@ -77,16 +77,18 @@ def _nothing_found(report: Report) -> Iterator[Line]:
     yield Line(_("`clinic demo` shows a report on made-up sessions."))
 
 
-def _actions(report: Report) -> Iterator[Line]:
+def _actions(report: Report, detailed: bool) -> Iterator[Line]:
     if report.top_actions:
         yield Line(_("What to do first"), "bold")
-    applicable = {each.id for each in report.prescriptions if each.applicable}
+    prescriptions = {each.id: each for each in report.prescriptions}
     for number, action in enumerate(report.top_actions, 1):
         title = say.joined(action.title, say.saving(action.saving))
         yield Line(title, lead=f"  {number}. ", lead_style="blue")
         yield Line(action.reason, "dim", " " * 5)
-        if action.prescription in applicable:
-            yield Line(apply_command(action.prescription), "cyan", " " * 5, wraps=False)
+        if (prescription := prescriptions[action.prescription]).applicable:
+            yield Line(apply_command(prescription.id), "cyan", " " * 5, wraps=False)
+        elif not detailed:  # where its steps are
+            yield Line(f"clinic report --only {prescription.indicator}", "cyan", " " * 5)
 
 
 def _findings(parts: Outline, in_full: int) -> Iterator[Line]:

@@ -5,7 +5,8 @@ from click.testing import CliRunner
 
 from clinic.cli import clinic
 from clinic.fixtures import HARNESSES, NOW, write_home
-from clinic.fixtures.script import Server, Skill
+from clinic.fixtures.scenarios.model import session
+from clinic.fixtures.script import Run, Server, Skill
 from clinic.stores import dismissals, journal
 from tests.prescriptions.clinics import LOUD, OLD, diagnose
 
@@ -76,6 +77,12 @@ def test_a_later_patch_that_enables_a_server_is_the_one_to_change(patient, run):
     run("apply", "A1-dsh-servers", "--yes")
     assert (patient / ".dsh/cordis.patch.yml").read_text() == "- id: m\n  disabled: true\n"
     assert findings(patient, "A1") == []
+
+
+def test_a_top_action_to_do_by_hand_says_where_its_steps_are(patient, run):
+    write_home(patient, "codex", [session([Run("./a", "no disk", 1)] * 3)])
+    assert "clinic report --only E1" in run("report")
+    assert "change your approach" in run("report", "--only", "E1")
 
 
 def test_the_journal_lists_a_change_and_undo_takes_its_id(patient, run):
