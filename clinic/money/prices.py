@@ -1,6 +1,7 @@
 """List prices, offline."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,7 @@ from msgspec import Meta, Struct
 from clinic.records import Rates, Request
 
 if TYPE_CHECKING:
-    from clinic.money.price_list.types import ModelInfo
+    from genai_prices.types import ModelInfo
 
 _PER_MILLION = 1e-6
 _UNITS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
@@ -101,7 +102,10 @@ def _tiers(listed: object) -> Tiers:
 
 @cache
 def _model_info(model: str) -> "ModelInfo | None":
-    from clinic.money.price_list import find_model
+    from genai_prices import Usage, calc_price
 
     # Gateways put the provider's name in front.
-    return find_model(model) or find_model(model.rpartition("/")[2])
+    for name in (model, model.rpartition("/")[2]):
+        with suppress(LookupError):
+            return calc_price(Usage(), name).model
+    return None

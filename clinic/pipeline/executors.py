@@ -9,11 +9,11 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any, TypeVar
 
 from clinic.errors import ClinicError
 from clinic.logs.paths import missing_extra
-from clinic.money import price_list
 
 CONNECT_SECONDS = 15
 FIRST_WORKER_SECONDS = 120
@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 def processes(count: int) -> Iterator[Executor]:
     method = multiprocessing.get_start_method(allow_none=True) or _start_method()
     if method == "fork":
-        price_list.providers()  # loaded once, rather than in every worker
+        import_module("genai_prices.data")  # once, rather than in every worker
     others = set(multiprocessing.active_children())
     pool = _Pool(count, multiprocessing.get_context(method), _prepare_worker, (gc.get_threshold(),))
     try:
