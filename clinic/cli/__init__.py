@@ -30,6 +30,10 @@ _INTERRUPTED = 130
 
 
 class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order in which a new user needs them."""
+        return list(self.commands)
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="replace")
@@ -59,23 +63,9 @@ def clinic() -> None:
 
 
 for command in (
-    apply,
-    cache,
-    compare,
-    completion,
-    demo,
-    dismiss,
-    explain,
-    fingerprints,
-    history,
-    hook,
-    lesson,
-    report,
-    scan,
-    schema,
-    show,
-    skill,
-    undo,
-    verify,
+    *(report, demo, scan, show, explain),
+    *(apply, undo, dismiss, compare, lesson, hook),
+    *(verify, history, fingerprints, cache),
+    *(schema, skill, completion),
 ):
     clinic.add_command(command)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from clinic.pipeline.prescribe import Treatment
 
 
-@click.command()
+@click.command(short_help="Carry out a prescription, after showing the diff.")
 @click.argument("prescription", metavar="ID")
 @scope(paths=False)
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")

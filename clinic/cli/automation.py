@@ -11,7 +11,7 @@ def schema() -> None:
     click.echo(json_schema(), nl=False)
 
 
-@click.command()
+@click.command(short_help="Print a SKILL.md for coding agents.")
 def skill() -> None:
     """Print a SKILL.md that teaches a coding agent to run a check-up.
 
@@ -22,7 +22,7 @@ def skill() -> None:
     click.echo((files("clinic.templates") / "SKILL.md").read_text(encoding="utf-8"), nl=False)
 
 
-@click.command()
+@click.command(short_help="Print a script for shell completion.")
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"], case_sensitive=False))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from clinic.pipeline.options import Options
 
 
-@click.command()
+@click.command(short_help="Tell whether a change made things better.")
 @click.argument("subjects", nargs=-1, metavar="[CHANGE | PATH...]")
 @click.option("--at", metavar="WHEN", help="Split the sessions at this date, time or age (14d).")
 @scope(paths=False)

@@ -1,7 +1,7 @@
 import click
 
 
-@click.command()
+@click.command(short_help="Explain an indicator, or list them all.")
 @click.argument("indicator", metavar="[ID]", required=False)
 def explain(indicator: str | None) -> None:
     """Explain an indicator: its rule, thresholds, known false alarms and remedies.

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from clinic.pipeline.options import Options
 
 
-@click.command()
+@click.command(short_help="Diagnose the logs, and say what to change.")
 @scope()
 @output_options
 def report(options: "Options", output: Output) -> None:

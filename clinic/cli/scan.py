@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from clinic.pipeline.options import Options
 
 
-@click.command()
+@click.command(short_help="List what was found, and what could not be read.")
 @scope()
 def scan(options: "Options") -> None:
     """List where clinic looked, what it found, and what it could not read."""

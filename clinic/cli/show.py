@@ -4,7 +4,7 @@ _PAGE_LINES = 200
 _MAX_PAGE_LINES = 5000
 
 
-@click.command()
+@click.command(short_help="Print the lines behind a piece of evidence.")
 @click.argument("locator")
 @click.option("--raw", is_flag=True, help="Print each line whole, as it is in the file.")
 @click.option(

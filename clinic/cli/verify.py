@@ -1,7 +1,7 @@
 import click
 
 
-@click.command()
+@click.command(short_help="Prove every indicator on synthetic logs.")
 @click.option(
     "--out",
     type=click.Path(file_okay=False),

@@ -16,7 +16,7 @@ from clinic.pipeline.assemble import build_report
 from clinic.pipeline.options import Options
 from tests.pipeline.team import NOW, comparable, first_locator, write_member
 
-REASON = "needs the fleet-test extra"
+REASON = "needs the extras fleet and fleet-test"
 distributed = pytest.importorskip("distributed", reason=REASON)
 s3fs = pytest.importorskip("s3fs", reason=REASON)
 moto_server = pytest.importorskip("moto.server", reason=REASON)
