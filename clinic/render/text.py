@@ -82,7 +82,7 @@ def _actions(report: Report, detailed: bool) -> Iterator[Line]:
         yield Line(_("What to do first"), "bold")
     prescriptions = {each.id: each for each in report.prescriptions}
     for number, action in enumerate(report.top_actions, 1):
-        title = say.joined(action.title, say.saving(action.saving))
+        title = say.joined(action.title, say.reach(action, report), say.saving(action.saving))
         yield Line(title, lead=f"  {number}. ", lead_style="blue")
         yield Line(action.reason, "dim", " " * 5)
         if (prescription := prescriptions[action.prescription]).applicable:

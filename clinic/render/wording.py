@@ -21,6 +21,7 @@ from clinic.report import (
     SessionSummary,
     Severity,
     Status,
+    TopAction,
     Totals,
     Trend,
 )
@@ -138,6 +139,14 @@ def amount(cost: Cost | None) -> str:
 
 def saving(cost: Cost | None) -> str:
     return _("saves {amount}", amount=figure) if (figure := amount(cost)) else ""
+
+
+def reach(action: TopAction, report: Report) -> str:
+    """The harness whose settings an action changes, if the report is about several."""
+    if len({session.harness for session in report.sessions}) < 2:
+        return ""
+    prescription = next(each for each in report.prescriptions if each.id == action.prescription)
+    return harness(prescription.harness, report) if prescription.settings else ""
 
 
 def derivation(cost: Cost | None) -> str:

@@ -65,6 +65,11 @@ def test_saved_text_gives_every_indicators_worst_finding_or_its_reason(month):
     assert [sentence for sentence in said if sentence not in text] == []
 
 
+@pytest.mark.parametrize("format_", FOR_PEOPLE)
+def test_a_top_action_names_the_harness_whose_settings_it_changes(full, format_):
+    assert "Codex" in re.search("Lower the limit.*", render(full, format_))[0]
+
+
 def test_the_page_counts_findings_apart_from_indicators(month):
     cards = re.findall(r'class="card tally">(.*?)</div>', render(month, "html"), re.DOTALL)
     findings, indicators = ([int(n) for n in re.findall(r">(\d+)", card)] for card in cards)
