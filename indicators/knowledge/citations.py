@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from pathlib import Path
 
 _MAX_FOLDERS = 20_000
 _CITATION = re.compile(
@@ -11,8 +12,15 @@ _CITATION = re.compile(
     r"|\]\(([^)\s#]+)[)#]"  # as a link
     r"|(?<!\S)@?([\w./-]+\w)(?=[\s,;:)]|\.(?!\S)|$)"
 )
+# Not those of logs, databases and keys, which are rarely checked in, nor those of `net/http.get`.
+_ENDINGS = (
+    r"mdx?|rst|txt|jsonc?|ya?ml|toml|ini|cfg|xml|html|s?css|[cm]?[jt]sx?|vue|svelte|astro|py|rb|php"
+    r"|go|rs|java|kts?|gradle|scala|swift|dart|cs|[ch](?:pp)?|cc|exs?|lua|zig|sh|ps1|sql|tf|proto"
+    r"|graphql|prisma|nix"
+)
 # A folder and a file name with an ending; the first segment is not a host name.
-_PATH = re.compile(r"(?:\./)?(\.?[\w-]+/(?:[\w.-]+/)*[\w.-]*\w\.[a-z][a-z0-9]{0,4})(?::\d+)?")
+_PATH = re.compile(rf"(?:\./)?(\.?[\w-]+/(?:[\w.-]+/)*[\w.-]*\w\.(?:{_ENDINGS}))(?::\d+)?")
+_LIKE_A_LIBRARY = (".js", ".mjs", ".css", ".h", ".hpp")  # `lodash/fp.js`, `sys/types.h`
 _NOT_A_CLAIM = re.compile(
     r"\b(?:e\.g|example|such as|for instance|like|create[sd]?|add|generate[sd]?|writes?|written"
     r"|saves?|stored|outputs?|never|not|no longer|don't|removed"
@@ -21,12 +29,13 @@ _NOT_A_CLAIM = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"path/to|\b(?:foo|bar|baz|xxx|yyyy|name)\b|\b(?:my|your|some)[_-]"
-    r"|\.local\b|/(?:next|node|vue)\.js$",
+    r"|(?-i:NNN|XX|YYYY|[a-z]Name\b|/[A-Z]/)|\.local\b|/(?:next|node|vue)\.js$",
     re.IGNORECASE,
 )
 _GENERATED = frozenset(
     {
         ".git",
+        ".next",
         ".venv",
         "venv",
         "node_modules",
@@ -56,14 +65,18 @@ def cited_paths(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str, bo
 
 
 def missing_from(project: str, paths: Iterable[str]) -> set[str]:
-    """Those that exist neither from the project's root nor from any folder in it."""
-    missing = {path for path in paths if not os.path.lexists(os.path.join(project, path))}
+    """Those that exist neither from the project's root nor from any folder in or above it."""
+    roots = (Path(project), *Path(project).parents)  # a session may start in one package of many
+    missing = {path for path in paths if not any(os.path.lexists(root / path) for root in roots)}
     if not missing:
         return missing
+    folders: set[str] = set()
     walk = os.walk(project)
     for folder, subfolders, _files in islice(walk, _MAX_FOLDERS):
         subfolders[:] = [name for name in subfolders if name not in _GENERATED]
+        folders.update(subfolders)
         candidates = [path for path in missing if path.partition("/")[0] in subfolders]
         missing -= {path for path in candidates if os.path.lexists(os.path.join(folder, path))}
-    # In a project too large to search, nothing is known to be missing.
-    return set() if next(walk, None) else missing
+    if next(walk, None):  # in a project too large to search, nothing is known to be missing
+        return set()
+    return {p for p in missing if p.partition("/")[0] in folders or not p.endswith(_LIKE_A_LIBRARY)}

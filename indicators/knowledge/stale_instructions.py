@@ -19,9 +19,10 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
     Why: the agent trusts its instructions, and goes looking.
 
     Guards: only projects on this machine, and only unmistakable paths: a folder and a file name
-    with an ending, outside code blocks, examples, placeholders, build output and sentences about
-    creating or avoiding a file. A path that exists under any folder of the project is not stale.
-    Low, or medium if a session failed on that path.
+    with the ending of a source file or document, outside code blocks, examples, placeholders, build
+    output and sentences about creating or avoiding a file. A path that exists under any folder of
+    the project is not stale, nor is one that may be a library's, such as `lodash/fp.js`. Low, or
+    medium if a session failed on that path.
 
     False alarms: a file that exists only on another branch, or only after a build.
 

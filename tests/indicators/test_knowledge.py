@@ -134,6 +134,12 @@ class TestStaleInstructions:
         assert (finding.subject, finding.severity) == ("docs/gone.md", "low")
         assert finding.evidence[0].locator.endswith("AGENTS.md#L3")
 
+    def test_a_script_is_the_projects_if_its_folder_is(self, judged):
+        assert judged("See `src/gone.js`.").status == "finding"
+
+    def test_a_path_may_start_above_the_project(self, judged, tmp_path):
+        assert judged(f"See `{tmp_path.name}/pkg/src/here.py`.").status == "clear"
+
     def test_medium_if_a_session_failed_on_it(self, judged):
         failure = run("cat docs/gone.md", "cat: docs/gone.md: No such file or directory", 1)
         assert judged("See `docs/gone.md`.", failure).findings[0].severity == "medium"
@@ -145,6 +151,9 @@ class TestStaleInstructions:
             "Use `gone.py`, and/or https://example.org/docs/gone.md",
             "Import `github.com/acme/tool.go`; see `/etc/gone.conf` and `~/x/gone.md`.",
             "Tests are `tests/*.py`, `src/<name>/a.py` and `path/to/file.py`.",
+            "Import `lodash/fp.js`, include `sys/types.h`, call `net/http.get`; Express/Three.js.",
+            "Logs go to `logs/app.log`, and the key is in `config/master.key`.",
+            "Migrations are `db/NNNN_title.sql`, and components `src/ComponentName.tsx`.",
             "For example `docs/gone.md`.",
             "Never commit `config/keys.json`.",
             "The bundle is `dist/app.js`.",
