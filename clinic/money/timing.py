@@ -12,6 +12,7 @@ from clinic.records import (
     Request,
     Retry,
     Session,
+    SkillUse,
     ToolCall,
 )
 
@@ -72,6 +73,8 @@ def _intervals(session: Session) -> Iterator[tuple[Activity, float, float]]:
             ready = max(ready, event.ended)
         elif type(event) is Prompt:
             ready = event.time
+        elif type(event) is SkillUse:  # a typed command begins a turn as a prompt does
+            ready = max(ready, event.time)
         elif type(event) is Approval:
             yield Activity.APPROVALS, event.time, event.wait or 0
         elif type(event) is Retry:

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinic.money.ledger import add_up
-from clinic.records import Approval, Compaction, Kind, Purpose, Retry, Role, ToolCall
+from clinic.records import Approval, Compaction, Kind, Purpose, Retry, Role, SkillUse, ToolCall
 from tests.sessions import START, call, digest, event, prompt, read, reply, request, run, session
 
 MICRO = 1e-6
@@ -119,12 +119,14 @@ def test_overlaps_count_once_and_absence_not_at_all():
         request(time=START + 301),
         typed(9000),
         request(time=START + 9003),
+        event(SkillUse, name="review", time=START + 9100),
+        request(time=START + 9101),
     )
     booked = ledger(made)
     assert {row.name: row.seconds for row in booked.time} == {
         "approvals": 4,
         "retries": 2,
-        "model": 17,
+        "model": 18,
         "tools": 36,
     }
     assert [(row.name, row.seconds) for row in booked.slowest_commands] == [
