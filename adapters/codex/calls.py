@@ -15,6 +15,7 @@ _KIND_OF_ITEM = {"CommandExecution": Kind.SHELL, "FileChange": Kind.EDIT, "McpTo
 _NOT_THE_AGENTS = ("user_shell", "unified_exec_interaction")
 _SERVER_SIDE = {"completed": Outcome.OK, "failed": Outcome.FAILED}
 _STOPPED = (Outcome.GUARDED, Outcome.REFUSED, Outcome.CANCELLED)
+_AGENTS_REPORT = re.compile(r'\{"status":\{"[\w-]+":\{"completed":')
 _FILE_URL = re.compile(r"^file://(?:/(?=[A-Za-z]:))?")
 
 
@@ -67,6 +68,8 @@ class Calls:
             result = Result(Outcome.OK, "".join(parts)[header.end() :])
         else:
             result = results.of_text("".join(parts), call.kind)
+            if call.kind is Kind.POLL and _AGENTS_REPORT.match(result.body):
+                call.kind = Kind.DELEGATE
         # Only an item tells of an MCP error, and only the text tells why a call was stopped.
         if call.outcome is Outcome.UNKNOWN or result.outcome in _STOPPED:
             self._operations.end(operation, result)

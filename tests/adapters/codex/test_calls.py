@@ -172,6 +172,11 @@ def test_searches_and_agents():
     ]
 
 
+def test_a_wait_that_brings_a_subagents_answer_is_its_report():
+    (call,) = calls(r.call("wait", ids=["a"]), r.output('{"status":{"a":{"completed":"Done."}}}'))
+    assert call.kind is Kind.DELEGATE
+
+
 def test_plans():
     session = r.parse(
         r.call("update_plan", plan=[{"status": "completed"}, {"status": "pending"}]),
