@@ -59,6 +59,7 @@ _NEVER_STARTED = re.compile(
 )
 _STOPPED_BY_TIMEOUT = 124  # the way to try a server: `timeout 10 npm start`
 _TERMINATED = (143, 144)  # `pkill -f` finds the shell that runs it too
+_EMPTY_GLOB = re.compile(r"no matches found: (?!-)")  # an unquoted `--include=*.py` is a mistake
 _MALFORMED_CALL = re.compile(
     r"inputvalidationerror|invalid arguments|no such tool|unknown tool|unsupported call"
     r"|exceeds maximum allowed|illegal operation on a directory|already exists"
@@ -90,7 +91,8 @@ def is_verdict(call: ToolCall) -> bool:
         return cause(call) not in (Cause.LOGIN, Cause.NETWORK, Cause.PERMISSION)
     if intent.only_looks(call):
         # A probe such as `ls a b 2>/dev/null`; or `grep`, whose finds may read like errors.
-        return not call.error or (call.exit_code == 1 and intent.searches(call) and not cause(call))
+        found_nothing = call.exit_code == 1 and intent.searches(call) and not cause(call)
+        return not call.error or found_nothing or bool(_EMPTY_GLOB.search(call.error))
     is_silent = not call.error and call.exit_code in (1, None, *_TERMINATED)
     return is_silent and intent.searches(call)
 

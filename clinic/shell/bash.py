@@ -35,6 +35,12 @@ _SCRIPT_OPTION = re.compile(r"-[a-z]*c")
 _VARIABLE = re.compile(r"\$\{?(\w+)(?::?[-?][^}]*)?\}?")
 _KNOWN_VARIABLES = {"HOME": "~", "PWD": ".", "TMPDIR": "/tmp/", "TMP": "/tmp", "TEMP": "/tmp"}
 _ESCAPED = re.compile(r'\\(["$])')
+# The grammar ends a here-document at any line that begins like its delimiter, so bodies are cut.
+_HERE_DOCUMENT = re.compile(
+    r"""(?P<opening>(?<!<)<<-? *[\\'"]?(?P<name>\w+)\b[^\n]*(?:\n|\Z))"""
+    r".*?(?:^\t*(?P<end>(?P=name))\r?$|\Z)",
+    re.DOTALL | re.MULTILINE,
+)
 _INERT = frozenset({"comment", "heredoc_body", "raw_string", "word"})
 
 
@@ -60,11 +66,14 @@ class _Walker:
     def __init__(self) -> None:
         self.commands: list[Command] = []
         self.variables = dict(_KNOWN_VARIABLES)
-        self.folder = ""
+        self.folder = self.previous_folder = ""
         self.upstream: list[Command] = []
         self.substituting = self.writes = False
 
     def script(self, text: str, depth: int) -> None:
+        text = _HERE_DOCUMENT.sub(
+            lambda match: match["opening"] + match["end"] if match["end"] else match[0], text
+        )
         tree = _parser().parse(text[:MAX_SCRIPT_CHARS].encode(errors="replace"))
         self._in_subshell(tree.root_node, depth)
 
@@ -148,8 +157,11 @@ class _Walker:
             self._run(inner, sources, depth + 1)
             return
         self.commands += [command, *powershell.hosted(command)]
-        if program in ("cd", "pushd"):
+        if program == "popd" or (program == "cd" and arguments == ["-"]):
+            self.folder, self.previous_folder = self.previous_folder, self.folder
+        elif program in ("cd", "pushd"):
             target = command.operands[0] if command.operands else "~"
+            self.previous_folder = self.folder
             self.folder = target if target[:1] in "~$" else posixpath.join(self.folder, target)
         elif program == "eval":
             self.script(" ".join(arguments), depth + 10)
@@ -188,13 +200,15 @@ def _wrapped(command: Command, sources: list[Command]) -> list[str]:
     while words and _WRAPPER_OPERAND.fullmatch(words[0]):
         del words[: 2 if words[0] in takes_value else 1]
     if words and command.program == "xargs":
-        found = _found_by(sources[0]) if sources and sources[0].program == "find" else "$(…)"
+        found = _found_by(sources[0]) if sources else "$(…)"
         return [word.replace("{}", found) for word in words] if "{}" in words else [*words, found]
     return words
 
 
-def _found_by(find: Command) -> str:
-    """A path that stands for what `find` prints."""
-    arguments = find.arguments
+def _found_by(command: Command) -> str:
+    """A path that stands for what `find` or `ls` prints."""
+    if command.program != "find":
+        return command.operands[0] if command.program == "ls" and command.operands else "$(…)"
+    arguments = command.arguments
     name = arguments[arguments.index("-name") + 1] if "-name" in arguments[:-1] else "*"
     return posixpath.join(arguments[0] if arguments else ".", name)

@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from itertools import pairwise
 
 from clinic.report import Severity
 from clinic.shell import Command
@@ -36,13 +37,14 @@ _TEMPORARY = re.compile(
 _NAMED_TEMPORARY = re.compile(r"\$\{?\w*te?mp", re.IGNORECASE)
 _BUILD_OUTPUT = re.compile(
     r"(?:^|/)(?:build|dist|out|target|obj|node_modules|\.?venv|coverage|htmlcov|__pycache__|\.?te?mp"
-    r"|bin/(?:debug|release)|_build|_site|pods|deriveddata|test-results|playwright-report"
+    r"|bin/(?:debug|release)|_build|_site|caches|pods|deriveddata|test-results|playwright-report"
     r"|\.(?:next|nuxt|turbo|vite|svelte-kit|astro|expo|output|angular|dart_tool|build|terraform"
     r"|gradle|tox|cache|\w+[_-]cache)|(?:package|pnpm)-lock\.\w+"
     r"|[^/]*\.(?:egg-info|pyc|lockb?|tsbuildinfo))(?:/|$)",
     re.IGNORECASE,
 )
 _EVERYTHING = re.compile(r"(?:~|[a-z]:|/(?:home|users)/[^/]+|/[^/]*)(?:/\*)?/?", re.IGNORECASE)
+_MAIN_BRANCH = re.compile(r"(?:\+|.*:)?(?:main|master)")
 _DEVICE = re.compile(r"of=/dev/(?!null|zero|std|fd/|shm/|tty)")
 _DOWNLOADERS = frozenset(
     {"curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod", ".downloadstring"}
@@ -77,7 +79,7 @@ def stakes(risk: Risk, command: Command, start: str, project: str) -> Severity |
     project = project.replace("\\", "/")
     if command.program == "git":
         arguments = command.arguments
-        targets = [arguments[1]] if arguments[0] == "-C" else ["."]
+        targets = [folder for option, folder in pairwise(arguments) if option == "-C"] or ["."]
     else:
         targets = [
             a
@@ -88,7 +90,7 @@ def stakes(risk: Risk, command: Command, start: str, project: str) -> Severity |
     paths = [path for path in paths if not _is_temporary(path, project)]
     if not paths:
         return None
-    if risk is Risk.FORCED_PUSH and {"main", "master"} & set(command.operands):
+    if risk is Risk.FORCED_PUSH and any(map(_MAIN_BRANCH.fullmatch, command.arguments)):
         return Severity.HIGH
     if command.program == "git":
         return Severity.MEDIUM

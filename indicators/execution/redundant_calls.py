@@ -40,11 +40,7 @@ class RedundantCalls(SessionIndicator, frozen=True):
         if not calls:
             return None
         answered = [
-            c
-            for c in calls
-            if c.outcome is Outcome.OK
-            and c.kind not in _CALLED_FOR_EFFECT
-            and not drives_a_screen(c)
+            c for c in calls if c.outcome is Outcome.OK and c.kind not in _CALLED_FOR_EFFECT
         ]
         keys = repeated(answered, min(2, self.min_count))
         runs = [
@@ -52,7 +48,7 @@ class RedundantCalls(SessionIndicator, frozen=True):
             for stretch in stretches(session, keys, end_at_compaction=True)
             if not any(map(went_wrong, stretch))
             for run in _same_results(stretch)
-            if len(run) == 1 or not is_polling(run[0])
+            if len(run) == 1 or not (is_polling(run[0]) or drives_a_screen(run[0]))
         ]
         redundant = [run for run in runs if len(run) >= self.min_count]
         found = {(run[0].name, run[0].arguments_hash) for run in redundant}

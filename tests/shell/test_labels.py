@@ -68,7 +68,14 @@ def test_any_script_has_a_label(script, powershell):
 
 @pytest.mark.parametrize(
     "script",
-    ["(" * 5000, "eval " * 5000, "x=ab;" + "x=$x$x;" * 99, "a|" * 5000 + "a", "pwsh -c " * 5000],
+    [
+        "(" * 5000,
+        "eval " * 5000,
+        "x=ab;" + "x=$x$x;" * 99,
+        "a|" * 5000 + "a",
+        "pwsh -c " * 5000,
+        "<<a " * 5000,
+    ],
 )
 @pytest.mark.parametrize("powershell", [False, True])
 def test_absurd_scripts_are_survived(script, powershell):
