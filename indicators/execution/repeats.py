@@ -14,7 +14,6 @@ from clinic.records import (
     Purpose,
     Request,
     Session,
-    SkillUse,
     ToolCall,
 )
 from clinic.shell import intent
@@ -38,7 +37,7 @@ def stretches(
     if not keys:
         return
     events = session.own_events
-    ends = (Prompt, SkillUse, Compaction) if end_at_compaction else (Prompt, SkillUse)
+    ends = (Prompt, Compaction) if end_at_compaction else (Prompt,)
     places: dict[Key, list[tuple[int, ToolCall]]] = {key: [] for key in keys}
     for index, event in enumerate(events):
         if type(event) is ToolCall and (key := (event.name, event.arguments_hash)) in places:

@@ -1,6 +1,6 @@
 import pytest
 
-from clinic.records import Compaction, Guard, Kind, Outcome, Plan, Role, SkillUse
+from clinic.records import Compaction, Guard, Kind, Outcome, Plan, Role
 from tests.sessions import (
     call,
     edit,
@@ -32,7 +32,6 @@ TICKET = call("mcp__tracker__getTicket", Kind.MCP)
         ([FAIL, FAIL, call("mcp__ide__replace_symbol", Kind.MCP), FAIL], "clear"),
         ([FAIL, FAIL, call("question", Kind.ASK), FAIL], "clear"),
         ([FAIL, FAIL, call("job", Kind.POLL), FAIL], "clear"),
-        ([FAIL, FAIL, event(SkillUse, name="ship"), FAIL], "clear"),
         ([FAIL, FAIL, request(), request(), FAIL], "clear"),
         ([FAIL, FAIL, run("sed -i s/a/b/ deploy && make", code=2), FAIL], "clear"),
         ([FAIL, FAIL, run("./deploy", "error: no key", 1)], "clear"),
