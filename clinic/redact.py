@@ -23,6 +23,7 @@ _PASSWORD_OPTIONS = {
     "curl": "-u ?|--user[ =]",
     r"mysql\w*|sshpass|(?:docker|podman|az) login|mongo\w*": "-p ?",
     "redis-cli": "-a ",
+    "gh secret": "-b |--body[ =]",
     "openssl": "pass:",
 }
 # In each pattern the group `keep`, if there is one, is the part that gives the secret its context.
@@ -36,6 +37,8 @@ _SECRETS = [
         r"""(?P<keep>\b(?:authorization|cookie): )(?=\S+[ =])[^"'\n]+""",
         r"(?P<keep>\b(?:bearer|basic) )(?=[\w.~+/=-]{0,64}[\d=_])[\w.~+/=-]{8,}",
         rf"(?P<keep>{_SECRET_NAME}(?: provided)?{_ASSIGNED})(?!\[secret\]){_VALUE}",
+        rf"(?P<keep>\bkey=){_UNLIKE_A_WORD}",
+        rf"""(?P<keep>{_SECRET_NAME}\\?", ?\\?"value{_ASSIGNED}){_VALUE}""",
         r"(?P<keep><(?:password|secret|token|apikey)>)[^<\s]+(?=</)",
         rf"(?P<keep>(?<!\S)--?[a-z-]{{0,20}}{_SECRET_NAME} +)(?!-){_VALUE}",
         rf"(?P<keep>{_SECRET_NAME}(?: is)? +)(?!-){_UNLIKE_A_WORD}",
@@ -53,6 +56,7 @@ _SECRETS = [
     )
 ]
 _ENDS_IN_SECRET_NAME = re.compile(rf"{_SECRET_NAME}$", re.IGNORECASE)
+_ROOM_FOR_A_SECRET = re.compile(r"[=?@ ]|..:|\b(?=[\w-]{16})[\w-]{0,200}\d")
 _OPAQUE = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]{0,64}\d)[A-Za-z0-9]{20,}")
 _NUMBER = re.compile(r"\b(?=[a-f]{0,40}\d)[0-9a-f]{7,}\b|(?<![A-Za-z\d])\d+")
 _ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -65,6 +69,11 @@ def mask_secrets(text: str) -> str:
     for pattern in _SECRETS:
         text = pattern.sub(_masked, text)
     return text
+
+
+def path(text: str) -> str:
+    """Like `mask_secrets`, but quick on the many paths that have no room for a secret."""
+    return mask_secrets(text) if _ROOM_FOR_A_SECRET.search(text) else text
 
 
 def _masked(match: re.Match[str]) -> str:

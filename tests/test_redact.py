@@ -8,6 +8,9 @@ from clinic.redact import label, mask_numbers, mask_secrets, printable
     "text",
     [
         "export API_KEY=hunter2",
+        "rejected key=hunter2",
+        "gh secret set DEPLOY --body hunter2",
+        '{"name": "API_KEY", "value": "hunter2"}',
         "DB_PASSWORD='two hunter2 words' make",
         '{"accessToken": "hunter2"}',
         '{\\"client_secret\\":\\"hunter2\\"}',

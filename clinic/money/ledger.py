@@ -68,7 +68,7 @@ def keep_account(session: Session) -> Account:
         by_day=_sum((int(request.time // _DAY), request.usd) for request in priced),
         by_model=_sum((request.model, request.usd) for request in priced),
         by_tool=_sum((call.name, call.carried_usd) for call in calls),
-        by_file=dict(_largest(by_file)[: 3 * _TOP_ROWS]),
+        by_file=_sum((redact.path(f), usd) for f, usd in _largest(by_file)[: 3 * _TOP_ROWS]),
         by_command=_sum(
             (shell.outline(call), call.carried_usd)
             for call in commands
@@ -92,7 +92,6 @@ def add_up(sessions: Sequence[SessionSummary], accounts: Sequence[Account]) -> L
     slowest = _largest(_merge(account.command_seconds for account in accounts))
     requests = _merge(account.unpriced_requests for account in accounts)
     tokens = _merge(account.unpriced_tokens for account in accounts)
-    files = _rows(_merge(account.by_file for account in accounts))[:_TOP_ROWS]
     return Ledger(
         cost=[CostRow(part.value, parts.get(part, 0), _(_LABELS[part])) for part in Part],
         by_day=[CostRow(_date(day), usd) for day, usd in sorted(days.items())],
@@ -101,7 +100,7 @@ def add_up(sessions: Sequence[SessionSummary], accounts: Sequence[Account]) -> L
         by_harness=_rows(_sum((session.harness, session.cost_usd) for session in sessions)),
         by_home=_rows(_sum((session.home, session.cost_usd) for session in sessions)),
         by_tool=_rows(_merge(account.by_tool for account in accounts)),
-        dearest_files=[CostRow(redact.mask_secrets(row.name), row.usd) for row in files],
+        dearest_files=_rows(_merge(account.by_file for account in accounts))[:_TOP_ROWS],
         dearest_commands=_rows(_merge(account.by_command for account in accounts))[:_TOP_ROWS],
         time=[TimeRow(kind.value, time.get(kind, 0), _(_LABELS[kind])) for kind in Activity],
         slowest_commands=[TimeRow(*row) for row in slowest[:_TOP_ROWS]],

@@ -133,3 +133,10 @@ def test_overlaps_count_once_and_absence_not_at_all():
         ("make", 30),
         ("make test", 30),
     ]
+
+
+@pytest.mark.parametrize("name", ["token=hunter2", "ghp_" + "hunter2" * 3])
+def test_a_secret_in_a_path_stays_out_of_the_account(name):
+    made = session(request(input=9), read(f"/src/{name}"), request(input=99))
+    (kept,) = digest(made).account.by_file
+    assert "hunter2" not in kept
