@@ -389,6 +389,8 @@ class Report(Struct, kw_only=True):
     anonymized: bool = False
     harnesses: dict[str, str]
     """The title of each harness, by its name."""
+    home: str = ""
+    """The home that was named, if just one was. The report's commands need it too."""
     searched: list[Searched]
     totals: Totals
     notes: list[str]

@@ -12,13 +12,24 @@ _POWERSHELL_QUOTE = re.compile("['\u2018-\u201b]")
 
 
 def show_command(locator: str) -> str:
-    quote = _for_windows if _WINDOWS_PATH.match(locator) else _for_posix
-    return f"clinic show {quote(locator)}"
+    return f"clinic show {_path(locator)}"
 
 
-def apply_command(prescription: str) -> str:
+def apply_command(prescription: str, home: str) -> str:
     is_plain = re.fullmatch(r"[\w.-]+", prescription, re.ASCII)
-    return f"clinic apply {prescription if is_plain else _for_posix(prescription)}"
+    return f"clinic apply {prescription if is_plain else _for_posix(prescription)}{_in(home)}"
+
+
+def report_command(indicator: str, home: str) -> str:
+    return f"clinic report --only {indicator}{_in(home)}"
+
+
+def _in(home: str) -> str:
+    return f" --home {_path(home)}" if home else ""
+
+
+def _path(text: str) -> str:
+    return _for_windows(text) if _WINDOWS_PATH.match(text) else _for_posix(text)
 
 
 def _for_windows(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from clinic.i18n import _, usd
 from clinic.render import wording as say
-from clinic.render.commands import apply_command, show_command
+from clinic.render.commands import apply_command, report_command, show_command
 from clinic.render.outline import IN_FULL, Outline, outline
 from clinic.report import Finding, FollowUp, IndicatorResult, Prescription, Report, Severity
 
@@ -39,7 +39,9 @@ def lines(report: Report, *, one_screen: bool = False) -> list[Line]:
         (Line(caveat, "bold yellow") for caveat in say.caveats(report)),
         _totals(report) if report.sessions else _nothing_found(report),
         _actions(report, detailed),
-        _details(parts) if detailed else _findings(parts, IN_FULL if brief else len(parts.groups)),
+        _details(parts, report.home)
+        if detailed
+        else _findings(parts, IN_FULL if brief else len(parts.groups)),
         () if brief else _withdrawn(report),
         _follow_up(report),
         _quiet(parts, brief),
@@ -86,9 +88,11 @@ def _actions(report: Report, detailed: bool) -> Iterator[Line]:
         yield Line(title, lead=f"  {number}. ", lead_style="blue")
         yield Line(action.reason, "dim", " " * 5)
         if (prescription := prescriptions[action.prescription]).applicable:
-            yield Line(apply_command(prescription.id), "cyan", " " * 5, wraps=False)
+            yield Line(apply_command(prescription.id, report.home), "cyan", " " * 5, wraps=False)
         elif not detailed:  # where its steps are
-            yield Line(f"clinic report --only {prescription.indicator}", "cyan", " " * 5)
+            yield Line(
+                report_command(prescription.indicator, report.home), "cyan", " " * 5, wraps=False
+            )
 
 
 def _findings(parts: Outline, in_full: int) -> Iterator[Line]:
@@ -108,7 +112,7 @@ def _findings(parts: Outline, in_full: int) -> Iterator[Line]:
         yield _graded(severity, say.joined(*names))
 
 
-def _details(parts: Outline) -> Iterator[Line]:
+def _details(parts: Outline, home: str) -> Iterator[Line]:
     for group in parts.groups:
         yield Line(say.joined(f"{group.result.id} {group.result.title}", say.count(group)), "bold")
         for finding in group.findings[:IN_FULL]:
@@ -117,7 +121,7 @@ def _details(parts: Outline) -> Iterator[Line]:
             yield Line(say.more(rest), "dim", "  ")
         yield from (Line(text, "dim", "  ") for text in say.basis(group.result))
         for prescription in group.prescriptions[:IN_FULL]:
-            yield from _prescription(prescription)
+            yield from _prescription(prescription, home)
         if (rest := len(group.prescriptions) - IN_FULL) > 0:
             yield Line(say.more(rest), "dim", "  ")
 
@@ -134,7 +138,7 @@ def _finding(finding: Finding) -> Iterator[Line]:
         yield from (Line(text, "dim", " " * 6) for text in evidence.excerpt.split("\n"))
 
 
-def _prescription(prescription: Prescription) -> Iterator[Line]:
+def _prescription(prescription: Prescription, home: str) -> Iterator[Line]:
     yield Line(prescription.title, lead="  → ", lead_style="blue")
     for number, step in enumerate(prescription.steps, 1):
         yield Line(step, lead=f"    {number}. ")
@@ -143,7 +147,7 @@ def _prescription(prescription: Prescription) -> Iterator[Line]:
         yield from (Line(text, lead=" " * 6, wraps=False) for text in snippet.text.splitlines())
     yield Line(say.joined(_("Risk"), prescription.risk), "dim", " " * 4)
     if prescription.applicable:
-        yield Line(apply_command(prescription.id), "cyan", " " * 4, wraps=False)
+        yield Line(apply_command(prescription.id, home), "cyan", " " * 4, wraps=False)
 
 
 def _graded(severity: Severity, text: str) -> Line:

@@ -1,12 +1,13 @@
 import json
+import shlex
 
 import pytest
 import zstandard
 from click.testing import CliRunner
 
 from clinic.cli import clinic
-from clinic.fixtures import write_home
-from clinic.fixtures.script import Ask, Say, Script
+from clinic.fixtures import NOW, write_home
+from clinic.fixtures.script import Ask, Say, Script, Server
 
 
 def run(*arguments):
@@ -150,3 +151,14 @@ def test_explain_gives_the_thresholds_in_force(home):
 def test_a_call_that_cannot_be_carried_out_exits_with_2(arguments):
     result = run(*arguments)
     assert (result.exit_code, result.stdout, "Error:" in result.stderr) == (2, "", True)
+
+
+def test_commands_in_a_report_name_the_home_that_it_is_about(tmp_path):
+    write_home(
+        tmp_path / "a b", "dsh", [Script("old", [Ask(), Say()], days_ago=40), Server("idle")]
+    )
+    shown = run(
+        "report", "--home", tmp_path / "a b", "--only", "A1", "--now", NOW.isoformat()
+    ).stdout
+    command = next(line for line in shown.splitlines() if line.strip().startswith("clinic apply"))
+    assert run(*shlex.split(command)[1:], "--now", NOW.isoformat(), "--yes").exit_code == 0
