@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from clinic.logs.files import File
@@ -30,8 +31,13 @@ class Adapter:
     group: Callable[[Sequence[File]], Iterable[Sequence[File]]]
     """Put together the files that must be parsed together, and drop superseded ones."""
 
-    parse: Callable[[Sequence[str], LogReader], list[Session]]
-    """Read the sessions in one group of files."""
+    parser: str
+    """The module that has a `parse` like the one below. A report from the cache imports none."""
 
     read_setup: Callable[[Home, Sequence[str]], Setup]
     """Read the settings of a home, and of those of its projects that are on this machine."""
+
+    def parse(self, paths: Sequence[str], reader: LogReader) -> list[Session]:
+        """Read the sessions in one group of files."""
+        sessions: list[Session] = import_module(self.parser).parse(paths, reader)
+        return sessions

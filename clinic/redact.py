@@ -1,7 +1,7 @@
 """Making text from logs safe to keep and to show."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 MASK = "[secret]"
 LABEL_CHARS = 160
@@ -27,34 +27,31 @@ _PASSWORD_OPTIONS = {
     "openssl": "pass:",
 }
 # In each pattern the group `keep`, if there is one, is the part that gives the secret its context.
-_SECRETS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]{0,30}-----|\Z)",
-        r"""(?P<keep>://)(?:[\w.-]{0,64}:(?!\d+/)[^\s"']{1,300}|[^\s/]{1,300})(?=@)""",
-        r"""(?P<keep>://[^\s?"']{1,500}\?)[^\s"']+""",
-        r"""(?P<keep>hooks\.slack\.com/|/api/webhooks/|api\.telegram\.org/bot)[^\s"']+""",
-        r"""(?P<keep>\b(?:authorization|cookie): )(?=\S+[ =])[^"'\n]+""",
-        r"(?P<keep>\b(?:bearer|basic) )(?=[\w.~+/=-]{0,64}[\d=_])[\w.~+/=-]{8,}",
-        rf"(?P<keep>{_SECRET_NAME}(?: provided)?{_ASSIGNED})(?!\[secret\]){_VALUE}",
-        rf"(?P<keep>\bkey=){_UNLIKE_A_WORD}",
-        rf"""(?P<keep>{_SECRET_NAME}\\?", ?\\?"value{_ASSIGNED}){_VALUE}""",
-        r"(?P<keep><(?:password|secret|token|apikey)>)[^<\s]+(?=</)",
-        rf"(?P<keep>(?<!\S)--?[a-z-]{{0,20}}{_SECRET_NAME} +)(?!-){_VALUE}",
-        rf"(?P<keep>{_SECRET_NAME}(?: is)? +)(?!-){_UNLIKE_A_WORD}",
-        rf"(?P<keep>\b(?:with password|identified by) )(?:{_QUOTED})",
-        *(
-            rf"(?P<keep>\b(?:{program})\b[^\n]{{0,300}}? (?:{option}))(?:{_QUOTED}|\S+)"
-            for program, option in _PASSWORD_OPTIONS.items()
-        ),
-        rf"(?P<keep>\becho ){_VALUE}(?= ?\| ?(?:sudo (?-i:-S)|[^\n|]{{0,200}}--password-stdin))",
-        r"\b(?:sk|pk|rk)[-_](?=[\w-]{0,64}\d)[\w-]{12,}",
-        r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|whsec_|pypi-AgE)[\w-]{12,}",
-        r"\b(?:(?:hf|npm)_[a-z0-9]{30,}|(?-i:hvs|ya29|SG)\.[\w-]{20}[\w.-]*)",
-        r"\b(?-i:AKIA|ASIA)[A-Z0-9]{16}\b",
-        r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
-    )
-]
+_SECRETS = (
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]{0,30}-----|\Z)",
+    r"""(?P<keep>://)(?:[\w.-]{0,64}:(?!\d+/)[^\s"']{1,300}|[^\s/]{1,300})(?=@)""",
+    r"""(?P<keep>://[^\s?"']{1,500}\?)[^\s"']+""",
+    r"""(?P<keep>hooks\.slack\.com/|/api/webhooks/|api\.telegram\.org/bot)[^\s"']+""",
+    r"""(?P<keep>\b(?:authorization|cookie): )(?=\S+[ =])[^"'\n]+""",
+    r"(?P<keep>\b(?:bearer|basic) )(?=[\w.~+/=-]{0,64}[\d=_])[\w.~+/=-]{8,}",
+    rf"(?P<keep>{_SECRET_NAME}(?: provided)?{_ASSIGNED})(?!\[secret\]){_VALUE}",
+    rf"(?P<keep>\bkey=){_UNLIKE_A_WORD}",
+    rf"""(?P<keep>{_SECRET_NAME}\\?", ?\\?"value{_ASSIGNED}){_VALUE}""",
+    r"(?P<keep><(?:password|secret|token|apikey)>)[^<\s]+(?=</)",
+    rf"(?P<keep>(?<!\S)--?[a-z-]{{0,20}}{_SECRET_NAME} +)(?!-){_VALUE}",
+    rf"(?P<keep>{_SECRET_NAME}(?: is)? +)(?!-){_UNLIKE_A_WORD}",
+    rf"(?P<keep>\b(?:with password|identified by) )(?:{_QUOTED})",
+    *(
+        rf"(?P<keep>\b(?:{program})\b[^\n]{{0,300}}? (?:{option}))(?:{_QUOTED}|\S+)"
+        for program, option in _PASSWORD_OPTIONS.items()
+    ),
+    rf"(?P<keep>\becho ){_VALUE}(?= ?\| ?(?:sudo (?-i:-S)|[^\n|]{{0,200}}--password-stdin))",
+    r"\b(?:sk|pk|rk)[-_](?=[\w-]{0,64}\d)[\w-]{12,}",
+    r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|whsec_|pypi-AgE)[\w-]{12,}",
+    r"\b(?:(?:hf|npm)_[a-z0-9]{30,}|(?-i:hvs|ya29|SG)\.[\w-]{20}[\w.-]*)",
+    r"\b(?-i:AKIA|ASIA)[A-Z0-9]{16}\b",
+    r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+)
 _ENDS_IN_SECRET_NAME = re.compile(rf"{_SECRET_NAME}$", re.IGNORECASE)
 _ROOM_FOR_A_SECRET = re.compile(r"[=?@ ]|..:|\b(?=[\w-]{16})[\w-]{0,200}\d")
 _OPAQUE = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]{0,64}\d)[A-Za-z0-9]{20,}")
@@ -66,9 +63,15 @@ _UNPRINTABLE = re.compile(
 
 
 def mask_secrets(text: str) -> str:
-    for pattern in _SECRETS:
+    for pattern in _secret_patterns():
         text = pattern.sub(_masked, text)
     return text
+
+
+@cache
+def _secret_patterns() -> list[re.Pattern[str]]:
+    """Compiled on first use, which a report from the cache may never come to."""
+    return [re.compile(pattern, re.IGNORECASE) for pattern in _SECRETS]
 
 
 def path(text: str) -> str:

@@ -1,7 +1,7 @@
 """Claude Code."""
 
 from clinic.adapters.base import Adapter
-from clinic.adapters.claude_code import layout, parser, settings
+from clinic.adapters.claude_code import layout, settings
 
 ADAPTER = Adapter(
     name="claude-code",
@@ -10,6 +10,6 @@ ADAPTER = Adapter(
     is_log=layout.is_log,
     recognises=layout.recognises,
     group=layout.by_session,
-    parse=parser.parse,
+    parser=f"{__name__}.parser",
     read_setup=settings.read_setup,
 )

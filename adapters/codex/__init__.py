@@ -1,7 +1,7 @@
 """OpenAI's Codex CLI."""
 
 from clinic.adapters.base import Adapter
-from clinic.adapters.codex import layout, parser, settings
+from clinic.adapters.codex import layout, settings
 
 ADAPTER = Adapter(
     name="codex",
@@ -10,6 +10,6 @@ ADAPTER = Adapter(
     is_log=layout.is_log,
     recognises=layout.recognises,
     group=layout.threads,
-    parse=parser.parse,
+    parser=f"{__name__}.parser",
     read_setup=settings.read_setup,
 )

@@ -1,7 +1,7 @@
 """DeepSeek Harness."""
 
 from clinic.adapters.base import Adapter
-from clinic.adapters.dsh import layout, parser, settings
+from clinic.adapters.dsh import layout, settings
 
 ADAPTER = Adapter(
     name="dsh",
@@ -10,6 +10,6 @@ ADAPTER = Adapter(
     is_log=layout.is_log,
     recognises=layout.recognises,
     group=layout.newest_generations,
-    parse=parser.parse,
+    parser=f"{__name__}.parser",
     read_setup=settings.read_setup,
 )
