@@ -29,7 +29,11 @@ def exists(path: str) -> bool:
         from clinic.logs import remote
 
         return remote.exists(path)
-    return os.path.lexists(path)
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, PermissionError)  # it may, and `walk` will say what is wrong
+    return True
 
 
 def walk(root: str, wanted: Callable[[str], bool], problems: list[Problem]) -> Iterator[File]:

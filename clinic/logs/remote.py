@@ -7,6 +7,7 @@ import posixpath
 import shutil
 import tarfile
 import tempfile
+import warnings
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from typing import IO, TYPE_CHECKING, Any, BinaryIO
 from zipfile import ZipFile
 
 from clinic.errors import ClinicError
+from clinic.i18n import _
 from clinic.logs import paths
 
 if TYPE_CHECKING:
@@ -103,12 +105,21 @@ def _repacked(path: str) -> IO[bytes]:
         _open_whole(path) as file,
         tarfile.open(fileobj=file, errors="replace") as tar,
         ZipFile(copy, "w") as zipped,
+        warnings.catch_warnings(action="ignore"),  # of a name that `tar -r` added again
     ):
         for member in tar:
             if (member.isfile() or member.islnk()) and (content := tar.extractfile(member)):
                 with zipped.open(member.name, "w", force_zip64=True) as target:
                     shutil.copyfileobj(content, target)
+        _check_end(tar.fileobj)
     return copy
+
+
+def _check_end(tar: Any) -> None:
+    """`tarfile` takes a damaged header for the end, and stops short of a compressor's checksum."""
+    is_padding = [not any(rest) for rest in iter(lambda: tar.read(_BUFFER_BYTES), b"")]
+    if not (is_padding and all(is_padding)):
+        raise OSError(_("the archive is damaged or cut short"))
 
 
 def _open_whole(path: str) -> IO[bytes]:

@@ -15,7 +15,7 @@ from clinic.adapters.base import Adapter
 from clinic.errors import ClinicError
 from clinic.i18n import _
 from clinic.logs import paths
-from clinic.logs.files import File, exists, walk
+from clinic.logs.files import File, exists, unreadable, walk
 from clinic.logs.reader import LogReader, without_lone_surrogates
 from clinic.pipeline.options import Options
 from clinic.records import Problem
@@ -59,11 +59,13 @@ def discover(options: Options) -> Discovery:
     found = Discovery()
     adapters = chosen_adapters(options)
     files: dict[tuple[str, str], dict[str, File]] = {}
-    for home, adapter, folder in _log_folders(options, adapters):
+    for home, adapter, folder in _log_folders(options, adapters, found.problems):
         is_there = _exists(folder)
         logs = list(walk(folder, adapter.is_log, found.problems)) if is_there else []
         found.searched.append(Searched(adapter.name, folder, is_there, len(logs)))
         files.setdefault((adapter.name, home), {}).update((log.path, log) for log in logs)
+    if len(options.homes) > 1 and not options.harnesses:
+        found.problems += _empty_homes(files)
     in_homes = {path for group in files.values() for path in group}
     for path in options.paths:
         for adapter, file in _named(paths.canonical(path), found):
@@ -82,19 +84,40 @@ def is_log(path: str) -> bool:
     return bool(_by_name(path) or _by_content(path, LogReader()))
 
 
-def _log_folders(options: Options, adapters: list[Adapter]) -> Iterator[tuple[str, Adapter, str]]:
+def _log_folders(
+    options: Options, adapters: list[Adapter], problems: list[Problem]
+) -> Iterator[tuple[str, Adapter, str]]:
     """Each home with each folder in which a harness would keep logs."""
     for home in options.resolved_homes():
-        if options.homes and not os.path.isdir(home.path):
-            raise ClinicError(f"The home {home.path} is not a folder.")
+        root = str(home.path)
+        if options.homes and not os.path.isdir(root):
+            raise ClinicError(f"The home {root} is not a folder.")
         for adapter in adapters:
-            yield from ((str(home.path), adapter, str(f)) for f in adapter.log_folders(home))
+            try:
+                folders = list(map(str, adapter.log_folders(home)))
+            except OSError as error:  # parts of other people's homes are often private
+                problems.append(unreadable(error.filename or root, error))
+                folders = _default_folders(root, adapter)
+            yield from ((root, adapter, folder) for folder in folders)
     for root in options.remote_homes():
         if not _exists(root):
             raise ClinicError(f"The home {root} does not exist.")
         for adapter in adapters:
-            for folder in adapter.log_folders(_NOWHERE):
-                yield root, adapter, paths.join(root, *folder.relative_to(_NOWHERE.path).parts)
+            yield from ((root, adapter, folder) for folder in _default_folders(root, adapter))
+
+
+def _default_folders(root: str, adapter: Adapter) -> list[str]:
+    folders = adapter.log_folders(_NOWHERE)
+    return [paths.join(root, *folder.relative_to(_NOWHERE.path).parts) for folder in folders]
+
+
+def _empty_homes(files: dict[tuple[str, str], dict[str, File]]) -> list[Problem]:
+    """Beside the others' logs, nothing would show that someone's are missing."""
+    empty = {home for _harness, home in files} - {
+        home for (_h, home), logs in files.items() if logs
+    }
+    reason = _("no logs in this home; a home is the folder that holds .claude, .codex or .dsh")
+    return [Problem(home, reason) for home in empty]
 
 
 def _exists(path: str) -> bool:

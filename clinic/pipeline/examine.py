@@ -8,6 +8,7 @@ from clinic.adapters import ADAPTERS
 from clinic.indicators.base import Environment
 from clinic.lessons.book import Book, consult
 from clinic.lessons.entries import Lesson
+from clinic.logs.files import unreadable
 from clinic.pipeline.config import Config, load_config
 from clinic.pipeline.digest import Job, SessionDigest
 from clinic.pipeline.discover import chosen_adapters, discover
@@ -60,8 +61,7 @@ def examine(options: Options, progress: Progress | None = None) -> Examination:
         prompts=memory.recall(sessions),
         past_uses=history.uses(),
     )
-    _read_setups(options, sessions, environment)
-    problems += [problem for setup in environment.setups for problem in setup.problems]
+    problems += _read_setups(options, sessions, environment)
     return Examination(
         options=options,
         config=config,
@@ -76,7 +76,10 @@ def examine(options: Options, progress: Progress | None = None) -> Examination:
     )
 
 
-def _read_setups(options: Options, sessions: list[SessionDigest], environment: Environment) -> None:
+def _read_setups(
+    options: Options, sessions: list[SessionDigest], environment: Environment
+) -> list[Problem]:
+    problems = []
     projects: dict[tuple[str, str], set[str]] = {}
     for session in sessions:
         summary = session.summary
@@ -84,8 +87,12 @@ def _read_setups(options: Options, sessions: list[SessionDigest], environment: E
     chosen = chosen_adapters(options)
     for home in options.resolved_homes():
         for adapter in ADAPTERS.values():
-            if worked_in := projects.get((str(home.path), adapter.name)):
-                environment.setups.append(adapter.read_setup(home, sorted(worked_in)))
-            elif adapter not in chosen and any(map(os.path.isdir, adapter.log_folders(home))):
-                everywhere = sorted(set().union(*projects.values()))
-                environment.unread_setups.append(adapter.read_setup(home, everywhere))
+            try:
+                if worked_in := projects.get((str(home.path), adapter.name)):
+                    environment.setups.append(adapter.read_setup(home, sorted(worked_in)))
+                elif adapter not in chosen and any(map(os.path.isdir, adapter.log_folders(home))):
+                    everywhere = sorted(set().union(*projects.values()))
+                    environment.unread_setups.append(adapter.read_setup(home, everywhere))
+            except OSError as error:  # without a set-up, what needs one is not judged
+                problems.append(unreadable(error.filename or str(home.path), error))
+    return problems + [problem for setup in environment.setups for problem in setup.problems]

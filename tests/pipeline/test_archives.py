@@ -1,8 +1,11 @@
+import gzip
 import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -83,6 +86,32 @@ def test_an_archive_that_is_cut_short_is_an_error(ann, tmp_path, kind):
     os.truncate(archive, os.path.getsize(archive) // 2)
     with pytest.raises(ClinicError, match="cannot be read"):
         diagnose(archive)
+
+
+TAR_DAMAGE = {
+    "cut between members": lambda tar, header: tar[:header],
+    "cut in a header": lambda tar, header: tar[: header + 100],
+    "bad header": lambda tar, header: tar[:header] + b"XXXX" + tar[header + 4 :],
+    "bad checksum": lambda tar, _: gzip.compress(tar, 0).replace(b"no rule", b"no RULE", 1),
+}
+
+
+@pytest.mark.parametrize("damage", TAR_DAMAGE)
+def test_a_damaged_tar_does_not_pass_for_a_smaller_one(ann, tmp_path, damage):
+    archive = Path(pack(ann, tmp_path, "tar"))
+    with tarfile.open(archive) as tar:
+        header = tar.getmembers()[-3].offset
+    archive.write_bytes(TAR_DAMAGE[damage](archive.read_bytes(), header))
+    with pytest.raises(ClinicError, match="cannot be read"):
+        diagnose(archive)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_tar_that_was_appended_to_counts_each_log_once(ann, tmp_path):
+    archive = pack(ann, tmp_path, "tar")
+    with tarfile.open(archive, "a") as tar:
+        tar.add(ann, ".")
+    assert diagnose(archive).totals.sessions == 6
 
 
 def test_a_damaged_member_is_a_problem_and_the_others_are_read(ann, tmp_path):
