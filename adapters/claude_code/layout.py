@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from clinic.logs.files import File
+from clinic.logs.paths import is_url
 from clinic.setups import Home
 
 AGENT_PREFIX = "agent-"
@@ -58,7 +59,8 @@ def stem(path: str) -> str:
 
 def transcript_of(path: str) -> str:
     """The main transcript in whose folder a file lies, or else the file itself."""
-    session, nested, _rest = path.rpartition(f"{os.sep}subagents{os.sep}")
+    separator = "/" if is_url(path) else os.sep
+    session, nested, _rest = path.rpartition(f"{separator}subagents{separator}")
     return f"{session}.jsonl" if nested and (is_agent_file(path) or is_side_file(path)) else path
 
 

@@ -53,20 +53,22 @@ def _cuts(sources: Sequence[Source], digests: Sequence[Digest], options: Options
     """The cut of each source that touches the period, by its index, oldest first."""
     since, until = options.since, options.until
     claimed: set[int] = set()
+    named: set[tuple[str, str]] = set()
     cuts = {}
     for index in _by_ownership(sources, digests):
         keys = array("Q", digests[index].keys)
         copied = tuple(sorted(claimed.intersection(keys)))
         claimed.update(keys)
-        summaries = [session.summary for session in digests[index].sessions]
-        times = [time for s in summaries for time in (s.started, s.ended) if time]
+        names = {(s.summary.harness, s.summary.id) for s in digests[index].sessions}
+        if names and not keys and names <= named:  # a copy, with no events to tell it by
+            continue
+        named |= names
+        times = _times(digests[index])
         if times and ((since and max(times) < since) or (until and min(times) > until)):
             continue
         cuts[index] = Cut(
             copied,
-            since.timestamp()
-            if since and summaries and min(times, default=_EPOCH) < since
-            else None,
+            since.timestamp() if since and names and min(times, default=_EPOCH) < since else None,
             until.timestamp() if until and times and max(times) > until else None,
         )
     return cuts
@@ -74,17 +76,28 @@ def _cuts(sources: Sequence[Source], digests: Sequence[Digest], options: Options
 
 def _by_ownership(sources: Sequence[Source], digests: Sequence[Digest]) -> list[int]:
     """An unmarked fork begins when its original does, but ends later. Of two copies of one session,
-    though, the longer is the one to keep.
+    though, the one to keep is the one that goes on longer: the smaller, if it alone is compressed.
     """
     firsts = [digest.sessions[0].summary if digest.sessions else None for digest in digests]
     ended: dict[str, datetime] = {}
     for first in filter(None, firsts):
         ended[first.id] = max(ended.get(first.id, _EPOCH), first.ended or _EPOCH)
     ranks = [
-        (digest.began, ended[first.id] if first else _EPOCH, -source.size, source.files)
+        (
+            digest.began,
+            ended[first.id] if first else _EPOCH,
+            -max(_times(digest), default=_EPOCH).timestamp(),
+            -source.size,
+            source.files,
+        )
         for source, digest, first in zip(sources, digests, firsts, strict=True)
     ]
     return sorted(range(len(sources)), key=ranks.__getitem__)
+
+
+def _times(digest: Digest) -> list[datetime]:
+    summaries = (session.summary for session in digest.sessions)
+    return [time for summary in summaries for time in (summary.started, summary.ended) if time]
 
 
 def _digests(

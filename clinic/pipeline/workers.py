@@ -56,10 +56,12 @@ def _digest_all(tasks: Sequence[Task], job: Job, version: str) -> list[bytes]:
 
 
 def _batches(tasks: Sequence[Task]) -> Iterator[list[int]]:
-    """The largest go first, so that no worker is left alone with one at the end."""
+    """The largest go first, so that no worker is left alone with one at the end. The rest keep
+    their order, so that a worker does not go back and forth between archives.
+    """
     weights = list(map(_weight, tasks))
     batch, size = [], 0
-    for index in sorted(range(len(tasks)), key=lambda index: -weights[index]):
+    for index in sorted(range(len(tasks)), key=lambda index: -max(weights[index], BATCH_BYTES)):
         batch.append(index)
         size += weights[index]
         if size >= BATCH_BYTES:
