@@ -37,7 +37,7 @@ def diagnose(
     return build_report(
         Options(
             paths=tuple(os.fspath(path) for path in paths),
-            homes=(os.fspath(home),) if home else (),
+            homes=() if home is None else (os.fspath(home),),
             harnesses=tuple(harnesses),
             project=project,
             since=parse_moment(since, clock) if since else None,

@@ -32,7 +32,14 @@ def canonical(typed: str) -> str:
         return canonical(f"{archive}/{(chain[1] or '').strip('/')}")
     if url := _URL.match(typed):
         return url[0] + typed[url.end() :].rstrip("/")
-    return os.path.abspath(os.path.expanduser(typed))
+    return absolute(typed)
+
+
+def absolute(typed: str) -> str:
+    try:
+        return os.path.abspath(os.path.expanduser(typed))
+    except FileNotFoundError:
+        raise ClinicError(f"{typed} is relative to a folder that has been deleted.") from None
 
 
 def missing_extra(what: str) -> ClinicError:

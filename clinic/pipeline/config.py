@@ -49,7 +49,11 @@ def indicator_id(typed: str) -> str:
 
 
 def _files() -> list[Path]:
-    nearest = (folder / PROJECT_FILE for folder in (Path.cwd(), *Path.cwd().parents))
+    try:
+        folders = [Path.cwd(), *Path.cwd().parents]
+    except FileNotFoundError:  # the current folder has been deleted
+        folders = []
+    nearest = (folder / PROJECT_FILE for folder in folders)
     return [
         config_folder() / "config.toml",
         *[path for path in nearest if os.path.exists(path)][:1],
@@ -63,7 +67,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise ClinicError(f"{path}: {problems[0].reason}")
     try:
         table = {key.lower(): value for key, value in tomllib.loads(text or "").items()}
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise ClinicError(f"{path} is not valid TOML: {error}") from None
     if (version := table.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise ClinicError(

@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from msgspec import Struct, field
 
-from clinic.logs.paths import canonical, is_remote
+from clinic.errors import ClinicError
+from clinic.logs.paths import absolute, canonical, is_remote
 from clinic.setups import Home
 
 _OWN_VARIABLES = "AGENT_CLINIC_"
@@ -32,6 +33,12 @@ class Options(Struct, frozen=True, kw_only=True):
     """The address of a Dask scheduler, whose workers then read the logs."""
     isolated: bool = False
     """Neither read nor write the user's config, stores, cache or environment variables."""
+
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.since > self.until:
+            raise ClinicError("The period is empty: --since is later than --until.")
+        if "" in (*self.paths, *self.homes):  # as from a variable that is not set
+            raise ClinicError("A path or a home is empty. For the current folder, give a dot.")
 
     @property
     def reads_own_home(self) -> bool:
@@ -62,5 +69,5 @@ class Options(Struct, frozen=True, kw_only=True):
             return True
         path = PurePosixPath(project.replace("\\", "/").casefold())
         wanted = self.project.replace("\\", "/").casefold()
-        here = Path(os.path.abspath(os.path.expanduser(self.project))).as_posix().casefold()
+        here = Path(absolute(self.project)).as_posix().casefold()
         return path.is_relative_to(here) or f"/{wanted.strip('/')}/" in f"/{path}/"

@@ -119,6 +119,10 @@ def test_the_cache_never_changes_a_report(harness, versions, tmp_path, present, 
     for changes, arguments in [([], {}), *runs]:
         for one in changes:
             change(*one)
+        if arguments.get("since") and arguments.get("until"):
+            arguments["since"], arguments["until"] = sorted(
+                [arguments["since"], arguments["until"]]
+            )
         options = Options(homes=(str(home),), now=NOW, **arguments)
         assert build_report(options) == uncached(options)
 
