@@ -89,7 +89,7 @@ class OversizedResults(SessionIndicator, frozen=True):
                 continue
             if call.kind is Kind.EDIT:
                 set_aside[_("echoes of edits")] += 1
-            elif call.kind in _MEANT_TO_BE_READ:
+            elif call.kind in _MEANT_TO_BE_READ or _reads_a_skill(call):
                 set_aside[_("subagent reports, skills and plans")] += 1
             elif edited_later and not edited_later.isdisjoint(_read_by(call, session.project)):
                 set_aside[_("reads of files that the session went on to edit")] += 1
@@ -112,6 +112,13 @@ def _largest_by_kind(calls: list[ToolCall], without: list[ToolCall]) -> dict[str
     skipped = set(map(id, without))
     others = sorted((call for call in calls if id(call) not in skipped), key=lambda c: c.chars)
     return {call.kind.value: call.chars for call in others}
+
+
+def _reads_a_skill(call: ToolCall) -> bool:
+    """Codex has no tool for skills, and loads one by printing its file."""
+    return "SKILL.md" in call.command and any(
+        path.endswith("SKILL.md") for path in intent.files_printed(call)
+    )
 
 
 def _read_by(call: ToolCall, project: str) -> list[str]:
