@@ -70,6 +70,8 @@ def _trials(suite: Suite, folder: Path) -> Iterator[Trial]:
         for harness in scenario.harnesses:
             home = folder / suite.indicator / name / harness
             truth = write_home(home, harness, scenario.contents)
+            for other, scripts in scenario.beside.items():
+                truth.include(write_home(home, other, scripts))
             report = diagnose_synthetic(home)
             faults = [
                 *audit_reading(truth, report),
