@@ -54,6 +54,10 @@ class LogReader:
                     try:
                         known += handle(number, decoder.decode(line))
                     except msgspec.DecodeError:
+                        if b"}\r{" in line:
+                            raise UnsupportedLogError(
+                                _("its lines end in CR alone; save it with LF")
+                            ) from None
                         repaired = decoder.decode_lines(without_lone_surrogates(line))
                         known += any([handle(number, row) for row in repaired])  # noqa: C419
                     rows += 1
@@ -68,7 +72,7 @@ class LogReader:
             self.problems.append(Problem(path, str(error)))
         self._name_lines(path, malformed, _("malformed"))
         self._name_lines(path, too_deep, _("nested too deeply"))
-        if rows >= _MIN_ROWS_FOR_DRIFT and known * 2 < rows:
+        if known * 2 < rows and (rows >= _MIN_ROWS_FOR_DRIFT or not known):
             reason = _(
                 "possible format drift: {unknown} of {rows} rows are of unknown types",
                 unknown=rows - known,

@@ -66,9 +66,12 @@ def _read(path: Path) -> dict[str, Any]:
     if problems:
         raise ClinicError(f"{path}: {problems[0].reason}")
     try:
-        table = {key.lower(): value for key, value in tomllib.loads(text or "").items()}
+        written = tomllib.loads(text or "")
     except (ValueError, RecursionError) as error:
         raise ClinicError(f"{path} is not valid TOML: {error}") from None
+    table = {key.lower(): value for key, value in written.items()}
+    if len(table) < len(written):
+        raise ClinicError(f"{path} has two tables whose names differ only in case; join them.")
     if (version := table.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise ClinicError(
             f"{path} has format version {version!r}; this clinic reads {FORMAT_VERSION}."

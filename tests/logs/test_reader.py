@@ -47,6 +47,14 @@ def test_two_rows_on_one_line_are_both_read(read):
     assert read(b'{"n":1}{"n":2}\n')[0] == [(1, 1), (1, 2)]
 
 
+def test_cr_alone_is_named_as_the_cause(read):
+    assert read(b'{"n":1}\r{"n":2}\r')[:2] == ([], ["its lines end in CR alone; save it with LF"])
+
+
+def test_a_log_with_no_known_row_is_drift_however_short(read):
+    assert "format drift: 1 of 1" in read(ROWS[0], lambda row: False)[1][0]
+
+
 def test_a_torn_last_line_is_no_problem(read):
     assert read(ROWS[0] + b'{"n":"\xe8\xb4') == ([(1, 1)], [], True)
 

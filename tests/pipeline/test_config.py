@@ -52,6 +52,7 @@ def test_a_mistake_suggests_what_is_right(name, value, message):
     ("text", "message"),
     [
         ("[E3\n", "line 1"),
+        ("[E3]\n[e3]", "differ only in case"),
         ("version = 2", "format version 2"),
         ("[prices.m]\ninput = 1", "output"),
         ("[E3]\nsize = 1", "e3.size"),
