@@ -21,7 +21,7 @@ METHODS = [m for m in ("fork", "spawn") if m in multiprocessing.get_all_start_me
 # The real command, with a job that is never too small for workers. If the folder `busy` exists,
 # each worker signs in there and then stays at its first log.
 PROGRAM = """
-import multiprocessing, os, sys, time
+import multiprocessing, os, signal, sys, time
 from clinic.cli import clinic
 from clinic.pipeline import workers
 
@@ -33,6 +33,8 @@ workers.IN_PROCESS_BYTES = workers.BATCH_BYTES = 0
 if os.path.exists("busy"):
     workers.digest = stay
 if __name__ == "__main__":
+    # Tests that run as a background job inherit an ignored Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     multiprocessing.set_start_method(sys.argv.pop(1))
     clinic()
 """
@@ -123,7 +125,8 @@ def test_ctrl_c_ends_everything_quietly(busy):
 
 
 @posix_only
-def test_ctrl_c_is_quiet_while_workers_are_still_starting(start):
+def test_ctrl_c_is_quiet_while_workers_are_still_starting(home, start):
+    (home / "busy").mkdir()
     command = start("spawn")
     wait_until(lambda: len(command.children()) == 3)  # one is multiprocessing's own
     time.sleep(0.05)
