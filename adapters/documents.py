@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import tomllib
 import warnings
 from collections.abc import Callable
@@ -23,6 +24,7 @@ Keys = tuple[str | int, ...]
 """The way from the top of a document to a value. A number is a position in a list."""
 
 _MAX_YAML_NODES = 100_000  # aliases can make a small file stand for a huge one
+_PLACE_OF_A_FAULT = re.compile(r"\bline (\d{1,9}),? column")
 
 
 class Computed(Struct, frozen=True):
@@ -59,15 +61,22 @@ class Document:
     """A file that is absent or cannot be read holds nothing."""
 
     def __init__(self, path: Path) -> None:
-        problems: list[Problem] = []
+        self.problems: list[Problem] = []
         self.path = str(path)
-        self.text = read_text(path, problems) or ""
-        self.is_readable = not problems
+        self.text = read_text(path, self.problems) or ""
         self.data: Any = None
         try:
             self.data = load(self.path, self.text)
-        except ValueError:
-            self.is_readable = False
+        except ValueError as error:
+            # The parser's own message may quote the file, and with it a secret.
+            place = _PLACE_OF_A_FAULT.findall(str(error.__cause__ or error))
+            line = int(place[-1]) if place else self.text.rstrip().count("\n") + 1
+            reason = _("cannot be parsed, near line {line}", line=line)
+            self.problems.append(Problem(self.path, reason))
+
+    @property
+    def is_readable(self) -> bool:
+        return not self.problems
 
     def get(self, keys: Keys) -> Any:
         return lookup(self.data, keys)

@@ -3,22 +3,21 @@
 import ast
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from clinic.adapters.assets import local_projects
-from clinic.adapters.codex.settings import codex_home
+from clinic.adapters.codex.settings import codex_home, project_config, user_config
 from clinic.adapters.documents import Document, Keys, Slot, rule_calls
 from clinic.setups import Home
 
 
 def slots(home: Home, projects: Sequence[str], keys: Keys) -> list[Slot]:
     """For each project, its own config if it is trusted and sets the value, else the user's."""
-    user = Document(codex_home(home) / "config.toml")
+    user = user_config(home)
     local = local_projects(projects)
     found = {user.path: user} if len(local) < len(projects) or not projects else {}
     for project in local:
-        own = Document(project / ".codex" / "config.toml")
-        decides = own if own.get(keys) is not None and _is_trusted(project, user) else user
+        own = project_config(project, user)
+        decides = own if own and own.get(keys) is not None else user
         found[decides.path] = decides
     return [document.slot(keys) for document in found.values()]
 
@@ -38,8 +37,3 @@ def is_guarded(rules: Document, command: str) -> bool:
             if rule["decision"] in ("prompt", "forbidden") and all(matches):
                 return True
     return False
-
-
-def _is_trusted(project: Path, user: Document) -> bool:
-    levels = (user.get(("projects", str(p), "trust_level")) for p in (project, *project.parents))
-    return next(filter(None, levels), None) == "trusted"

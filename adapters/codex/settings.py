@@ -1,17 +1,15 @@
 """Where Codex keeps its logs, and which MCP servers, skills and instructions it loads."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from clinic.adapters.assets import instruction_files, local_projects, read_skills, read_text
+from clinic.adapters.assets import instruction_files, local_projects, read_skills
 from clinic.adapters.common import text_argument
-from clinic.i18n import _
-from clinic.records import Problem
+from clinic.adapters.documents import Document
 from clinic.setups import Asset, Home, Setup
 
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md")  # the first replaces the second
@@ -25,23 +23,35 @@ def log_folders(home: Home) -> list[Path]:
     return [codex_home(home) / name for name in ("sessions", "archived_sessions")]
 
 
+def user_config(home: Home) -> Document:
+    return Document(codex_home(home) / "config.toml")
+
+
+def project_config(project: Path, user: Document) -> Document | None:
+    """None unless it is trusted. Trust is recorded for a repository's root, and a session may
+    start further down.
+    """
+    levels = {Path(path): table.get("trust_level") for path, table in _tables(user, "projects")}
+    level = next((levels[p] for p in (project, *project.parents) if p in levels), None)
+    path = project / ".codex" / "config.toml"
+    return Document(path) if level == "trusted" and str(path) != user.path else None
+
+
 def read_setup(home: Home, projects: Sequence[str]) -> Setup:
     setup = Setup(harness="codex", home=str(home.path))
     root = codex_home(home)
     local = local_projects(projects)
-    user = _Layer(root / "config.toml", "", setup.problems)
-    profiles = [_Layer(path, "", setup.problems) for path in sorted(root.glob("*.config.toml"))]
-    trusted = [
-        _Layer(project / ".codex" / "config.toml", str(project), setup.problems)
-        for project in local
-        if user.trusts(project) and project / ".codex" != root
-    ]
-    setup.servers = [server for layer in (user, *profiles, *trusted) for server in layer.servers]
+    user = user_config(home)
+    layers = [(user, ""), *((Document(path), "") for path in sorted(root.glob("*.config.toml")))]
+    layers += [(config, str(p)) for p in local if (config := project_config(p, user))]
+    for config, scope in layers:
+        setup.problems += config.problems
+        setup.servers += _servers(config, scope)
 
     folders = [(home.path / ".agents" / "skills", ""), (root / "skills", "")]
     folders += [(p / name / "skills", str(p)) for p in local for name in (".agents", ".codex")]
     setup.skills = [
-        replace(skill, enabled=user.enables(skill, home))  # it has no switch in the front matter
+        replace(skill, enabled=_is_enabled(skill, user, home))  # its front matter has no switch
         for skill in read_skills(home, folders, setup.problems)
     ]
     for project in local:
@@ -49,63 +59,28 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
     return setup
 
 
-class _Layer:
-    """What clinic needs of one config file. The rest, which may hold secrets, is not kept."""
-
-    def __init__(self, path: Path, project: str, problems: list[Problem]) -> None:
-        text = read_text(path, problems) or ""
-        config = _load(text, path, problems)
-        self.servers = [
-            Asset(
-                name=name,
-                path=str(path),
-                line=_declaring_line(text, name),
-                enabled=server.get("enabled") is not False,
-                project=project,
-            )
-            for name, server in _tables(config.get("mcp_servers"))
-            # Anything else only adjusts a server that is declared in another file.
-            if "command" in server or "url" in server
-        ]
-        self._trust = {
-            Path(folder): entry.get("trust_level") == "trusted"
-            for folder, entry in _tables(config.get("projects"))
-        }
-        skills = config.get("skills")
-        rules = skills.get("config") if isinstance(skills, dict) else None
-        self._skill_rules = [
-            (text_argument(rule, "name"), text_argument(rule, "path"), rule.get("enabled"))
-            for rule in (rules if isinstance(rules, list) else ())
-            if isinstance(rule, dict)
-        ]
-
-    def trusts(self, project: Path) -> bool:
-        """Trust is recorded for a repository's root, and a session may start further down."""
-        return next(
-            (self._trust[p] for p in (project, *project.parents) if p in self._trust), False
-        )
-
-    def enables(self, skill: Asset, home: Home) -> bool:
-        file = Path(skill.path)
-        for name, path, enabled in reversed(self._skill_rules):
-            if name == skill.name or home.path / path.removeprefix("~/") in (file, file.parent):
-                return enabled is not False
-        return True
+def _servers(config: Document, project: str) -> Iterator[Asset]:
+    for name, server in _tables(config, "mcp_servers"):
+        # Anything else only adjusts a server that is declared in another file.
+        if "command" in server or "url" in server:
+            line = _declaring_line(config.text, name)
+            enabled = server.get("enabled") is not False
+            yield Asset(name=name, path=config.path, line=line, enabled=enabled, project=project)
 
 
-def _load(text: str, path: Path, problems: list[Problem]) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        # The parser's own message may quote the file.
-        place = re.search(r"\(at line (\d+)", str(error))
-        line = int(place[1]) if place else text.rstrip().count("\n") + 1
-        problems.append(Problem(str(path), _("not valid TOML, near line {line}", line=line)))
-        return {}
+def _is_enabled(skill: Asset, user: Document, home: Home) -> bool:
+    file = Path(skill.path)
+    rules = user.get(("skills", "config"))
+    for rule in reversed(rules) if isinstance(rules, list) else ():
+        if isinstance(rule, dict):
+            path = home.path / text_argument(rule, "path").removeprefix("~/")
+            if rule.get("name") == skill.name or path in (file, file.parent):
+                return rule.get("enabled") is not False
+    return True
 
 
-def _tables(value: object) -> Iterator[tuple[str, dict[str, Any]]]:
-    if isinstance(value, dict):
+def _tables(config: Document, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    if isinstance(value := config.get((key,)), dict):
         yield from ((name, table) for name, table in value.items() if isinstance(table, dict))
 
 

@@ -1,12 +1,12 @@
 """Which of DSH's patches decides a setting. A log does not name its profile, so all count."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from clinic.adapters.documents import Document, Keys, Slot
-from clinic.adapters.dsh.patches import dsh_home, layers_by_profile
+from clinic.adapters.dsh.patches import Entry, dsh_home, entries, layers_by_profile
 from clinic.adapters.dsh.settings import log_folders
 from clinic.i18n import _
 from clinic.setups import Home
@@ -16,27 +16,25 @@ _IN_PRESETS = ("tool-", "compaction-basic", "agent-instructions")
 _WEB_BUNDLE = "@deepseek-ai/dsh-web-app"
 _OFF_AS_SHIPPED = {("acp", "session-title-llm"), ("sdk", "session-title-llm")}
 
-_Entry = tuple[Document, Keys]
-
 
 def slots(home: Home, _projects: Sequence[str], keys: Keys) -> list[Slot]:
     """`keys` are a row's id, then `disabled` or `config`, then the way into that config."""
     row = str(keys[0])
     found: dict[tuple[str, Keys], Slot] = {}
-    for paths in layers_by_profile(home):
-        layers = [Document(path) for path in paths]
-        named = [(d, at) for d, at in _entries(layers) if d.get((*at, "id")) == row]
+    for layers in layers_by_profile(home):
+        profile = Path(layers[0].path).parent
+        named = [entry for entry in entries(layers) if entry.get("id") == row]
         slot = replace(_slot(layers, named, keys), row=row)
-        if slot.value is None and (paths[0].parent.name, row) in _OFF_AS_SHIPPED:
+        if slot.value is None and (profile.name, row) in _OFF_AS_SHIPPED:
             continue
-        if row.startswith(_IN_PRESETS) and _is_web(paths[0].parent):
+        if row.startswith(_IN_PRESETS) and _is_web(profile):
             obstacle = _(
                 "The {profile} profile ignores patches to {row}: it runs a copy of that row in "
                 "its agent presets.",
-                profile=paths[0].parent.name,
+                profile=profile.name,
                 row=row,
             )
-            slot = Slot(path=str(paths[0]), keys=keys, obstacle=obstacle)
+            slot = Slot(path=layers[0].path, keys=keys, obstacle=obstacle)
         elif keys[1] == "config" and (switch := _slot(layers, named, (row, "disabled"))).value:
             slot = replace(slot, obstacle=_("{path} disables {row}.", path=switch.path, row=row))
         elif (ui := Document(dsh_home(home) / "settings.yaml")).get((row,)) is not None:
@@ -48,14 +46,12 @@ def slots(home: Home, _projects: Sequence[str], keys: Keys) -> list[Slot]:
 def server_switches(home: Home, server: str) -> list[Slot]:
     """The `disabled` of a server's row, in each profile that loads it."""
     found: dict[tuple[str, Keys], Slot] = {}
-    for paths in layers_by_profile(home):
-        layers = [Document(path) for path in paths]
-        entries = list(_entries(layers))
-        for document, at in entries:
-            if str(document.get((*at, "config", "serverName"))) == server:
-                row = document.get((*at, "id"))
-                named = [(d, k) for d, k in entries if row and d.get((*k, "id")) == row]
-                slot = _slot(layers, named or [(document, at)], (server, "disabled"))
+    for layers in layers_by_profile(home):
+        for entry in entries(layers):
+            if str(entry.get("config", "serverName")) == server:
+                row = entry.get("id")
+                named = [other for other in entries(layers) if row and other.get("id") == row]
+                slot = _slot(layers, named or [entry], (server, "disabled"))
                 found[slot.path, slot.keys] = replace(slot, row=str(row or ""))
     return list(found.values())
 
@@ -65,12 +61,12 @@ def has_run_0_2(home: Home) -> bool:
     return any(any(folder.glob("*/*/session.v[4-9].*")) for folder in log_folders(home))
 
 
-def _slot(layers: list[Document], named: list[_Entry], keys: Keys) -> Slot:
+def _slot(layers: list[Document], named: list[Entry], keys: Keys) -> Slot:
     """`named` are the entries for the row, weakest first. A config is replaced, never merged."""
     for document in layers:
         if not document.is_readable:
             return document.slot(keys)
-    setting = [(d, at) for d, at in named if d.get((*at, keys[1])) is not None]
+    setting = [entry for entry in named if entry.get(keys[1]) is not None]
     if not setting and not (named and keys[1] == "disabled"):
         return Slot(path=layers[0].path, keys=keys, text=layers[0].text)
     document, at = (setting or named)[-1]
@@ -78,15 +74,6 @@ def _slot(layers: list[Document], named: list[_Entry], keys: Keys) -> Slot:
     line = row_line if setting and not slot.line else slot.line
     config = document.get((*at, "config")) if keys[1] == "config" else None
     return replace(slot, line=line, row_line=row_line, config=config)
-
-
-def _entries(layers: list[Document]) -> Iterator[_Entry]:
-    for document in layers:
-        for index in range(len(document.data) if isinstance(document.data, list) else 0):
-            if isinstance(inserted := document.get((index, "insert")), list):
-                yield from ((document, (index, "insert", n)) for n in range(len(inserted)))
-            else:
-                yield document, (index,)
 
 
 def _is_web(profile: Path) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from clinic.adapters.assets import instruction_files, local_projects, read_skills
-from clinic.adapters.dsh.patches import Row, compose, dsh_home, layers_by_profile, scalar, sequence
+from clinic.adapters.documents import lookup
+from clinic.adapters.dsh.patches import Row, compose, dsh_home, layers_by_profile, problems_of, text
 from clinic.setups import Asset, Home, Setup
 
 MCP_PLUGIN = "@deepseek-ai/dsh-mcp-client"
@@ -15,20 +16,18 @@ def log_folders(home: Home) -> list[Path]:
     folders = [dsh_home(home) / "sessions"]
     for layers in layers_by_profile(home):
         # Patches that cannot be read are reported with the rest of the set-up.
-        row = compose(layers, problems=[]).get("session-persistence-jsonl")
-        if row and (root := scalar(row.config.get("root"))):
+        row = compose(layers).get("session-persistence-jsonl")
+        if row and (root := text(lookup(row.config, ("root",)))):
             folders.append(_folder(home, root))
     return list(dict.fromkeys(folders))
 
 
 def read_setup(home: Home, projects: Sequence[str]) -> Setup:
     setup = Setup(harness="dsh", home=str(home.path))
-    rows = [
-        row
-        for layers in layers_by_profile(home)
-        for row in compose(layers, setup.problems).values()
-    ]
-    servers = (_server(row) for row in rows if row.plugin == MCP_PLUGIN)
+    profiles = layers_by_profile(home)
+    setup.problems = sorted({p for layers in profiles for d in layers for p in problems_of(d)})
+    rows = [row for layers in profiles for row in compose(layers).values()]
+    servers = (_server(row) for row in rows if row.origin.get("name") == MCP_PLUGIN)
     setup.servers = list(dict.fromkeys(servers))
 
     local = local_projects(projects)
@@ -36,8 +35,8 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
     folders += [
         _folder(home, folder)
         for row in rows
-        for node in sequence(row.config.get("customSkillDirs"))
-        if (folder := scalar(node))
+        if isinstance(custom := lookup(row.config, ("customSkillDirs",)), list)
+        for folder in filter(None, map(text, custom))
     ]
     scoped = [(folder, "") for folder in folders]
     scoped += [(p / name / "skills", str(p)) for p in local for name in (".dsh", ".agents")]
@@ -47,10 +46,12 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
 
 
 def _server(row: Row) -> Asset:
-    name = scalar(row.config.get("serverName"))
-    known = name is not None and row.disabled is not None
+    name = text(lookup(row.config, ("serverName",)))
+    known = name and row.disabled is not None
     enabled = not row.disabled if known or row.disabled else None
-    return Asset(name=name or row.id, path=row.path, line=row.line, enabled=enabled)
+    return Asset(
+        name=name or row.id, path=row.origin.document.path, line=row.origin.line, enabled=enabled
+    )
 
 
 def _folder(home: Home, setting: str) -> Path:

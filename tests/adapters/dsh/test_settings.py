@@ -40,7 +40,7 @@ def test_servers_through_the_layers(home, saved):
 def test_a_broken_patch_is_named_without_being_quoted(home):
     write(home / ".dsh/cordis.patch.yml", "- id: a\n- {key: hunter2")
     (problem,) = ADAPTER.read_setup(Home(home), []).problems
-    assert problem.reason == "not valid YAML, near line 2"
+    assert problem.reason == "cannot be parsed, near line 2"
 
 
 def test_skills_are_named_by_their_front_matter(home):
