@@ -102,7 +102,7 @@ def _changes(options: Options, problems: list[Problem]) -> list[Change]:
     """Those that were made in the home that is being read."""
     home = _sole_home(options)
     if home and not options.isolated:
-        with noting_faults(journal.location(), problems):
+        with noting_faults(problems):
             return [change for change in journal.load() if change.home == home]
     return []
 

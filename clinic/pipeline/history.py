@@ -69,7 +69,7 @@ class History:
                 entry.found = entry.found | kept.found
             entries.append(entry)
         if new := [entry for key, entry in to_keep.items() if entry != self._stored.get(key)]:
-            with noting_faults(history.location(), problems):
+            with noting_faults(problems):
                 history.save(new)
         return entries + self._past
 
@@ -77,7 +77,7 @@ class History:
         (home,) = self._options.resolved_homes()
         self._home = str(home.path)
         self._folders = {name: str(a.log_folders(home)[0]) for name, a in ADAPTERS.items()}
-        with noting_faults(history.location(), problems):
+        with noting_faults(problems):
             own = (e for e in history.load() if e.folder == self._folders.get(e.harness))
             self._stored = {(entry.harness, entry.id): entry for entry in own}
             self.is_kept = True

@@ -14,11 +14,10 @@ from clinic.prescriptions.base import Advice, Case, Remedy
 from clinic.prescriptions.delivery import deliver_lessons
 from clinic.prescriptions.registry import GENERAL_REMEDIES, REMEDIES
 from clinic.prescriptions.savings import top_actions
-from clinic.records import Problem
 from clinic.report import IndicatorResult, TopAction, Withdrawn
 from clinic.setups import Home
 from clinic.stores import dismissals
-from clinic.stores.database import DamagedStoreError, UnavailableStoreError
+from clinic.stores.database import noting_faults
 
 Conclusions = Sequence[tuple[IndicatorResult, list[Signal]]]
 
@@ -115,10 +114,7 @@ def _consult(remedy: Remedy, case: Case) -> list[Advice | Withdrawn]:
 
 
 def _dismissals(examination: Examination) -> dict[str, str]:
-    if examination.options.isolated:
-        return {}
-    try:
-        return dismissals.load()
-    except (DamagedStoreError, UnavailableStoreError) as error:
-        examination.problems.append(Problem(str(dismissals.location()), str(error)))
-        return {}
+    if not examination.options.isolated:
+        with noting_faults(examination.problems):
+            return dismissals.load()
+    return {}

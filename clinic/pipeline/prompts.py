@@ -8,7 +8,7 @@ from clinic.pipeline.digest import SessionDigest
 from clinic.pipeline.options import Options
 from clinic.records import Problem, PromptMark
 from clinic.stores import fingerprints
-from clinic.stores.database import DamagedStoreError, UnavailableStoreError
+from clinic.stores.database import DamagedStoreError, StoreError
 
 
 class PromptMemory:
@@ -58,7 +58,7 @@ class PromptMemory:
     def _using_store(self) -> Iterator[None]:
         try:
             yield
-        except (DamagedStoreError, UnavailableStoreError) as error:
-            self._problems.append(Problem(str(fingerprints.location()), str(error)))
+        except StoreError as error:
+            self._problems.append(error.problem)
             if isinstance(error, DamagedStoreError):
                 self.salt = None

@@ -12,11 +12,17 @@ from clinic.records import Problem
 _LOCK_SECONDS = 30
 
 
-class DamagedStoreError(ClinicError):
+class StoreError(ClinicError):
+    def __init__(self, path: Path, cause: object) -> None:
+        self.problem = Problem(str(path), _("cannot be used: {cause}", cause=cause))
+        super().__init__(f"{path} {self.problem.reason}")
+
+
+class DamagedStoreError(StoreError):
     """The file is not what clinic wrote, or a newer release wrote it. It is left as it is."""
 
 
-class UnavailableStoreError(ClinicError):
+class UnavailableStoreError(StoreError):
     """The file cannot be reached or written, as on a read-only or full disk."""
 
 
@@ -32,19 +38,17 @@ def transaction(path: Path, schema: Sequence[str], version: int) -> Iterator[sql
                 _create(database, path, schema, version)
             yield database
     except (OSError, sqlite3.Error) as error:
-        message = _("{path} cannot be used: {cause}", path=path, cause=error)
-        raise (DamagedStoreError if _is_damage(error) else UnavailableStoreError)(
-            message
-        ) from error
+        kind = DamagedStoreError if _is_damage(error) else UnavailableStoreError
+        raise kind(path, error) from error
 
 
 @contextmanager
-def noting_faults(path: Path, problems: list[Problem]) -> Iterator[None]:
+def noting_faults(problems: list[Problem]) -> Iterator[None]:
     """For a store that a run can do without."""
     try:
         yield
-    except (DamagedStoreError, UnavailableStoreError) as error:
-        problems.append(Problem(str(path), str(error)))
+    except StoreError as error:
+        problems.append(error.problem)
 
 
 def _create(database: sqlite3.Connection, path: Path, schema: Sequence[str], version: int) -> None:
@@ -54,13 +58,8 @@ def _create(database: sqlite3.Connection, path: Path, schema: Sequence[str], ver
         for statement in (*schema, f"PRAGMA user_version = {version}"):
             database.execute(statement)
     elif found != version:
-        raise DamagedStoreError(
-            _(
-                "{path} has format version {found}; upgrade clinic to read it",
-                path=path,
-                found=found,
-            )
-        )
+        cause = _("it has format version {found}; upgrade clinic to read it", found=found)
+        raise DamagedStoreError(path, cause)
     database.commit()
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import msgspec
 
 from clinic.folders import data_folder
-from clinic.i18n import _
 from clinic.records import PromptMark
 from clinic.stores.database import DamagedStoreError, transaction
 
@@ -54,8 +53,7 @@ def load(home: str) -> list[PromptMark]:
     try:
         return msgspec.convert(rows, list[PromptMark], strict=False)
     except msgspec.ValidationError as error:
-        message = _("{path} cannot be used: {cause}", path=location(), cause=error)
-        raise DamagedStoreError(message) from error
+        raise DamagedStoreError(location(), error) from error
 
 
 def save(home: str, marks: Sequence[PromptMark]) -> None:

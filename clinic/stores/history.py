@@ -13,7 +13,6 @@ import msgspec
 from msgspec import Meta, Struct
 
 from clinic.folders import data_folder
-from clinic.i18n import _
 from clinic.stores.database import DamagedStoreError, transaction
 
 FORMAT_VERSION = 1
@@ -77,8 +76,7 @@ def load() -> list[Entry]:
     try:
         return [decode(entry) for (entry,) in rows]
     except (msgspec.DecodeError, TypeError, UnicodeError) as error:
-        message = _("{path} cannot be used: {cause}", path=location(), cause=error)
-        raise DamagedStoreError(message) from error
+        raise DamagedStoreError(location(), error) from error
 
 
 def save(entries: Collection[Entry]) -> None:

@@ -10,7 +10,6 @@ import msgspec
 from msgspec import Struct
 
 from clinic.folders import data_folder
-from clinic.i18n import _
 from clinic.stores.database import DamagedStoreError, transaction
 
 FORMAT_VERSION = 1
@@ -59,8 +58,7 @@ def load() -> list[Change]:
     try:
         return [msgspec.json.decode(entry, type=Change) for (entry,) in rows]
     except (msgspec.DecodeError, TypeError) as error:
-        message = _("{path} cannot be used: {cause}", path=location(), cause=error)
-        raise DamagedStoreError(message) from error
+        raise DamagedStoreError(location(), error) from error
 
 
 @contextmanager
