@@ -116,13 +116,11 @@ def _lower_the_limit(case: Case) -> Advice | Withdrawn:
     advice = case.advise(
         "compact",
         title=title,
-        rationale=_(
-            "A summary replaces the whole history, not only the part above the limit, so every "
-            "later request is smaller."
-        ),
+        rationale=_("Every later request then carries a summary instead of the history."),
         effect=_(
             "Compacting at {limit} tokens would have added {count:summary|summaries}, and sent "
-            "{tokens} fewer tokens.",
+            "{tokens} fewer tokens: a summary replaces the whole history, not only the part above "
+            "the limit.",
             limit=best.limit,
             count=max(0, best.compactions),
             tokens=best.tokens,
