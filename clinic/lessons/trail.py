@@ -43,7 +43,11 @@ def follow(session: Session, lessons: Sequence[Lesson]) -> Trail:
         elif type(event) in (Request, Reply):
             # A hook's text reaches the model only with the next request.
             read = len(delivered)
-        elif type(event) is ToolCall and not event.inherited and (shape := shape_of(event)):
+        elif (
+            type(event) is ToolCall
+            and not event.inherited
+            and (shape := shape_of(event, session.project))
+        ):
             call = logged_call(event, session)
             matches = [x.id for x in lessons if x.applies_to(call, session.project)]
             trail.failures.append(

@@ -32,7 +32,8 @@ class RecurringFailure(Indicator[Failures | None], frozen=True):
     instructions, or one installed program, ends that.
 
     Guards: only attributable failures count: no guards, refusals, malformed calls or red tests. The
-    error must be specific enough for one fix. A session and its subagents count as one. The call
+    error must be specific enough for one fix, so a path that is missing from a project counts only
+    among projects whose folders have one name. A session and its subagents count as one. The call
     that worked next is shown.
 
     False alarms: a probe that is expected to fail, such as looking for an optional file.
@@ -53,7 +54,7 @@ class RecurringFailure(Indicator[Failures | None], frozen=True):
         occurrences = []
         failures = [(index, call) for index, call in enumerate(calls) if went_wrong(call)]
         for index, call in failures:
-            if shape := shape_of(call):
+            if shape := shape_of(call, session.project):
                 worked = worked_next(calls, index, shape)
                 fix = Evidence(worked.locator, describe(worked)) if worked else None
                 occurrences.append(

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from msgspec import Struct
+from msgspec.structs import astuple
 from xxhash import xxh3_64_hexdigest
 
 from clinic import redact, shell
 from clinic.indicators.failures import RECOVERY_CALLS, Cause, cause, is_attributable
 from clinic.records import Kind, Outcome, ToolCall
+from clinic.shell.paths import resolve
 
 _MIN_ERROR_CHARS = 12
 _ALIKE = 0.7
@@ -31,32 +33,35 @@ class Shape(Struct, frozen=True, array_like=True):
     tool: str  # "shell" for any harness's shell, "file" for any tool that missed one
     program: str  # or the end of the file's path
     error: str
+    project: str = ""  # its folder's name, if the same words mean something else in another
 
     @property
     def id(self) -> str:
-        return xxh3_64_hexdigest(f"{self.tool}\n{self.program}\n{self.error}".encode())[:10]
+        return xxh3_64_hexdigest("\n".join(astuple(self)).encode(errors="replace"))[:10]
 
     def __str__(self) -> str:
         return f"{self.program or self.tool}: {self.error}"
 
 
-def shape_of(call: ToolCall) -> Shape | None:
+def shape_of(call: ToolCall, project: str) -> Shape | None:
     """None unless the failure is attributable, and specific enough for one fix."""
     error = call.error
     if len(error) < _MIN_ERROR_CHARS or _SAYS_NOTHING.fullmatch(error):
         return None
     if call.kind is Kind.POLL or not is_attributable(call):
         return None
+    about = cause(call)
+    place = _project_of_the_path(call, project) if about is Cause.PATH else ""
     if not call.command:
-        about = cause(call)
         if about in (Cause.PATH, Cause.PERMISSION) and (file := _file(call)):
             # One wrong guess at a file, whichever tool made it and in whichever clone.
-            return Shape("file", file, "does not exist" if about is Cause.PATH else "not permitted")
-        return Shape(call.name, "", error)
+            fault = "does not exist" if about is Cause.PATH else "not permitted"
+            return Shape("file", file, fault, place)
+        return Shape(call.name, "", error, place)
     if missing := _MISSING_PROGRAM.search(error):
         # It may be any link of a chain, and shells word it differently.
         return Shape("shell", missing["after"] or missing["before"], "command not found")
-    return Shape("shell", shell.label(call), error)
+    return Shape("shell", shell.label(call), error, place)
 
 
 def worked_next(calls: Sequence[ToolCall], index: int, shape: Shape) -> ToolCall | None:
@@ -69,6 +74,14 @@ def worked_next(calls: Sequence[ToolCall], index: int, shape: Shape) -> ToolCall
     words = set(failed.command.split())
     same_tool = (call for call in soon if call.name == failed.name)
     return max(same_tool, key=lambda c: len(words.intersection(c.command.split())), default=None)
+
+
+def _project_of_the_path(call: ToolCall, project: str) -> str:
+    """Unrelated projects all lack a `src/index.ts`, and no one fix is for them all."""
+    root = resolve(project)
+    if call.targets and not resolve(root, call.targets[0]).startswith(f"{root}/"):
+        return ""
+    return redact.label(root.rpartition("/")[2])
 
 
 def _file(call: ToolCall) -> str:

@@ -81,9 +81,23 @@ class TestRecurringFailure:
             [read("/b/app/lint.yml", "File does not exist.", **gone), read("/b/app/other.c")],
             [call("grep", Kind.SEARCH, result="Path does not exist: /c/app/lint.yml", **gone)],
         ]
-        (finding,) = judge("K3", *map(session, guesses)).findings
+        clones = (session(g, project=f"/{x}/app") for x, g in zip("abc", guesses, strict=True))
+        (finding,) = judge("K3", *clones).findings
         assert finding.subject == "app/lint.yml: does not exist"
         assert finding.evidence[1].note == "worked next: read a/app/lint.yaml"
+
+    @pytest.mark.parametrize(
+        ("failure", "expected"),
+        [
+            (read("src/index.ts", "File does not exist.", outcome=Outcome.FAILED), "clear"),
+            (run("cat package.json", "cat: package.json: No such file or directory", 1), "clear"),
+            (read("/etc/cider.conf", "File does not exist.", outcome=Outcome.FAILED), "finding"),
+            (MISSING, "finding"),
+        ],
+    )
+    def test_across_projects_only_what_lies_outside_them(self, failure, expected):
+        sessions = (session(failure, project=f"/src/{name}") for name in ("shop", "blog", "game"))
+        assert judge("K3", *sessions).status == expected
 
     @pytest.mark.parametrize(
         "failure",

@@ -15,7 +15,7 @@ VERSION_1 = """{
       "anchors": ["command:cider", "path:src/press.py", "tool:WebFetch"],
       "tags": ["tools"],
       "evidence": ["/h/log.jsonl#L4"],
-      "findings": ["K3-7c48e7bfa5"],
+      "findings": ["K3-1a3727d7eb"],
       "written": "2026-01-01T00:00:00+00:00"
     }
   ],
@@ -39,7 +39,7 @@ def test_a_file_of_version_1_is_read():
         ),
         tags=("tools",),
         evidence=("/h/log.jsonl#L4",),
-        findings=("K3-7c48e7bfa5",),
+        findings=("K3-1a3727d7eb",),
         written=1_767_225_600,
     )
 
