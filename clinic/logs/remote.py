@@ -66,8 +66,11 @@ def open_binary(path: str) -> BinaryIO:
 class _Archive:
     def __init__(self, path: str, stamp: str) -> None:
         self.stamp = stamp
-        file = _open_whole(path) if path.lower().endswith(".zip") else _repacked(path)
+        is_zip = path.lower().endswith(".zip")
+        file = _open_whole(path) if is_zip else tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, file.close)
+        if not is_zip:
+            _repack(path, file)
         self._zip = ZipFile(file)
         self.members = {
             posixpath.normpath(member.filename.replace("\\", "/")).lstrip("/"): member
@@ -98,9 +101,8 @@ def _archive(path: str, stamp: str, process: int) -> _Archive:
     return _Archive(path, stamp)
 
 
-def _repacked(path: str) -> IO[bytes]:
-    """A tar file can only be read in order, so it is copied to a zip file that has no name."""
-    copy = tempfile.TemporaryFile()  # noqa: SIM115 - the caller closes it
+def _repack(path: str, copy: IO[bytes]) -> None:
+    """A tar file can only be read in order, so it is copied to a zip file."""
     with (
         _open_whole(path) as file,
         tarfile.open(fileobj=file, errors="replace") as tar,
@@ -112,7 +114,6 @@ def _repacked(path: str) -> IO[bytes]:
                 with zipped.open(member.name, "w", force_zip64=True) as target:
                     shutil.copyfileobj(content, target)
         _check_end(tar.fileobj)
-    return copy
 
 
 def _check_end(tar: Any) -> None:

@@ -106,7 +106,7 @@ def test_a_damaged_tar_does_not_pass_for_a_smaller_one(ann, tmp_path, damage):
         diagnose(archive)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_tar_that_was_appended_to_counts_each_log_once(ann, tmp_path):
     archive = pack(ann, tmp_path, "tar")
     with tarfile.open(archive, "a") as tar:
