@@ -25,8 +25,9 @@ _NO_OUTPUT = re.compile(r"(?:\((?:\w+ completed with )?no output\))?")
 _ERROR_WINDOW = 4000
 _LOOKS_LIKE_AN_ERROR = re.compile(
     r"(?:error|exception|fatal|panic)(?:\[\w+\])?:|\berr!|^\W*(?:error|fail(?:ed)?)\b"
-    r"|not found|no such |no module named|permission denied|not permitted|access denied"
-    r"|read-only file system|is not recognized|\b(?:cannot|can't|could not|couldn't|unable to) "
+    r"|not found|no such |does not exist|no module named|permission denied|not permitted"
+    r"|access denied|read-only file system|is not recognized"
+    r"|\b(?:cannot|can't|could not|couldn't|unable to) "
     r"|failed to |timed out|connection refused|unknown (?:flag|option|command|revision)"
     r"|unrecognized|invalid option|illegal option|not logged in|unauthorized|no matches found"
     r"|undefined:|syntax error|parse error"
@@ -79,6 +80,10 @@ def settle(call: ToolCall, outcome: Outcome, result: str, *, line: int, time: fl
     call.result_hash = hash_text(redact.mask_numbers(result))
     ran = outcome is Outcome.FAILED and (call.exit_code is not None or bool(call.command))
     call.error = redact.mask_numbers(redact.label(_error_line(result, is_output=ran)))
+
+
+def names_an_error(text: str) -> bool:
+    return bool(_error_line(text[:_ERROR_WINDOW], is_output=True))
 
 
 def _error_line(result: str, *, is_output: bool) -> str:

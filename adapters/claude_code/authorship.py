@@ -15,6 +15,7 @@ _SOURCE_BY_OPENING = {
     "<agent-notification": "task_notification",
     "<background-task-": "task_notification",
     "<teammate-message": "teammate",
+    "Another Claude session sent a message:": "teammate",
     "<channel ": "channel",
     "<scheduled-task": "schedule",
     "<tick>": "schedule",

@@ -7,7 +7,7 @@ import msgspec
 from xxhash import xxh3_64_intdigest
 
 from clinic.adapters.claude_code import rows
-from clinic.adapters.common import Place, hash_arguments, settle, text_argument
+from clinic.adapters.common import Place, hash_arguments, names_an_error, settle, text_argument
 from clinic.records import Answer, Guard, Kind, Outcome, ToolCall, ToolSchema
 
 _KINDS = {
@@ -38,14 +38,14 @@ _PERSON_REFUSED = "The user doesn't want to proceed with this tool use"
 # These are matched at the start of a result that is flagged as an error.
 _CANCELLED = re.compile(
     r"\[Request interrupted|The user doesn't want to take this action|Sibling tool call errored"
-    r"|Cancelled: parallel tool call|Interrupted by user|Streaming fallback"
+    r"|Cancelled: parallel tool call|Interrupted by user|Streaming fallback|\[Tool call "
 )
 _REFUSED = re.compile(
     rf"{_PERSON_REFUSED}|Permission to (use|read|edit) |Permission for this (action|tool use)"
     r"|File is in a directory that is denied|Claude requested permissions"
     r"|This command requires approval|This Bash command contains multiple operations"
     r"|(Hook )?PreToolUse:|\w+ operation blocked by hook|Tool permission request failed"
-    r"|User (rejected|denied)|Blocked:|BLOCKED"
+    r"|User (rejected|denied)|Blocked:|BLOCKED|(?=.{0,100}auto mode cannot determine the safety)"
 )
 # The checks on a command word their refusals in many ways.
 _NOT_APPROVED = re.compile(
@@ -60,6 +60,9 @@ _GUARDS = {
     ),
 }
 _EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})\b\s*")
+_NO_OUTPUT = "Error"  # of a failed command, before exit codes were logged
+_VERSION = re.compile(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})")
+_MARKS_FAILURES_SINCE = (2, 0, 64)
 _INTERRUPTED_WHILE_RUNNING = "[Request interrupted by user"
 _MALFORMED_CALL = ("InputValidationError", "Error: No such tool available")
 _BACKGROUND_OUTPUT = re.compile(r"[/\\]tasks[/\\]\w+\.output\Z")
@@ -156,6 +159,26 @@ def _failure(call: ToolCall, text: str, row: rows.Row) -> tuple[Outcome, str]:
         return Outcome.REFUSED, ""
     if call.kind is Kind.EDIT:
         call.guard = next((guard for guard, text in _GUARDS.items() if text.match(message)), None)
-    elif call.kind is Kind.SHELL and text.startswith((_OPEN, *_MALFORMED_CALL)):
-        call.kind, call.command = Kind.OTHER, ""  # the call was at fault, and no command ran
-    return Outcome.GUARDED if call.guard else Outcome.FAILED, message
+    if call.guard:
+        return Outcome.GUARDED, message
+    if text.startswith((_OPEN, *_MALFORMED_CALL)):
+        if call.kind is Kind.SHELL:
+            call.kind, call.command = Kind.OTHER, ""  # the call was at fault, and no command ran
+    elif _is_refused_in_free_words(call, text, row):
+        return Outcome.REFUSED, ""
+    return Outcome.FAILED, "" if message == _NO_OUTPUT else message
+
+
+def _is_refused_in_free_words(call: ToolCall, text: str, row: rows.Row) -> bool:
+    """An editor or a hook may give any text as its reason, the person's own too.
+
+    Newer clients give a failed command its exit code and a failed edit its tags, so what has
+    neither, and names no error, never ran. Only the version tells that a mark is missing.
+    """
+    version = _VERSION.match(str(row.version))
+    return (
+        call.kind in (Kind.SHELL, Kind.EDIT)
+        and version is not None
+        and tuple(map(int, version.groups())) >= _MARKS_FAILURES_SINCE
+        and not names_an_error(text)
+    )

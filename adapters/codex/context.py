@@ -12,8 +12,8 @@ from clinic.adapters.common import text_argument
 from clinic.records import ToolSchema
 
 FROM_A_HOOK = "hooks.additional_context"
-IDE_REQUEST = "## My request for Codex:"
 
+_REQUEST_HEADING = re.compile(r"## My request(?: for Codex)?:")
 _SYSTEM_PROMPT = "model.base_instructions"
 _TAG = re.compile(r"\s*<([a-z_]{1,40})[ >]")
 # A person's own prompt may begin with a tag too.
@@ -40,6 +40,12 @@ def injection_source(text: str, role: str | None, kind: str | None) -> str | Non
     if role == "user":
         return tag if tag in _TAGS_IN_THE_USERS_NAME else labelled
     return tag or labelled or "developer"
+
+
+def split_request(text: str) -> tuple[str, str]:
+    """What an editor puts before a prompt, such as its open files; and the prompt."""
+    *before, prompt = _REQUEST_HEADING.split(text)
+    return "".join(before), prompt
 
 
 def skill_named(text: str) -> str | None:

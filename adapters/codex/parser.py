@@ -182,7 +182,7 @@ class _Thread:
     def _prompt(self, text: str) -> None:
         if self.session.role is not Role.MAIN or context.injection_source(text, "user", None):
             return
-        editor_state, _, text = text.rpartition(context.IDE_REQUEST)
+        editor_state, text = context.split_request(text)
         if editor_state:
             self._inject(editor_state, "ide")
         if text:

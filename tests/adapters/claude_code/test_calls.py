@@ -29,6 +29,13 @@ def wrapped(message):
         ("Task", "[Request interrupted by user for tool use]", Outcome.CANCELLED, None),
         ("Bash", "Exit code 137\n[Request interrupted by user]", Outcome.CANCELLED, None),
         ("Bash", "Exit code 1\nPermission to use the port is missing", Outcome.FAILED, None),
+        ("Read", "[Tool call skipped: the turn ended]", Outcome.CANCELLED, None),
+        ("Task", "It is down, so auto mode cannot determine the safety", Outcome.REFUSED, None),
+        ("Bash", "rename the module first", Outcome.REFUSED, None),
+        ("Edit", "rename the module first", Outcome.REFUSED, None),
+        ("Bash", "Command timed out after 2m", Outcome.FAILED, None),
+        ("Write", "EACCES: permission denied, open 'a'", Outcome.FAILED, None),
+        ("WebFetch", "socket hang up", Outcome.FAILED, None),
     ],
 )
 def test_what_an_error_flag_means(parse, tool, message, outcome, guard):
@@ -42,6 +49,13 @@ def test_a_failed_command_is_labelled_by_its_cause(parse, opening, code):
     (call,) = parse(*rows).own(ToolCall)
     assert (call.command, call.cwd) == ("mk", "/src/app")
     assert (call.exit_code, call.error) == (code, "sh: mk: not found")
+
+
+@pytest.mark.parametrize("output", ["2 of 9 differ", "Error"])
+def test_older_clients_do_not_mark_a_failed_command(parse, output):
+    rows = exchange("Bash", output, error=True, details={"version": "1.0.128"}, command="cmp a b")
+    (call,) = parse(*rows).own(ToolCall)
+    assert (call.outcome, call.error) == (Outcome.FAILED, "")
 
 
 def test_a_malformed_call_is_no_failed_command(parse):

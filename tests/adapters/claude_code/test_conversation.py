@@ -106,6 +106,7 @@ def test_nulls_and_odd_text_lose_no_response(parse):
         ("<local-command-stdout>Bye</local-command-stdout>", {}, "command_output"),
         ("<bash-input>ls</bash-input>", {}, "shell_mode"),
         ('<teammate-message teammate_id="a">Hi</teammate-message>', {}, "teammate"),
+        ("Another Claude session sent a message:\nHi", {}, "teammate"),
         ([text("[Request interrupted by user]")], {}, "interruption"),
         ("Implement the following plan:\n\n# Plan", {}, "plan"),
         ("Stop hook feedback:\nrun the tests", {}, "hook"),

@@ -106,8 +106,9 @@ def test_injections_are_named_by_source_without_the_system_prompt():
     assert [(use.name, use.line) for use in session.own(SkillUse)] == [("maps", 7)]
 
 
-def test_an_editors_context_is_not_part_of_the_prompt():
-    from_editor = r.prompt("Open tabs: a.py\n## My request for Codex:\ndraw the map\n")
+@pytest.mark.parametrize("heading", ["My request for Codex", "My request"])
+def test_an_editors_context_is_not_part_of_the_prompt(heading):
+    from_editor = r.prompt(f"Open tabs: a.py\n## {heading}:\ndraw the map\n")
     session = r.parse(from_editor, r.prompt("draw the map"))
     assert len({prompt.fingerprint for prompt in session.own(Prompt)}) == 1
     assert [injection.source for injection in session.own(Injection)] == ["ide"]
