@@ -16,7 +16,7 @@ _CHECK = re.compile(
     r"|clang|rustc|javac|kotlinc|swiftc|mvnw?|gradlew?|sbt|msbuild|xcodebuild|bazel)\b"
     r"|^(?:cc|[cg]\+\+)$"
 )
-_PLAIN_WORD = re.compile(r"[\w:-]+")
+_TASK_OR_SCRIPT = re.compile(r"[\w:-]+|(?:\S*/)?(?P<script>[\w.-]+\.(?:py|sh|[cm]?[jt]s|rb))")
 _INSTALLING = frozenset({"install", "i", "add", "remove", "uninstall", "require"})
 # What these are given names a file, a branch or a host, even if it reads `test` or `build`.
 _TAKING_NAMES = re.compile(r"git|gh|mkdir|rmdir|rm|cp|mv|ln|touch|chmod|pushd|tar|curl|ssh|scp")
@@ -93,7 +93,8 @@ def _is_check(command: Command) -> bool:
         return False
     # Launchers are countless: `uv run python -m pytest`, `yarn workspace web test`.
     words = takewhile(lambda word: word not in _INSTALLING, command.arguments)
-    return any(_PLAIN_WORD.fullmatch(word) and _CHECK.search(word) for word in words)
+    names = filter(None, map(_TASK_OR_SCRIPT.fullmatch, words))
+    return any(_CHECK.search(name["script"] or name[0]) for name in names)
 
 
 def _looks(command: Command) -> bool:

@@ -18,9 +18,12 @@ from clinic.money.attribution import Part
 from clinic.records import (
     Compaction,
     Feed,
+    Injection,
+    Prompt,
     Purpose,
     Request,
     Session,
+    ToolCall,
     ToolSurface,
 )
 from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary
@@ -63,7 +66,7 @@ class Rebuild(Struct, array_like=True):
     cause: Cause
     tokens: int
     usd: float
-    pause: float  # seconds since the previous request
+    pause: float  # seconds between the sending of the previous request and of this one
 
 
 class Caching(Struct, array_like=True):
@@ -116,16 +119,23 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
         surface: ToolSurface | None = None
         change: Cause | None = None
         lifetime = SHORT_LIFETIME
+        # A lifetime runs from when a request is sent, which is when its last input is ready.
+        ready = sent_before = 0.0
         for event in session.events:
-            if type(event) is Compaction:
+            if type(event) is ToolCall:
+                ready = max(ready, event.ended)
+            elif type(event) in (Prompt, Injection):
+                ready = max(ready, event.time)
+            elif type(event) is Compaction:
                 change = Cause.COMPACTION
             elif type(event) is ToolSurface:
                 if surface and surface.tools != event.tools:
                     change = change or Cause.TOOL_CHANGE
                 surface = event
             elif type(event) is Request and event.purpose is Purpose.REPLY and event.context:
+                sent = min(ready or event.time, event.time)
                 if previous and not event.inherited and event.rebuilt_tokens >= self.min_tokens:
-                    pause = max(0, event.time - previous.time) if previous.time else 0
+                    pause = max(0, sent - sent_before) if sent_before else 0
                     expired = Cause.IDLE if pause > lifetime else Cause.UNKNOWN
                     cause = (
                         Cause.MODEL_SWITCH if event.model != previous.model else change or expired
@@ -137,7 +147,7 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
                     )
                 if event.cache_write:
                     lifetime = LONG_LIFETIME if event.cache_write_1h else SHORT_LIFETIME
-                previous, change = event, None
+                previous, change, sent_before, ready = event, None, sent, 0
         return rebuilds
 
     def conclude(self, seen: Seen[Caching | None], environment: Environment) -> Verdict:

@@ -31,10 +31,10 @@ class RecurringFailure(Indicator[Failures | None], frozen=True):
     Why: each new session makes the same mistake and finds the same way round it. One line of
     instructions, or one installed program, ends that.
 
-    Guards: only attributable failures count: no guards, refusals, malformed calls or red tests. The
-    error must be specific enough for one fix, so a path that is missing from a project counts only
-    among projects whose folders have one name. A session and its subagents count as one. The call
-    that worked next is shown.
+    Guards: only attributable failures count: no guards, refusals, malformed calls or red tests,
+    though tests that lack a module do. The error must be specific enough for one fix, so what is
+    missing from a project counts only among projects whose folders have one name. A session and its
+    subagents count as one. The call that worked next is shown.
 
     False alarms: a probe that is expected to fail, such as looking for an optional file.
 

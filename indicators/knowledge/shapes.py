@@ -11,6 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from clinic import redact, shell
 from clinic.indicators.failures import RECOVERY_CALLS, Cause, cause, is_attributable
 from clinic.records import Kind, Outcome, ToolCall
+from clinic.shell import intent
 from clinic.shell.paths import resolve
 
 _MIN_ERROR_CHARS = 12
@@ -48,9 +49,13 @@ def shape_of(call: ToolCall, project: str) -> Shape | None:
     error = call.error
     if len(error) < _MIN_ERROR_CHARS or _SAYS_NOTHING.fullmatch(error):
         return None
-    if call.kind is Kind.POLL or not is_attributable(call):
+    if call.kind is Kind.POLL or call.outcome is not Outcome.FAILED:
         return None
     about = cause(call)
+    if not is_attributable(call):
+        # Tests that lack the same module in session after session are not red: they cannot start.
+        cannot_start = about is Cause.PROGRAM and intent.runs_a_check(call)
+        return Shape("shell", shell.label(call), error, _name(project)) if cannot_start else None
     place = _project_of_the_path(call, project) if about is Cause.PATH else ""
     if not call.command:
         if about in (Cause.PATH, Cause.PERMISSION) and (file := _file(call)):
@@ -81,7 +86,11 @@ def _project_of_the_path(call: ToolCall, project: str) -> str:
     root = resolve(project)
     if call.targets and not resolve(root, call.targets[0]).startswith(f"{root}/"):
         return ""
-    return redact.label(root.rpartition("/")[2])
+    return _name(project)
+
+
+def _name(project: str) -> str:
+    return redact.label(resolve(project).rpartition("/")[2])
 
 
 def _file(call: ToolCall) -> str:

@@ -1,6 +1,15 @@
 import pytest
 
-from clinic.records import Compaction, Feed, Injection, Purpose, Role, ToolSchema, ToolSurface
+from clinic.records import (
+    Compaction,
+    Feed,
+    Injection,
+    Prompt,
+    Purpose,
+    Role,
+    ToolSchema,
+    ToolSurface,
+)
 from tests.sessions import START, call, event, judge, lines, prompt, reply, request, session, status
 
 
@@ -157,6 +166,19 @@ class TestCacheRebuilds:
         first = request(cache_write=20_000, cache_write_1h=hour, time=START)
         made = session(
             event(ToolSurface, tools=()), first, between, request(cache_write=20_000, **second)
+        )
+        assert [finding.subject for finding in judge("C8", made, min_count=1).findings] == [subject]
+
+    @pytest.mark.parametrize(
+        ("first_ends", "second_ends", "subject"),
+        [(290, 305, "idle past the cache's lifetime"), (5, 900, "no cause in the log")],
+    )
+    def test_a_lifetime_runs_from_the_sending(self, first_ends, second_ends, subject):
+        made = session(
+            event(Prompt, time=START),
+            request(cache_write=20_000, time=START + first_ends),
+            call(ended=START + first_ends + 11),
+            request(cache_write=20_000, time=START + second_ends),
         )
         assert [finding.subject for finding in judge("C8", made, min_count=1).findings] == [subject]
 

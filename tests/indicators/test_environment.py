@@ -69,6 +69,7 @@ class TestFailingCommands:
         "command",
         [
             "uv run python -m pytest tests/",
+            "uv run python scripts/test_layout.py",
             "python manage.py test",
             "yarn workspace web test",
             "pnpm -F web type-check",

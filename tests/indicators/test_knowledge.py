@@ -117,6 +117,11 @@ class TestRecurringFailure:
     def test_only_attributable_and_specific_failures(self, failure):
         assert judge("K3", *(session(failure) for _ in range(3))).status == "clear"
 
+    def test_tests_that_lack_a_module_are_not_red(self):
+        failure = run("uv run pytest", "E   ModuleNotFoundError: No module named 'pears'", 2)
+        (finding,) = judge("K3", *(session(failure) for _ in range(3))).findings
+        assert "No module named 'pears'" in finding.subject
+
     def test_a_session_and_its_subagents_are_one(self):
         main = session(MISSING)
         child = session(MISSING, role=Role.SUBAGENT, parent=main.id)
