@@ -63,7 +63,7 @@ def _trials(
 
 def _scaled(session: Entry, factor: float) -> Entry:
     rebuild_usd = session.rebuild_usd and session.rebuild_usd * factor
-    return replace(session, usd=session.usd * factor, rebuild_usd=rebuild_usd)
+    return replace(session, cost_usd=session.cost_usd * factor, rebuild_usd=rebuild_usd)
 
 
 def _rate(outcomes: Sequence[object]) -> str:

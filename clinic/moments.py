@@ -1,7 +1,7 @@
 """Points in time as people type them."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from clinic.errors import ClinicError
 
@@ -10,15 +10,15 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(.*)")
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
 
-def parse_moment(value: str | datetime, now: datetime, *, end_of_day: bool = False) -> datetime:
+def parse_moment(value: str | date, now: datetime, *, end_of_day: bool = False) -> datetime:
     """Read ISO 8601, or an age such as `7d`. A time without a zone is in UTC, as logs' are."""
     if isinstance(value, datetime):
         return value if value.tzinfo else value.replace(tzinfo=UTC)
-    text = value.strip().upper()
+    text = str(value).strip().upper()
     if ago := _AGO.fullmatch(text):
         return now - timedelta(**{_UNITS[ago[2].lower()]: int(ago[1])})
-    if date := _YEAR_FIRST.fullmatch(text):
-        text = f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}{date[4]}"
+    if day := _YEAR_FIRST.fullmatch(text):
+        text = f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}{day[4]}"
     try:
         moment = parse_moment(datetime.fromisoformat(text), now)
         is_a_day = len(text) <= len("2026-01-31")

@@ -252,7 +252,7 @@ class Timeline(Struct, kw_only=True):
 
 
 class SettingChange(Struct, frozen=True):
-    """A single value is written as in the settings file; a list is given by its length."""
+    """For people. A single value is written as in the settings file; a list by its length."""
 
     key: str
     current: str
@@ -299,14 +299,14 @@ class Prescription(Struct, kw_only=True):
 class Withdrawn(Struct, frozen=True, kw_only=True):
     """A prescription that was considered, and why it is not given."""
 
-    id: str = ""
-    """The one that it would have had, if it is a change of settings."""
+    id: str
+    """The one that it would have had."""
     indicator: str
     harness: str
     title: str
     reason: str
-    in_place: bool = False
-    """The current value is already as good."""
+    already_done: bool = False
+    """The current value is as good."""
 
 
 class TopAction(Struct, frozen=True, kw_only=True):
@@ -317,6 +317,19 @@ class TopAction(Struct, frozen=True, kw_only=True):
     """What it would save or prevent."""
     saving: Cost | None = None
     """No two actions claim the same tokens."""
+
+
+class Scope(Struct, frozen=True, kw_only=True):
+    """The options that chose the logs and the thresholds. What was not given is empty or None."""
+
+    paths: tuple[str, ...] = ()
+    homes: tuple[str, ...] = ()
+    harnesses: tuple[str, ...] = ()
+    project: str = ""
+    since: datetime | None = None
+    until: datetime | None = None
+    now: datetime | None = None
+    thresholds: dict[str, str] = {}
 
 
 class Searched(Struct, frozen=True):
@@ -389,8 +402,7 @@ class Report(Struct, kw_only=True):
     anonymized: bool = False
     harnesses: dict[str, str]
     """The title of each harness, by its name."""
-    home: str = ""
-    """The home that was named, if just one was. The report's commands need it too."""
+    scope: Scope = Scope()
     searched: list[Searched]
     totals: Totals
     notes: list[str]

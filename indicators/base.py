@@ -53,6 +53,8 @@ class Environment(Struct, kw_only=True):
     lessons: list[LessonText] = []
     partial: bool = False
     """Only some of a harness's sessions were read, so "never used" cannot be told."""
+    since: float | None = None
+    """Earlier work was left out."""
     prompts: list[PromptMark] | None = None
     """Oldest first; None if the fingerprint store is switched off or damaged."""
     past_uses: dict[str, list[tuple[SessionSummary, list[str]]]] = {}

@@ -8,6 +8,7 @@ from clinic import redact, shell
 from clinic.i18n import N_
 from clinic.records import Outcome, ToolCall
 from clinic.shell import intent
+from clinic.shell.paths import resolve
 
 RECOVERY_CALLS = 4
 """How many calls the agent gets to make a failed tool work."""
@@ -120,8 +121,10 @@ def describe(call: ToolCall) -> str:
     """A call in a few words that are safe to show: `git push`, or `read src/cart.py`."""
     if call.command:
         return shell.outline(call)
-    target = "/".join(re.split(r"[\\/]", call.targets[0])[-3:]) if call.targets else ""
-    return redact.label(f"{call.name} {target}")
+    path = call.targets[0].replace("\\", "/") if call.targets else ""
+    if call.cwd:
+        path = path.removeprefix(f"{resolve(call.cwd)}/")
+    return redact.label(f"{call.name} {'/'.join(path.split('/')[-3:])}")
 
 
 def describe_failure(call: ToolCall) -> str:

@@ -104,6 +104,19 @@ def test_a_named_home_ignores_the_harnesses_variables(three, tmp_path, monkeypat
     )
 
 
+def test_arguments_as_people_give_them(three):
+    report = clinic.diagnose(
+        home=[three[0]],
+        harnesses="Codex",
+        only="e1,N1",
+        project=Path("orchard"),
+        until=NOW.date(),
+        language="ZH",
+    )
+    assert (statuses(report), report.totals.sessions) == ({"E1": "finding", "N1": "finding"}, 1)
+    assert (report.language, report.scope.until.hour) == ("zh", 23)
+
+
 @pytest.mark.parametrize(
     "mistake",
     [{"home": "gone"}, {"only": ["C4"]}, {"harnesses": ["x"]}, {"language": "fr"}, {"since": "x"}],

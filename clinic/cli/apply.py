@@ -74,7 +74,7 @@ def _why_not_needed(name: str, treatment: "Treatment", home: str) -> str:
 
     for withdrawn in treatment.withdrawn:
         if withdrawn.id.casefold() == name.casefold():
-            if withdrawn.in_place:
+            if withdrawn.already_done:
                 return f"Nothing to change. {withdrawn.reason}"
             raise ClinicError(
                 f"{withdrawn.id} is withdrawn, and nothing was changed. {withdrawn.reason}"

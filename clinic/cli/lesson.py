@@ -32,7 +32,7 @@ def lesson() -> None:
 @click.option("--global", "everywhere", is_flag=True, help="Let a draft hold in all projects.")
 @click.option("--dry-run", is_flag=True, help="Show the lesson and its hits, and save nothing.")
 @_FORCE
-@scope(paths=False)
+@scope(paths=False, project="The folder in which the lesson holds.")
 def add(
     options: "Options",
     finding: str | None,
@@ -128,7 +128,7 @@ def export(file: str | None) -> None:
 @lesson.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False))
 @_FORCE
-@scope(paths=False)
+@scope(paths=False, project="The folder in which all the lessons hold.")
 def import_(options: "Options", file: str, force: bool) -> None:
     """Add the lessons in FILE: all of them or, if one is refused, none.
 

@@ -16,7 +16,7 @@ def scan(options: "Options") -> None:
     from clinic.indicators.base import group_by
     from clinic.pipeline.assemble import build_report
     from clinic.records import Role
-    from clinic.render.wording import one_line, total_cost
+    from clinic.render.wording import one_line, total_cost, why_no_sessions
 
     with progress_bar() as progress:
         report = build_report(options, progress)
@@ -25,9 +25,7 @@ def scan(options: "Options") -> None:
     for place in report.searched:
         found = f"files {place.files:,}" if place.exists else "not there"
         lines.append(f"  {place.path}: {found}")
-    lines.append(
-        "Found" if report.sessions else "No sessions found. `clinic demo` shows a sample report."
-    )
+    lines.append("Found" if report.sessions else f"No sessions found. {why_no_sessions(report)}")
     for harness, sessions in group_by(report.sessions, lambda session: session.harness).items():
         main = sum(session.role is Role.MAIN for session in sessions)
         lines.append(

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from clinic.pipeline.options import Options
 
 _PATH = click.Path(readable=False)  # checks nothing, but lets a shell complete it
-_PARAMETERS = (
+_PLACES = (
     click.option(
         "--home",
         "homes",
@@ -27,12 +27,8 @@ _PARAMETERS = (
         metavar="NAME",
         help="Only dsh, claude-code or codex. Repeatable.",
     ),
-    click.option(
-        "--project",
-        default="",
-        metavar="DIR",
-        help="Only sessions in this folder, or in one of this name.",
-    ),
+)
+_PARAMETERS = (
     click.option(
         "--since", metavar="WHEN", help="Only work from this date, time or age (7d) on, in UTC."
     ),
@@ -66,8 +62,14 @@ _PARAMETERS = (
 )
 
 
-def scope(*, paths: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command these options, which reach it as one `options` argument."""
+def scope(
+    *, paths: bool = True, project: str = "Only sessions in this folder, or in one of this name."
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these options, which reach it as one `options` argument.
+
+    `project` is the help for `--project`.
+    """
+    project_option = click.option("--project", default="", metavar="DIR", help=project)
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
@@ -76,7 +78,7 @@ def scope(*, paths: bool = True) -> Callable[[Callable[..., None]], Callable[...
             command(options, **arguments)
 
         decorated: Callable[..., None] = with_options
-        for parameter in reversed(_PARAMETERS):
+        for parameter in reversed((*_PLACES, project_option, *_PARAMETERS)):
             decorated = parameter(decorated)
         return (
             click.argument("paths", nargs=-1, type=_PATH, metavar="[PATH]...")(decorated)
@@ -91,29 +93,26 @@ def _take_options(arguments: dict[str, Any]) -> "Options":
     from datetime import UTC, datetime
 
     from clinic.moments import parse_moment
-    from clinic.pipeline.options import Options
+    from clinic.pipeline.options import Options, names
 
     take = arguments.pop
-    now = parse_moment(take("now") or datetime.now(UTC), datetime.now(UTC))
-    since, until = take("since"), take("until")
+    since, until, clock = take("since"), take("until"), take("now")
+    now = parse_moment(clock or datetime.now(UTC), datetime.now(UTC))
     return Options(
         paths=take("paths", ()),
         homes=take("homes"),
-        harnesses=_split(take("harnesses")),
+        harnesses=names(take("harnesses")),
         project=take("project"),
         since=parse_moment(since, now) if since else None,
         until=parse_moment(until, now, end_of_day=True) if until else None,
         now=now,
-        only=_split(take("only")),
+        now_is_given=bool(clock),
+        only=names(take("only")),
         thresholds=dict(map(_assignment, take("thresholds"))),
         cache=not take("no_cache"),
         jobs=take("jobs") or _cores(),
         scheduler=take("scheduler"),
     )
-
-
-def _split(values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(",".join(values).lower().replace(",", " ").split())
 
 
 def _assignment(text: str) -> tuple[str, str]:

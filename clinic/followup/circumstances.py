@@ -81,4 +81,4 @@ def _shifts(old: Mapping[str, float], new: Mapping[str, float]) -> list[str]:
 
 def _undercounted(sessions: Sequence[Entry]) -> float:
     requests = sum(session.requests for session in sessions)
-    return sum(session.undercounted_requests for session in sessions) / max(1, requests)
+    return sum(session.requests_without_final_output for session in sessions) / max(1, requests)

@@ -68,17 +68,19 @@ def _rate(indicator: Indicator[Any]) -> Measure:
 
 
 def _cost_per_request(session: Entry) -> float | None:
-    return log(session.usd / session.requests) if _is_priced(session) else None
+    return log(session.cost_usd / session.requests) if _is_priced(session) else None
 
 
 def _cost_per_prompt(session: Entry) -> float | None:
-    return log(session.usd / session.prompts) if _is_priced(session) and session.prompts else None
+    return (
+        log(session.cost_usd / session.prompts) if _is_priced(session) and session.prompts else None
+    )
 
 
 def _rebuild_share(session: Entry) -> float | None:
     if session.rebuild_usd is None or not _is_priced(session):
         return None
-    return session.rebuild_usd / session.usd
+    return session.rebuild_usd / session.cost_usd
 
 
 def _failure_rate(session: Entry) -> float | None:
@@ -86,4 +88,4 @@ def _failure_rate(session: Entry) -> float | None:
 
 
 def _is_priced(session: Entry) -> bool:
-    return session.usd > 0 and session.requests > 0 and not session.unpriced_requests
+    return session.cost_usd > 0 and session.requests > 0 and not session.requests_unpriced

@@ -9,12 +9,12 @@ from clinic.stores.history import Entry
 
 _SUMMED = (
     "requests",
-    "unpriced_requests",
-    "undercounted_requests",
+    "requests_unpriced",
+    "requests_without_final_output",
     "prompts",
     "calls",
     "failed_calls",
-    "usd",
+    "cost_usd",
 )
 
 

@@ -50,6 +50,10 @@ def add(offered: Sequence[Slot]) -> list[Lesson]:
 
 def remove(ids: Sequence[str]) -> None:
     with _changing() as book:
+        spellings = {lesson_id.lower(): lesson_id for lesson_id in book.pages}
+        ids = [
+            typed if typed in book.pages else spellings.get(typed.lower(), typed) for typed in ids
+        ]
         if unknown := [lesson_id for lesson_id in ids if lesson_id not in book.pages]:
             raise ClinicError(f"There is no lesson {unknown[0]}. `clinic lesson list` gives ids.")
         doomed = (book.pages[lesson_id].slot for lesson_id in set(ids))

@@ -6,13 +6,14 @@ from math import inf
 
 from msgspec import Struct
 
+from clinic.commands import lesson_command
 from clinic.i18n import N_, _
 from clinic.indicators.base import Seen, group_by
 from clinic.indicators.knowledge.recurring_failure import RecurringFailure
 from clinic.indicators.knowledge.shapes import Shape
 from clinic.lessons.entries import Lesson
 from clinic.lessons.trail import Failure, Handover, Trail
-from clinic.report import Evidence, Incidence, Prevention, PreventionStatus
+from clinic.report import Evidence, Incidence, Prevention, PreventionStatus, Scope
 
 CHANCE = 0.05
 """A quiet spell counts once it is at most this likely to be luck."""
@@ -39,7 +40,7 @@ class _Family(Struct):
 
 
 def keep_ledger(
-    trails: Seen[Trail], lessons: Sequence[Lesson], min_sessions: int
+    trails: Seen[Trail], lessons: Sequence[Lesson], min_sessions: int, scope: Scope
 ) -> list[Prevention]:
     families = _families(trails)
     hits = group_by(((s, f) for f in families for s in f.failures), lambda pair: pair[0])
@@ -52,7 +53,7 @@ def keep_ledger(
             continue
         matched = {id_ for f in failed for failure in f.failures[shape] for id_ in failure.matches}
         tied = [x for x in lessons if x.id in named or (x.id in matched and not x.findings)]
-        rows.append(_row(shape, finding, tied, _exposed(families, failed, tied)))
+        rows.append(_row(shape, finding, tied, _exposed(families, failed, tied), scope))
     order = list(_LABELS)
     return sorted(rows, key=lambda row: (order.index(row.status), -row.before.failed, row.subject))
 
@@ -98,7 +99,9 @@ def _exposed(
     ]
 
 
-def _row(shape: Shape, finding: str, lessons: list[Lesson], families: list[_Family]) -> Prevention:
+def _row(
+    shape: Shape, finding: str, lessons: list[Lesson], families: list[_Family], scope: Scope
+) -> Prevention:
     ids = [lesson.id for lesson in lessons]
     deliveries = [(d, family) for family in families for d in family.deliveries if d.lesson in ids]
     deliveries.sort(key=lambda pair: pair[0].time)
@@ -115,7 +118,7 @@ def _row(shape: Shape, finding: str, lessons: list[Lesson], families: list[_Fami
         status, reason = PreventionStatus.NEVER_DELIVERED, _why_undelivered(lessons)
     else:
         status = PreventionStatus.NO_LESSON
-        reason = _("To keep a draft, run: clinic lesson add --from {finding}", finding=finding)
+        reason = _("To keep a draft, run `{command}`.", command=lesson_command(finding, scope))
     return Prevention(
         finding=finding,
         subject=str(shape),

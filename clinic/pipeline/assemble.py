@@ -5,7 +5,6 @@ from typing import Any
 
 from clinic import __version__
 from clinic.i18n import _, speaking
-from clinic.logs.paths import canonical
 from clinic.money.ledger import add_up
 from clinic.pipeline.conclude import conclude
 from clinic.pipeline.config import indicator_id
@@ -41,7 +40,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             generated=options.now,
             language=options.language,
             harnesses=environment.titles,
-            home=canonical(options.homes[0]) if len(options.homes) == 1 else "",
+            scope=options.scope,
             searched=examination.searched,
             totals=totals,
             notes=_notes(totals, ledger, examination),

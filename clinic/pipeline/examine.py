@@ -58,6 +58,7 @@ def examine(options: Options, progress: Progress | None = None) -> Examination:
         titles={name: adapter.title for name, adapter in ADAPTERS.items()},
         lessons=[text for text in book.texts() if options.covers_project(text.project)],
         partial=bool(options.project or options.paths),
+        since=options.since.timestamp() if options.since else None,
         prompts=memory.recall(sessions),
         past_uses=history.uses(),
     )

@@ -18,7 +18,7 @@ from clinic.report import IndicatorResult, Prevention
 def prevention(examination: Examination) -> list[Prevention]:
     k3 = _k3(examination)
     trails = [(s.summary, s.trail) for s in examination.sessions if s.summary.role in k3.roles]
-    return keep_ledger(trails, examination.lessons, k3.min_sessions)
+    return keep_ledger(trails, examination.lessons, k3.min_sessions, examination.options.scope)
 
 
 def why_no_failures(examination: Examination) -> str:

@@ -1,7 +1,7 @@
 """What a run is asked to do."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
@@ -9,6 +9,7 @@ from msgspec import Struct, field
 
 from clinic.errors import ClinicError
 from clinic.logs.paths import absolute, canonical, is_remote
+from clinic.report import Scope
 from clinic.setups import Home
 
 _OWN_VARIABLES = "AGENT_CLINIC_"
@@ -23,6 +24,7 @@ class Options(Struct, frozen=True, kw_only=True):
     since: datetime | None = None
     until: datetime | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    now_is_given: bool = False
     only: tuple[str, ...] = ()
     thresholds: Mapping[str, object] = {}
     """By names such as `E3.min_count`; these win over the config files."""
@@ -43,6 +45,19 @@ class Options(Struct, frozen=True, kw_only=True):
     @property
     def reads_own_home(self) -> bool:
         return not (self.paths or self.homes)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(
+            paths=tuple(map(canonical, self.paths)),
+            homes=tuple(map(canonical, self.homes)),
+            harnesses=self.harnesses,
+            project=self.project,
+            since=self.since,
+            until=self.until,
+            now=self.now if self.now_is_given else None,
+            thresholds={name: str(value) for name, value in self.thresholds.items()},
+        )
 
     def variable(self, name: str) -> str:
         return "" if self.isolated else os.environ.get(name, "")
@@ -71,3 +86,9 @@ class Options(Struct, frozen=True, kw_only=True):
         wanted = self.project.replace("\\", "/").casefold()
         here = Path(absolute(self.project)).as_posix().casefold()
         return path.is_relative_to(here) or f"/{wanted.strip('/')}/" in f"/{path}/"
+
+
+def names(given: str | Iterable[str]) -> tuple[str, ...]:
+    """Ids or harnesses as people list them: one by one, or with commas, in any letter case."""
+    text = given if isinstance(given, str) else ",".join(given)
+    return tuple(text.lower().replace(",", " ").split())

@@ -78,7 +78,7 @@ def _cases(
             signals=own,
             sessions=[session for session in sessions if harness in ("", session.harness)],
             home=settings_home(examination.options),
-            is_one_project=bool(examination.options.project),
+            scope=examination.options.scope,
             is_general=is_general,
             lessons=lessons,
             taught=taught,
@@ -110,7 +110,7 @@ def _consult(remedy: Remedy, case: Case) -> list[Advice | Withdrawn]:
         return list(remedy(case))
     except Exception as error:  # as with an indicator, one remedy's crash is that remedy's result
         reason = _("Crashed with {error}.", error=type(error).__name__)
-        return [case.withdraw(_(case.indicator.title), reason)]
+        return [case.withdraw("unknown", _(case.indicator.title), reason)]
 
 
 def _dismissals(examination: Examination) -> dict[str, str]:

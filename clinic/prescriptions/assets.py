@@ -7,6 +7,7 @@ from clinic.adapters.claude_code.settings import as_in_rules
 from clinic.adapters.documents import Document, Slot
 from clinic.adapters.dsh.effective import server_switches
 from clinic.adapters.dsh.tools import ROW_OF_TOOL
+from clinic.commands import report_command
 from clinic.i18n import _
 from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
@@ -83,7 +84,9 @@ def drop_tools(case: Case) -> Iterator[Advice | Withdrawn]:
     facts = case.signals[0].facts
     tools, wishes = _removable(case.harness, facts["chars_by_tool"], set(facts["called"]))
     outcome: Advice | Withdrawn = case.withdraw(
-        title, _("No setting removes an uncalled built-in tool here without one that is in use.")
+        "tools",
+        title,
+        _("No setting removes an uncalled built-in tool here without one that is in use."),
     )
     if (sessions := len(case.signals[0].sessions)) < _FEWEST_SESSIONS:
         reason = _(
@@ -91,10 +94,10 @@ def drop_tools(case: Case) -> Iterator[Advice | Withdrawn]:
             sessions=sessions,
             needed=_FEWEST_SESSIONS,
         )
-        outcome = case.withdraw(title, reason)
-    elif case.is_one_project:
+        outcome = case.withdraw("tools", title, reason)
+    elif case.scope.project:
         reason = _("One project cannot show that a tool goes unused in all; leave out `--project`.")
-        outcome = case.withdraw(title, reason)
+        outcome = case.withdraw("tools", title, reason)
     elif tools:
         advice = case.advise(
             "tools",
@@ -114,7 +117,7 @@ def drop_tools(case: Case) -> Iterator[Advice | Withdrawn]:
         )
         outcome = tune(case, advice, *wishes)
     yield outcome
-    if isinstance(outcome, Withdrawn) and not outcome.in_place:
+    if isinstance(outcome, Withdrawn) and not outcome.already_done:
         yield case.advise(
             "review",
             title=_("Load only the tools that a project needs"),
@@ -158,7 +161,8 @@ def _switch_off(case: Case, name: str, *, title: str, rationale: str, risk: str)
         ),
         steps=[_("To keep one, run `clinic dismiss` on its finding first.")],
         check=_(
-            "`clinic report --only {indicator}` no longer lists them.", indicator=case.indicator.id
+            "`{command}` no longer lists them.",
+            command=report_command(case.indicator.id, case.scope),
         ),
         confidence=Confidence.HIGH,
         source=case.manual,

@@ -10,11 +10,12 @@ from typing import Any
 from msgspec import Struct
 
 from clinic.changes.edits import Edit
+from clinic.commands import recheck_command
 from clinic.i18n import _
 from clinic.indicators.base import Indicator, Signal
 from clinic.lessons.entries import Lesson
 from clinic.prescriptions.harnesses import HARNESSES
-from clinic.report import Confidence, Prescription, SessionSummary, Withdrawn
+from clinic.report import Confidence, Prescription, Scope, SessionSummary, Withdrawn
 from clinic.setups import Home
 
 
@@ -34,6 +35,16 @@ class Advice(Prescription, kw_only=True):
             **{name: getattr(self, name) for name in Prescription.__struct_fields__}
         )
 
+    def withdrawn(self, reason: str, *, is_done: bool = False) -> Withdrawn:
+        return Withdrawn(
+            id=self.id,
+            indicator=self.indicator,
+            harness=self.harness,
+            title=self.title,
+            reason=reason,
+            already_done=is_done,
+        )
+
 
 class Case(Struct, kw_only=True):
     indicator: Indicator[Any]
@@ -45,8 +56,7 @@ class Case(Struct, kw_only=True):
     """All of this harness, with or without a finding."""
     home: Home | None
     """None if there are no settings to change: logs were named by path, or are of many homes."""
-    is_one_project: bool = False
-    """The user's other projects were left out."""
+    scope: Scope
     is_general: bool = False
     """The advice is the same for every harness, so its id names none."""
     lessons: Sequence[Lesson] = ()
@@ -75,6 +85,10 @@ class Case(Struct, kw_only=True):
         """The source of advice on a harness's settings."""
         return HARNESSES[self.harness].manual
 
+    @property
+    def recheck(self) -> str:
+        return recheck_command(self.indicator.id, self.scope)
+
     def advise(
         self,
         name: str,
@@ -87,13 +101,9 @@ class Case(Struct, kw_only=True):
         fields.setdefault("source", f"clinic explain {self.indicator.id}")
         fields.setdefault("steps", [])
         if "check" not in fields:
-            fields["check"] = _(
-                "In a week, `clinic report --only {indicator} --since 7d` finds less.",
-                indicator=self.indicator.id,
-            )
-        scope = [] if self.is_general else [self.harness]
+            fields["check"] = _("In a week, `{command}` finds less.", command=self.recheck)
         return Advice(
-            id="-".join([self.indicator.id, *scope, name]),
+            id=self._id(name),
             indicator=self.indicator.id,
             harness=self.harness,
             findings=[signal.id for signal in (self.signals if signals is None else signals)],
@@ -101,17 +111,19 @@ class Case(Struct, kw_only=True):
             **fields,
         )
 
-    def withdraw(
-        self, title: str, reason: str, *, instead_of: Advice | None = None, is_done: bool = False
-    ) -> Withdrawn:
+    def withdraw(self, name: str, title: str, reason: str, *, is_done: bool = False) -> Withdrawn:
+        """For advice that is not worked out at all. `name` is the one that it would have had."""
         return Withdrawn(
-            id=instead_of.id if instead_of else "",
+            id=self._id(name),
             indicator=self.indicator.id,
             harness=self.harness,
             title=title,
             reason=reason,
-            in_place=is_done,
+            already_done=is_done,
         )
+
+    def _id(self, name: str) -> str:
+        return "-".join([self.indicator.id, *([] if self.is_general else [self.harness]), name])
 
 
 Remedy = Callable[[Case], Iterable[Advice | Withdrawn]]

@@ -54,7 +54,7 @@ def keep_the_cache(case: Case) -> Iterator[Advice | Withdrawn]:
         if cause is Cause.IDLE and case.harness == CLAUDE_CODE:
             outcome = _keep_for_an_hour(case, signal)
             yield outcome
-            if isinstance(outcome, Advice) or outcome.in_place:
+            if isinstance(outcome, Advice) or outcome.already_done:
                 left = [rebuild for rebuild in left if rebuild[0] > LONG_LIFETIME]
         if left:
             yield _change_habit(case, signal, cause, [usd for _pause, _tokens, usd in left])
@@ -85,6 +85,9 @@ def _change_habit(case: Case, signal: Signal, cause: Cause, premiums: list[float
 
 def _keep_for_an_hour(case: Case, signal: Signal) -> Advice | Withdrawn:
     title = _("Keep the cache for an hour")
+    if signal.facts["latest_lifetime"] == LONG_LIFETIME:
+        reason = _("Already as good: your latest session keeps its cache for an hour.")
+        return case.withdraw("hour", title, reason, is_done=True)
     rebuilds = signal.facts["rebuilds"]
     avoided = [usd for pause, _tokens, usd in rebuilds if pause <= LONG_LIFETIME]
     # What is no longer written again does not pay the higher price either.
@@ -99,7 +102,7 @@ def _keep_for_an_hour(case: Case, signal: Signal) -> Advice | Withdrawn:
             gross=gross,
             price=price,
         )
-        return case.withdraw(title, reason)
+        return case.withdraw("hour", title, reason)
     advice = case.advise(
         "hour",
         [signal],

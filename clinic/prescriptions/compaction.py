@@ -77,7 +77,7 @@ def replay(sessions: Sequence[Steps], limit: int) -> Replay:
 def compact_sooner(case: Case) -> Iterator[Advice | Withdrawn]:
     outcome = _lower_the_limit(case)
     yield outcome
-    if isinstance(outcome, Withdrawn) and not outcome.in_place:
+    if isinstance(outcome, Withdrawn) and not outcome.already_done:
         yield case.advise(
             "by-hand",
             title=_("Compact between tasks"),
@@ -97,22 +97,26 @@ def _lower_the_limit(case: Case) -> Advice | Withdrawn:
                     key=keys[-1],
                     origin=origin(slot),
                 )
-                return case.withdraw(title, reason)
+                return case.withdraw("compact", title, reason)
     sessions: list[Steps] = [steps for signal in case.signals for steps in signal.facts["steps"]]
     # With little room above the start-up context, one compaction follows another.
     lowest = max(_LOWEST, max(steps[0][0] for steps in sessions) + 2 * RESTORED_TOKENS)
     peak = max(step[0] for steps in sessions for step in steps)
-    highest = min(peak, *(int(signal.facts["limit"]) for signal in case.signals)) - _STEP
-    limits = range(max(highest, _LOWEST) // _STEP * _STEP, lowest - 1, -_STEP)
+    ceiling = min(peak, *(int(signal.facts["limit"]) for signal in case.signals))
+    limits = range(max(ceiling - _STEP, _LOWEST) // _STEP * _STEP, lowest - 1, -_STEP)
     replays = [each for limit in limits if (each := replay(sessions, limit)).net > 0]
     if not replays:
-        reason = _("At no workable limit would it have saved more than its summaries cost.")
-        return case.withdraw(title, reason)
+        reason = _(
+            "At no workable limit below {limit} tokens would it have saved more than its summaries "
+            "cost.",
+            limit=ceiling,
+        )
+        return case.withdraw("compact", title, reason)
     # Each compaction loses detail, so take the latest one that gets most of the saving.
     best = next(r for r in replays if r.net >= _NEARLY_THE_BEST * max(r.net for r in replays))
     if not (wishes := _wishes(case, best.limit)):
         reason = _("The limit is a share of the model's window, which is known only for DeepSeek.")
-        return case.withdraw(title, reason)
+        return case.withdraw("compact", title, reason)
     advice = case.advise(
         "compact",
         title=title,
@@ -136,6 +140,10 @@ def _lower_the_limit(case: Case) -> Advice | Withdrawn:
         risk=_("A summary loses detail, and takes a moment to write."),
         source=case.manual,
     )
+    if case.harness == CLAUDE_CODE:
+        advice.rationale += " " + _(
+            "Claude Code compacts about {reserve} tokens below its window.", reserve=_CLAUDE_RESERVE
+        )
     return tune(case, advice, *wishes)
 
 

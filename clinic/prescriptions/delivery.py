@@ -67,10 +67,10 @@ def _install_hook(case: Case) -> Advice | Withdrawn:
     if not files:
         return advice
     if obstacle := _obstacle(files[0]):
-        return case.withdraw(advice.title, obstacle, instead_of=advice)
+        return advice.withdrawn(obstacle)
     if installed := next((file for file in files if _runs_hook(file)), None):
         reason = _("The hook is installed in {path}.", path=installed.path)
-        return case.withdraw(advice.title, reason, instead_of=advice, is_done=True)
+        return advice.withdrawn(reason, is_done=True)
     advice.edits, advice.applicable = [edit], True
     return advice
 

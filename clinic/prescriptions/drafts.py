@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from clinic.commands import ledger_command, lesson_command
 from clinic.i18n import _
 from clinic.lessons.drafts import lesson_draft, skill_draft
 from clinic.prescriptions.base import Advice, Case
@@ -22,9 +23,9 @@ def keep_lessons(case: Case) -> Iterator[Advice]:
     ]
     steps += [
         _(
-            "{failure} has no lesson. To keep its draft: `clinic lesson add --from {finding}`",
+            "Keep the draft of a lesson on “{failure}”: `{command}`",
             failure=signal.subject,
-            finding=signal.id,
+            command=lesson_command(signal.id, case.scope),
         )
         for signal in untaught
     ]
@@ -37,7 +38,7 @@ def keep_lessons(case: Case) -> Iterator[Advice]:
         steps=steps,
         snippets=[Snippet("lessons.json", text)] if drafts else [],
         risk=_("The call that worked next need not be the fix: read a draft before you keep it."),
-        check=_("`clinic lesson ledger` says whether each has come back."),
+        check=_("`{command}` says whether each has come back.", command=ledger_command(case.scope)),
     )
 
 

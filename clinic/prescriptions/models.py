@@ -39,7 +39,7 @@ def lower_effort(case: Case) -> Iterator[Advice | Withdrawn]:
         outcome = tune(case, advice, wish)
         if case.home and case.harness == CODEX and not any(s.line for s in slots(case, wish.knob)):
             reason = _("You have not raised it above the model's default.")
-            outcome = case.withdraw(title, reason, instead_of=advice)
+            outcome = advice.withdrawn(reason)
         yield outcome
     if not isinstance(outcome, Advice):
         line = _("Edit files in place rather than writing them out again. Keep answers short.")
@@ -81,12 +81,12 @@ def cheaper_subagents(case: Case) -> Iterator[Advice | Withdrawn]:
                 ),
                 saving=estimate(_("the tokens of all subagents, at the prices of Sonnet 4.6"), net),
                 risk=risk,
-                check=_("`clinic report --only A4 --since 7d` names Sonnet as their model."),
+                check=_("`{command}` names Sonnet as their model.", command=case.recheck),
                 source=case.manual,
             )
             yield tune(case, advice, Wish(knobs.CLAUDE_SUBAGENT_MODEL, "sonnet"))
             return
-        yield case.withdraw(title, _("On Sonnet they would have cost no less."))
+        yield case.withdraw("model", title, _("On Sonnet they would have cost no less."))
     line = _("Delegate only wide searches and independent tasks; do small lookups yourself.")
     yield case.advise(
         "delegate-less",

@@ -96,14 +96,14 @@ def _with_rules(case: Case, advice: Advice, prefixes: list[str]) -> Advice | Wit
     if wishes:
         return tune(case, advice, *wishes)
     reason = _("Already as good: your permission rules ask before these commands, or deny them.")
-    return case.withdraw(advice.title, reason, instead_of=advice, is_done=True)
+    return advice.withdrawn(reason, is_done=True)
 
 
 def ask_less(case: Case) -> Iterator[Advice | Withdrawn]:
     approvals = [approval for signal in case.signals for approval in signal.facts["approvals"]]
     title = _("Allow the harmless commands that you always approve")
     if case.harness != CLAUDE_CODE:
-        yield case.withdraw(title, _("Here that would run them outside the sandbox."))
+        yield case.withdraw("allow", title, _("Here that would run them outside the sandbox."))
         yield case.advise(
             "workspace",
             title=_("Keep the work inside the sandbox"),
@@ -150,7 +150,7 @@ def ask_less(case: Case) -> Iterator[Advice | Withdrawn]:
         "No command was both known to be harmless and approved {count} times without a refusal.",
         count=_FEWEST_APPROVALS,
     )
-    yield case.withdraw(title, reason)
+    yield case.withdraw("allow", title, reason)
     steps = [_("Type `/permissions`, and allow only the exact commands that you trust.")]
     if any(approval["kind"] == Kind.EDIT for approval in approvals):
         steps.append(_("For edits, press Shift+Tab to accept them for one session."))

@@ -65,7 +65,7 @@ def limit_results(case: Case) -> Iterator[Advice | Withdrawn]:
     for limit in _limits(case):
         if kinds & limit.kinds:
             outcome = _lower(case, limit)
-            if isinstance(outcome, Advice) or outcome.in_place:
+            if isinstance(outcome, Advice) or outcome.already_done:
                 kinds -= limit.kinds
             yield outcome
     if kinds:
@@ -78,7 +78,7 @@ def _lower(case: Case, limit: _Limit) -> Advice | Withdrawn:
             "Not safe on {version}: older versions refuse a longer file instead of paging it.",
             version=case.version,
         )
-        return case.withdraw(_(limit.title), reason)
+        return case.withdraw(limit.name, _(limit.title), reason)
     chars = _chars_to_allow(case, limit)
     value = round(chars / limit.chars_per_unit) // 100 * 100
     results = _results(case, limit.kinds)
@@ -91,7 +91,7 @@ def _lower(case: Case, limit: _Limit) -> Advice | Withdrawn:
             count=len(results),
             chars=chars,
         )
-        return case.withdraw(_(limit.title), reason)
+        return case.withdraw(limit.name, _(limit.title), reason)
     kept = min(chars, limit.kept_chars or chars)
     removed = sum(size - kept for size, _usd in cuts)
     risk = _("It holds for all sessions, and the agent may need another call for what was cut.")

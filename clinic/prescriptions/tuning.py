@@ -77,7 +77,7 @@ def tune(case: Case, advice: Advice, *wishes: Wish) -> Advice | Withdrawn:
     if not due:
         reasons = [_already(free[0])] if free else []
         reason = " ".join(reasons + obstacles) or _("The setting was not found in any file.")
-        return case.withdraw(advice.title, reason, instead_of=advice, is_done=bool(free))
+        return advice.withdrawn(reason, is_done=bool(free))
     by_file = group_by(due, lambda turn: turn.slot.path)
     placing = dict.fromkeys(_(_STEPS.get(syntax(path), _MERGE)) for path in by_file)
     advice.steps = [*placing, *advice.steps, *obstacles]

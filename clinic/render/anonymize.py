@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from clinic.i18n import own_messages
 from clinic.report import Report
 
-_PATH_FIELDS = frozenset({"path", "log", "home", "project", "locator"})
+_PATH_FIELDS = frozenset({"path", "paths", "log", "home", "homes", "project", "locator"})
 _PUBLIC_NAMES = frozenset(
     """~ . .. home users tmp dev null .config .agents .claude .codex .dsh claude projects sessions
     archived_sessions subagents skills profiles agent-clinic .clinic.toml .claude.json .mcp.json
@@ -160,7 +160,7 @@ class _Names:
 
 def _terms(report: Report) -> Iterator[str]:
     """Texts that are ids, and name nothing of the user's."""
-    yield from (report.language, report.clinic_version, *report.harnesses)
+    yield from (report.language, report.clinic_version, *report.harnesses, *report.scope.thresholds)
     yield from report.harnesses.values()
     yield from (row.name for row in report.ledger.cost)
     yield from (row.name for row in report.ledger.time)

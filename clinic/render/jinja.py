@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import jinja2
 
-from clinic import i18n
-from clinic.render import breakdowns, commands, wording
+from clinic import commands, i18n
+from clinic.render import breakdowns, wording
 from clinic.render.outline import IN_FULL, outline
 from clinic.report import Report
 

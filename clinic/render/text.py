@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from clinic.commands import apply_command, report_command, show_command
 from clinic.i18n import _, usd
 from clinic.render import wording as say
-from clinic.render.commands import apply_command, report_command, show_command
 from clinic.render.outline import IN_FULL, Outline, outline
-from clinic.report import Finding, FollowUp, IndicatorResult, Prescription, Report, Severity
+from clinic.report import Finding, FollowUp, IndicatorResult, Prescription, Report, Scope, Severity
 
 _FEW_INDICATORS = 3
 _MAX_ROWS = 4
@@ -39,7 +39,7 @@ def lines(report: Report, *, one_screen: bool = False) -> list[Line]:
         (Line(caveat, "bold yellow") for caveat in say.caveats(report)),
         _totals(report) if report.sessions else _nothing_found(report),
         _actions(report, detailed),
-        _details(parts, report.home)
+        _details(parts, report.scope)
         if detailed
         else _findings(parts, IN_FULL if brief else len(parts.groups)),
         () if brief else _withdrawn(report),
@@ -76,7 +76,7 @@ def _nothing_found(report: Report) -> Iterator[Line]:
     yield Line(_("Looked in:"))
     for place in report.searched:
         yield Line(f"{place.path} ({say.searched(place)})", lead="  ", wraps=False)
-    yield Line(_("`clinic demo` shows a report on made-up sessions."))
+    yield Line(say.why_no_sessions(report))
 
 
 def _actions(report: Report, detailed: bool) -> Iterator[Line]:
@@ -88,10 +88,10 @@ def _actions(report: Report, detailed: bool) -> Iterator[Line]:
         yield Line(title, lead=f"  {number}. ", lead_style="blue")
         yield Line(action.reason, "dim", " " * 5)
         if (prescription := prescriptions[action.prescription]).applicable:
-            yield Line(apply_command(prescription.id, report.home), "cyan", " " * 5, wraps=False)
+            yield Line(apply_command(prescription.id, report.scope), "cyan", " " * 5, wraps=False)
         elif not detailed:  # where its steps are
             yield Line(
-                report_command(prescription.indicator, report.home), "cyan", " " * 5, wraps=False
+                report_command(prescription.indicator, report.scope), "cyan", " " * 5, wraps=False
             )
 
 
@@ -110,18 +110,25 @@ def _findings(parts: Outline, in_full: int) -> Iterator[Line]:
     for severity, same in groupby(groups[in_full:], key=lambda group: group.findings[0].severity):
         names = (f"{g.result.id} {g.result.title} ({len(g.findings):,})" for g in same)
         yield _graded(severity, say.joined(*names))
+    if silenced := [
+        group.result for group in parts.groups if group.dismissed and not group.findings
+    ]:
+        names = (f"{result.id} {result.title}" for result in silenced)
+        yield Line(say.joined(*names), "dim", f"  {_('Dismissed')}  ")
 
 
-def _details(parts: Outline, home: str) -> Iterator[Line]:
+def _details(parts: Outline, scope: Scope) -> Iterator[Line]:
     for group in parts.groups:
         yield Line(say.joined(f"{group.result.id} {group.result.title}", say.count(group)), "bold")
         for finding in group.findings[:IN_FULL]:
             yield from _finding(finding)
         if (rest := len(group.findings) - IN_FULL) > 0:
             yield Line(say.more(rest), "dim", "  ")
+        dismissed = (say.joined(say.subject(f), f.id, say.dismissal(f)) for f in group.dismissed)
+        yield from _some([Line(text, "dim", "  ") for text in dismissed])
         yield from (Line(text, "dim", "  ") for text in say.basis(group.result))
         for prescription in group.prescriptions[:IN_FULL]:
-            yield from _prescription(prescription, home)
+            yield from _prescription(prescription, scope)
         if (rest := len(group.prescriptions) - IN_FULL) > 0:
             yield Line(say.more(rest), "dim", "  ")
 
@@ -138,7 +145,7 @@ def _finding(finding: Finding) -> Iterator[Line]:
         yield from (Line(text, "dim", " " * 6) for text in evidence.excerpt.split("\n"))
 
 
-def _prescription(prescription: Prescription, home: str) -> Iterator[Line]:
+def _prescription(prescription: Prescription, scope: Scope) -> Iterator[Line]:
     yield Line(prescription.title, lead="  → ", lead_style="blue")
     for number, step in enumerate(prescription.steps, 1):
         yield Line(step, lead=f"    {number}. ")
@@ -147,7 +154,7 @@ def _prescription(prescription: Prescription, home: str) -> Iterator[Line]:
         yield from (Line(text, lead=" " * 6, wraps=False) for text in snippet.text.splitlines())
     yield Line(say.joined(_("Risk"), prescription.risk), "dim", " " * 4)
     if prescription.applicable:
-        yield Line(apply_command(prescription.id, home), "cyan", " " * 4, wraps=False)
+        yield Line(apply_command(prescription.id, scope), "cyan", " " * 4, wraps=False)
 
 
 def _graded(severity: Severity, text: str) -> Line:

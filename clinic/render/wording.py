@@ -3,6 +3,7 @@
 import re
 from enum import StrEnum
 
+from clinic.commands import filters
 from clinic.i18n import N_, _, duration, usd
 from clinic.redact import printable
 from clinic.render.outline import Group
@@ -61,6 +62,7 @@ _METHODS = {
     Basis.ESTIMATED: N_("Estimated: {method}."),
     Basis.BOUND: N_("Upper bound: {method}."),
 }
+_DEMO = N_("`clinic demo` shows a report on made-up sessions.")
 _SEPARATOR = re.compile(r"[/\\]")
 
 
@@ -196,6 +198,11 @@ def dismissed(number: int) -> str:
     return _("{count} dismissed", count=number) if number else ""
 
 
+def dismissal(finding: Finding) -> str:
+    reason = finding.dismissal_reason
+    return _("Dismissed: {reason}", reason=reason) if reason else _("Dismissed")
+
+
 def more(number: int) -> str:
     return _("{count} more in the JSON report (--format json).", count=number)
 
@@ -220,6 +227,15 @@ def harness(name: str, report: Report) -> str:
 
 def searched(place: Searched) -> str:
     return _("{count:file|files}", count=place.files) if place.exists else _("not there")
+
+
+def why_no_sessions(report: Report) -> str:
+    has_logs = any(place.files for place in report.searched)
+    if has_logs and (options := filters(report.scope)):
+        return _("None of the logs has a session within `{options}`.", options=" ".join(options))
+    if report.scope.homes and not has_logs:
+        return _("A home is the folder that holds .claude, .codex or .dsh.") + " " + _(_DEMO)
+    return _(_DEMO)
 
 
 def particulars(prescription: Prescription) -> list[tuple[str, str]]:

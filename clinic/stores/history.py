@@ -39,14 +39,13 @@ class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
     started: Moment
     ended: Moment
     requests: int = 0
-    unpriced_requests: int = 0
-    undercounted_requests: int = 0
-    """Their final output count is not logged."""
+    requests_unpriced: int = 0
+    requests_without_final_output: int = 0
     prompts: int = 0
     calls: int = 0
     """Those with a known outcome."""
     failed_calls: int = 0
-    usd: float = 0
+    cost_usd: float = 0
     rebuild_usd: float | None = None
     """None if the session used no cache."""
     found: dict[str, bool] = {}

@@ -101,6 +101,13 @@ class IdleIndicator(Indicator[list[str]], frozen=True):
                 needed=self.min_days,
                 left=ceil(self.min_days - days),
             )
+            if environment.since:  # waiting may never help
+                reason = _(
+                    "The logs within --since span {days:day|days} of the {needed} that it takes; "
+                    "leave that option out.",
+                    days=int(days),
+                    needed=self.min_days,
+                )
             return Verdict(judged=False, reason=reason)
         if unreadable := {p.path for setup in environment.setups for p in setup.problems}:
             reason = _(
@@ -108,7 +115,7 @@ class IdleIndicator(Indicator[list[str]], frozen=True):
             )
             return Verdict(judged=False, reason=reason)
         if not settled:
-            reason = _("The settings hold nothing to judge: 0 known to be in use or switched off.")
+            reason = _("The settings name 0 of these that could be judged.")
             return Verdict(judged=False, reason=reason)
         reason = _(
             "{count} in the settings, each used within {days:day|days} or switched off.",

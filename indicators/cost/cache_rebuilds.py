@@ -22,6 +22,7 @@ from clinic.records import (
     Prompt,
     Purpose,
     Request,
+    Role,
     Session,
     ToolCall,
     ToolSurface,
@@ -72,6 +73,7 @@ class Rebuild(Struct, array_like=True):
 class Caching(Struct, array_like=True):
     rebuilds: list[Rebuild]
     long_lifetime_usd: float  # what keeping every short-lived write for an hour would have added
+    lifetime: int  # of its last write; 0 if it made none
 
 
 class CacheRebuilds(Indicator[Caching | None], frozen=True):
@@ -111,7 +113,8 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
             for r in requests
             if r.rates
         )
-        return Caching(self._rebuilds(session) if rebuilt else [], surcharge)
+        lifetime = next((_lifetime(r) for r in reversed(requests) if r.cache_write), 0)
+        return Caching(self._rebuilds(session) if rebuilt else [], surcharge, lifetime)
 
     def _rebuilds(self, session: Session) -> list[Rebuild]:
         rebuilds = []
@@ -146,7 +149,7 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
                         )
                     )
                 if event.cache_write:
-                    lifetime = LONG_LIFETIME if event.cache_write_1h else SHORT_LIFETIME
+                    lifetime = _lifetime(event)
                 previous, change, sent_before, ready = event, None, sent, 0
         return rebuilds
 
@@ -225,5 +228,18 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
                 "cause": cause.value,
                 "rebuilds": [(rebuild.pause, rebuild.tokens, rebuild.usd) for rebuild in rebuilds],
                 "long_lifetime_usd": sum(caching.long_lifetime_usd for _session, caching in peers),
+                "latest_lifetime": _latest_lifetime(peers),
             },
         )
+
+
+def _lifetime(write: Request) -> int:
+    return LONG_LIFETIME if write.cache_write_1h else SHORT_LIFETIME
+
+
+def _latest_lifetime(peers: Seen[Caching]) -> int:
+    """A subscription or an update can lengthen it with no setting changed."""
+    dated = [
+        (s.ended, c.lifetime) for s, c in peers if s.role is Role.MAIN and s.ended and c.lifetime
+    ]
+    return max(dated)[1] if dated else 0

@@ -87,7 +87,7 @@ class ApprovalFriction(SessionIndicator, frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "Any of {sessions:session|sessions} logs at most {peak} approval requests (limit "
+            "The most approval requests in any of {sessions:session|sessions} is {peak} (limit "
             "{limit}).",
             sessions=sessions,
             peak=peak,

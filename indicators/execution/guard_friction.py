@@ -101,7 +101,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
         note = _(
             "Of {failures:failure|failures} in all, {plain} explained themselves (guards, red "
             "tests, malformed calls) and {attributable} lie with the project or the machine. "
-            "After {unrecovered}, that tool did not succeed within {calls} calls.",
+            "In {unrecovered} cases the tool had no success in the next {calls} calls.",
             failures=failures,
             plain=failures - attributable,
             attributable=attributable,

@@ -44,18 +44,20 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
         for file, lines in _texts(environment):
             cited = list(cited_paths(lines))
             claimed = {path: line for line, path, is_claim in reversed(cited) if is_claim}
-            read += 1
+            read += bool(claimed) or not isinstance(file, LessonText)
             checked += len(claimed)
             doubtful += sum(not is_claim for _line, _path, is_claim in cited)
             signals += [
                 self._signal(file, path, claimed[path], len(claimed), seen)
                 for path in sorted(missing_from(file.project, claimed))
             ]
+        projects = {session.project for session, _failures in seen}
+        covered = {file.project for setup in environment.setups for file in setup.instructions}
         if not read:
             reason = _(
                 "No instruction file could be read on this machine for "
                 "{projects:project|projects}.",
-                projects=len({session.project for session, _failures in seen}),
+                projects=len(projects),
             )
             return Verdict(judged=False, reason=reason)
         return Verdict(
@@ -66,7 +68,10 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
                 paths=checked,
                 files=read,
             ),
-            set_aside={_("paths in examples, code blocks or build output"): doubtful},
+            set_aside={
+                _("paths in examples, code blocks or build output"): doubtful,
+                _("projects without an instruction file on this machine"): len(projects - covered),
+            },
         )
 
     def _signal(

@@ -1,4 +1,7 @@
 import json
+import os
+import re
+import shlex
 
 import pytest
 from click.testing import CliRunner
@@ -125,6 +128,26 @@ def test_what_cannot_be_applied_says_why(patient, run):
     assert (patient / ".claude/settings.json").read_text() == "{,}"
 
 
+def paste(text, start, *more):
+    """Run the first command in a report that starts so."""
+    command = re.search(f"{start}[^`\n]*", text)[0]
+    result = CliRunner().invoke(clinic, [*shlex.split(command)[1:], *more])
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+@pytest.mark.skipif(os.name == "nt", reason="splits a command as a POSIX shell does")
+def test_a_reports_commands_see_what_it_saw(patient, run):
+    lacking = Run("cider", "bash: cider: command not found", 127)
+    write_home(patient, "claude-code", [LOUD, *(session(lacking, name=n) for n in "abc")])
+    usual = run("report", "--only", "E3")
+    text = run("report", "--only", "E3,K3", "--since", "30d", "--set", "E3.max_chars=4000")
+    (setting,) = set(re.findall(r'"BASH_MAX.*', text))
+    assert setting not in usual
+    assert setting in paste(text, "clinic apply", "--yes")
+    assert "command:cider" in paste(text, "clinic lesson add", "--dry-run", "--force")
+
+
 def test_a_dismissed_finding_is_counted_but_not_treated(patient, run):
     write_home(patient, "claude-code", [LOUD])
     (finding,) = findings(patient, "E3")
@@ -134,6 +157,9 @@ def test_a_dismissed_finding_is_counted_but_not_treated(patient, run):
     assert (kept["dismissed"], kept["dismissal_reason"]) == (True, "an audit")
     assert report["prescriptions"] == report["top_actions"] == []
     assert "an audit" in run("dismiss")
+    for format_ in ("text", "md", "html"):
+        assert "an audit" in run("report", "--only", "E3", "--format", format_)
+    assert "Dismissed  E3" in run("report")
     assert diagnose(patient, homes=(str(patient),), isolated=True).top_actions
 
     run("dismiss", "--undo", finding.id)

@@ -54,6 +54,12 @@ def test_a_call_that_cannot_work_says_why(flags, cause):
 
 
 @pytest.mark.parametrize("format_", ["text", "md", "html"])
+def test_it_says_what_left_no_sessions(home, log, format_):
+    assert "--project" in run("report", "--format", format_, "--project", "nope").stdout
+    assert "A home is" in run("report", "--format", format_, "--home", home / ".claude").stdout
+
+
+@pytest.mark.parametrize("format_", ["text", "md", "html"])
 def test_with_no_logs_it_says_where_it_looked(format_):
     result = run("report", "--format", format_, "--fail-on", "low")
     assert result.exit_code == 0

@@ -19,7 +19,7 @@ E3 = measures.rule(INDICATORS["E3"]())
 
 def entry(hours, **fields):
     start = AT.timestamp() + hours * 3600
-    usual = {"id": str(hours), "harness": "codex", "requests": 10, "prompts": 2, "usd": 1}
+    usual = {"id": str(hours), "harness": "codex", "requests": 10, "prompts": 2, "cost_usd": 1}
     return Entry(**{"folder": "", "started": start, "ended": start + 60} | usual | fields)
 
 
@@ -49,9 +49,9 @@ def change(indicator, **fields):
 )
 def test_a_change_in_cost_is_found_despite_a_runaway_session(factor, verdict):
     random = Random(3)
-    old = [replace(e, usd=random.lognormvariate(0, 0.4)) for e in before(30)]
-    new = [replace(e, usd=factor * random.lognormvariate(0, 0.4)) for e in after(30)]
-    new[0].usd *= 30
+    old = [replace(e, cost_usd=random.lognormvariate(0, 0.4)) for e in before(30)]
+    new = [replace(e, cost_usd=factor * random.lognormvariate(0, 0.4)) for e in after(30)]
+    new[0].cost_usd *= 30
     cost = metrics(old + new)["cost_per_request"]
     assert cost.verdict == verdict
     assert cost.effect.low < factor - 1 < cost.effect.high
@@ -64,21 +64,25 @@ def test_with_every_metric_in_play_false_verdicts_stay_rare():
     def noisy(session):
         usd = random.lognormvariate(0, 1)
         found = {rule: random.random() < 0.4 for rule in rules}
-        return replace(session, usd=usd, calls=20, failed_calls=random.randrange(9), found=found)
+        return replace(
+            session, cost_usd=usd, calls=20, failed_calls=random.randrange(9), found=found
+        )
 
     trials = [metrics(list(map(noisy, before(12) + after(12)))).values() for _ in range(20)]
     assert sum(any(m.verdict in (Trend.BETTER, Trend.WORSE) for m in t) for t in trials) <= 2
 
 
 def test_under_ten_a_side_there_are_only_counts():
-    cost = metrics(before(30) + after(7, usd=0.01))["cost_per_request"]
+    cost = metrics(before(30) + after(7, cost_usd=0.01))["cost_per_request"]
     assert (cost.verdict, cost.sessions_needed, cost.effect) == (Trend.TOO_EARLY, 3, None)
     assert (cost.before, cost.after) == (Side(30), Side(7))
     assert "3 more needed" in cost.summary
 
 
 def test_what_cannot_be_measured_is_not_zero():
-    found = metrics(before(12, calls=4, found={E3: True}) + after(12, usd=0.1, unpriced_requests=9))
+    found = metrics(
+        before(12, calls=4, found={E3: True}) + after(12, cost_usd=0.1, requests_unpriced=9)
+    )
     for name in ("cost_per_request", "cost_per_prompt", "failure_rate", "E3"):
         assert (found[name].before, found[name].after) == (Side(12), Side(0))
     assert found["cache_rebuild_share"].before == Side(0)
@@ -101,7 +105,7 @@ def test_subagents_are_added_to_their_main_session():
             entry(5, id="empty", requests=0),
         ]
     )
-    assert (whole.id, whole.requests, whole.usd, whole.rebuild_usd) == ("main", 30, 3, 0.5)
+    assert (whole.id, whole.requests, whole.cost_usd, whole.rebuild_usd) == ("main", 30, 3, 0.5)
     assert (whole.found, whole.ended) == ({E3: True}, entry(2).ended)
 
 
@@ -111,7 +115,7 @@ def test_straddling_and_incomplete_sessions_are_on_neither_side_but_counted():
 
 
 def test_what_else_changed_is_named():
-    old = before(10, model="large", version="1", project="/a", undercounted_requests=10)
+    old = before(10, model="large", version="1", project="/a", requests_without_final_output=10)
     new = after(10, model="small", version="1", project="/a")
     model, counts, changes = compare_at(record(old + new, [change("A1", id=7)]), AT).also_changed
     assert "large from 100% of sessions to 0%; small from 0% of sessions to 100%" in model

@@ -38,6 +38,9 @@ class TestIdleServer:
         result = self.judged(days=27.5)
         assert (result.status, "3 more needed" in result.reason) == ("insufficient", True)
 
+    def test_waiting_does_not_help_a_short_period(self):
+        assert "--since" in self.judged(days=27.5, since=START).reason
+
     @pytest.mark.parametrize(
         "use",
         [call("mcp__road_map__find", Kind.MCP), call("resource", Kind.MCP, server="road-map")],

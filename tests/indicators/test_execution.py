@@ -169,4 +169,4 @@ class TestGuardFriction:
         result = judge("E6", session([STOPPED] * 4, edit(), run("pytest", code=1), FAIL))
         assert result.status == "clear"
         assert "Of 6 failures in all, 5 explained" in result.notes[0]
-        assert "After 2," in result.notes[0]
+        assert "In 2 cases" in result.notes[0]

@@ -1,7 +1,7 @@
 import pytest
 
 from clinic.records import Guard, Kind, Outcome, Retry, Role
-from clinic.setups import InstructionFile, Setup
+from clinic.setups import InstructionFile, LessonText, Setup
 from tests.sessions import call, edit, event, judge, prompt, read, reply, run, session
 
 QUESTION = "How do I start the staging server?"
@@ -117,6 +117,12 @@ class TestRecurringFailure:
     def test_only_attributable_and_specific_failures(self, failure):
         assert judge("K3", *(session(failure) for _ in range(3))).status == "clear"
 
+    def test_what_worked_is_named_from_where_the_call_ran(self):
+        gone = read("/src/app/lint.yml", "File does not exist.", outcome=Outcome.FAILED)
+        found = read("/src/app/lint.yaml", cwd="/src/app")
+        (finding,) = judge("K3", *(session(gone, found) for _ in range(3))).findings
+        assert finding.evidence[1].note == "worked next: read lint.yaml"
+
     def test_tests_that_lack_a_module_are_not_red(self):
         failure = run("uv run pytest", "E   ModuleNotFoundError: No module named 'pears'", 2)
         (finding,) = judge("K3", *(session(failure) for _ in range(3))).findings
@@ -184,3 +190,8 @@ class TestStaleInstructions:
 
     def test_a_project_elsewhere_is_not_judged(self):
         assert judge("K4", session(read())).status == "insufficient"
+
+    def test_a_lesson_that_cites_nothing_clears_nothing(self, tmp_path):
+        lessons = [LessonText("lessons.json", str(tmp_path), "a", [(1, "Weights are in grams.")])]
+        result = judge("K4", session(read()), environment={"lessons": lessons})
+        assert result.status == "insufficient"

@@ -26,7 +26,7 @@ def test_add_search_and_remove():
     (entry,) = stored()["projects"][PROJECT]
     assert run("lesson", "remove", entry["id"], "nope").exit_code == 2
     assert len(titles()) == 2
-    run("lesson", "remove", entry["id"])
+    run("lesson", "remove", entry["id"].upper())
     assert titles() == ["Prices are in cents"]
 
 

@@ -93,7 +93,7 @@ def is_gone(pid):
 @pytest.mark.parametrize("method", METHODS)
 def test_workers_give_the_report_that_one_process_gives(start, logs, method):
     output, errors = start(method).communicate(timeout=60)
-    alone = build_report(Options(homes=(logs,), now=NOW, cache=False))
+    alone = build_report(Options(homes=(logs,), now=NOW, now_is_given=True, cache=False))
     assert errors == b""
     assert alone.totals.sessions == 9
     assert msgspec.json.decode(output) == msgspec.json.decode(msgspec.json.encode(alone))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from clinic.fixtures import write_home
 from clinic.fixtures.scenarios import SUITES
 from clinic.fixtures.scenarios.model import Planted, session
 from clinic.fixtures.script import Ask, Delegate, Edit, Read, Run, Say, Script, Toolbox, Wait
@@ -114,6 +115,16 @@ def test_an_hours_cache_must_outlast_the_breaks_and_pay_for_itself(home, minutes
     report = diagnose(home, "claude-code", [breaks(minutes, growth)])
     assert [id_ for id_ in ids(report) if id_.startswith("C8")] == [expected]
     assert ("dearer" in reasons(report, "C8")) == expected.endswith("idle")
+
+
+def test_an_hours_cache_is_not_offered_to_one_who_has_it(home):
+    latest = Script("latest", [Ask(), Say()], days_ago=0.1)
+    log = write_home(home, "claude-code", [breaks(20, 0), latest]).session("latest").log
+    swapped = re.sub("_(1h|5m)_", lambda m: "_5m_" if m[1] == "1h" else "_1h_", log.read_text())
+    log.write_text(swapped)
+    report = diagnose(home)
+    assert ids(report) == []
+    assert [(w.id, w.already_done) for w in report.withdrawn] == [("C8-claude-code-hour", True)]
 
 
 def asked(command, *fates):

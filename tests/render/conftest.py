@@ -69,7 +69,9 @@ def full(month):
         )
     )
     month.top_actions = [TopAction(prescription="rx-1", title="Lower the limit", reason="Saves.")]
-    month.withdrawn = [Withdrawn(indicator="C8", harness="dsh", title="Wait", reason="No gain.")]
+    month.withdrawn = [
+        Withdrawn(id="E3-x", indicator="C8", harness="dsh", title="Wait", reason="No gain.")
+    ]
     metric = Metric(
         name="cost",
         label="Cost a request",

@@ -14,9 +14,9 @@ CREATE TABLE sessions (key TEXT PRIMARY KEY, entry TEXT NOT NULL);
 INSERT INTO sessions VALUES ('codex' || char(9) || 'b' || char(9) || '/h/.codex/sessions', '{
     "folder": "/h/.codex/sessions", "harness": "codex", "id": "b", "role": "subagent",
     "parent": "a", "project": "/h/orchard", "version": "0.9", "model": "gpt-5",
-    "started": 1000.5, "ended": 2000.0, "requests": 9, "unpriced_requests": 1,
-    "undercounted_requests": 2, "prompts": 3, "calls": 7, "failed_calls": 4, "usd": 1.25,
-    "rebuild_usd": 0.5, "found": {"E3:0a1b2c": true}, "used": {"A2": ["pruning"]},
+    "started": 1000.5, "ended": 2000.0, "requests": 9, "requests_unpriced": 1,
+    "requests_without_final_output": 2, "prompts": 3, "calls": 7, "failed_calls": 4,
+    "cost_usd": 1.25, "rebuild_usd": 0.5, "found": {"E3:0a1b2c": true}, "used": {"A2": ["pruning"]},
     "comparable": false, "landmarks": "AAAAAAAAAAE="
 }');
 """
@@ -33,12 +33,12 @@ ENTRY = Entry(
     started=1000.5,
     ended=2000,
     requests=9,
-    unpriced_requests=1,
-    undercounted_requests=2,
+    requests_unpriced=1,
+    requests_without_final_output=2,
     prompts=3,
     calls=7,
     failed_calls=4,
-    usd=1.25,
+    cost_usd=1.25,
     rebuild_usd=0.5,
     found={"E3:0a1b2c": True},
     used={"A2": ["pruning"]},

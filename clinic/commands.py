@@ -1,0 +1,108 @@
+"""Commands for the reader to paste. Whatever a path holds, it stays one inert argument."""
+
+import os
+import re
+from datetime import datetime
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from clinic.redact import printable
+from clinic.report import Scope
+
+_MOST_PLACES = 3  # a shell's wildcard can name thousands
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+_LIVE_IN_DOUBLE_QUOTES = re.compile('[$`%!"\u201c-\u201e]')
+_POWERSHELL_QUOTE = re.compile("['\u2018-\u201b]")
+
+
+def show_command(locator: str) -> str:
+    return f"clinic show {_path(locator)}"
+
+
+def apply_command(prescription: str, scope: Scope) -> str:
+    return _command("apply", _word(prescription), *arguments(scope))
+
+
+def report_command(indicator: str, scope: Scope) -> str:
+    return _command("report --only", indicator, *arguments(scope))
+
+
+def recheck_command(indicator: str, scope: Scope) -> str:
+    """For a week from now."""
+    return f"{report_command(indicator, _at_any_time(scope))} --since 7d"
+
+
+def lesson_command(finding: str, scope: Scope) -> str:
+    # That command takes no PATH, and its `--project` says where the lesson holds.
+    return _command("lesson add --from", finding, *arguments(replace(scope, paths=(), project="")))
+
+
+def ledger_command(scope: Scope) -> str:
+    return _command("lesson ledger", *arguments(_at_any_time(scope)))
+
+
+def arguments(scope: Scope) -> list[str]:
+    """Those that make another command see what the report saw."""
+    places = [*map(_path, scope.paths), *(f"--home {_path(home)}" for home in scope.homes)]
+    return [
+        *(places if len(places) <= _MOST_PLACES else ["…"]),
+        *filters(scope),
+        *([f"--now {_moment(scope.now)}"] if scope.now else []),
+        *(f"--set {_word(f'{name}={value}')}" for name, value in scope.thresholds.items()),
+    ]
+
+
+def filters(scope: Scope) -> list[str]:
+    """The arguments that leave sessions out."""
+    given = [
+        *(("--harness", _word(harness)) for harness in scope.harnesses),
+        ("--project", scope.project and _path(scope.project)),
+        ("--since", scope.since and _moment(scope.since)),
+        ("--until", scope.until and _moment(scope.until)),
+    ]
+    return [f"{option} {value}" for option, value in given if value]
+
+
+def _at_any_time(scope: Scope) -> Scope:
+    return replace(scope, since=None, until=None, now=None)
+
+
+def _command(*words: str) -> str:
+    return " ".join(["clinic", *words])
+
+
+def _moment(moment: datetime) -> str:
+    return moment.isoformat().replace("+00:00", "Z")
+
+
+def _word(text: str) -> str:
+    return text if re.fullmatch(r"[\w.=-]+", text, re.ASCII) else _for_posix(text)
+
+
+def _path(text: str) -> str:
+    return _for_windows(text) if _WINDOWS_PATH.match(text) else _for_posix(text)
+
+
+def _for_windows(text: str) -> str:
+    """Double quotes suit cmd and PowerShell; what they cannot hold is quoted for PowerShell."""
+    text = printable(text).replace("\n", r"\n")
+    if not _LIVE_IN_DOUBLE_QUOTES.search(text):
+        return f'"{text}"'
+    return "'" + _POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", text) + "'"
+
+
+def _for_posix(text: str) -> str:
+    return "".join(
+        _quoted("".join(run)) if is_printable else _spelled_out("".join(run))
+        for is_printable, run in groupby(text, str.isprintable)
+    )
+
+
+def _quoted(text: str) -> str:
+    # Backslashes stay outside the quotes too, because fish reads escapes within them.
+    return "'" + re.sub(r"['\\]", r"'\\\g<0>'", text) + "'"
+
+
+def _spelled_out(text: str) -> str:
+    return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(text)) + "'"
