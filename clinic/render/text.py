@@ -35,13 +35,14 @@ def lines(report: Report, *, one_screen: bool = False) -> list[Line]:
     parts = outline(report)
     detailed = len(report.indicators) <= _FEW_INDICATORS
     brief = one_screen and not detailed
+    in_full = (1 if report.top_actions else IN_FULL) if brief else len(parts.groups)
     sections = (
         (Line(caveat, "bold yellow") for caveat in say.caveats(report)),
         _totals(report) if report.sessions else _nothing_found(report),
         _actions(report, detailed),
         _details(parts, report.scope)
         if detailed
-        else _findings(parts, IN_FULL if brief else len(parts.groups)),
+        else _findings(parts, in_full),
         () if brief else _withdrawn(report),
         _follow_up(report),
         _quiet(parts, brief),
