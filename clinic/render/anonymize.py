@@ -35,6 +35,8 @@ _MACHINE_MADE = re.compile(
 )
 _LINES = re.compile(r"#L\d+(?:-L\d+)?$")
 _STOPS = r"""\s"'`<>|*?:;,=()\[\]{}…，。：；、（）“”"""
+_STOP = re.compile(f"[{_STOPS}]")
+_QUOTE_IN_A_COMMAND = r"'(?:\\''|')?"
 _TOKEN = re.compile(rf"[^{_STOPS}]*[^{_STOPS}.\\]|\.+")
 _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
@@ -82,7 +84,12 @@ class _Names:
         self._private: re.Pattern[str] | None = None
         places = dict.fromkeys(path for s in report.sessions for path in (s.project, s.home))
         places |= dict.fromkeys(place.path for place in report.searched)
+        places |= dict.fromkeys((*report.scope.paths, *report.scope.homes, report.scope.project))
         self._paths.update(places)
+        # In a sentence, the punctuation within these would seem to end them.
+        punctuated = sorted(filter(_STOP.search, places), key=len, reverse=True)
+        patterns = (re.escape(place).replace("'", _QUOTE_IN_A_COMMAND) for place in punctuated)
+        self._punctuated = re.compile(f"({'|'.join(patterns) or '(?!)'})")
         for user in (user for path in places for user in _USER.findall(path)):
             self._path(user, "user")
         for project in dict.fromkeys(session.project for session in report.sessions):
@@ -111,7 +118,10 @@ class _Names:
             return self._path(path) + text[len(path) :]
         if field == "key":  # of a setting, whose dots do not make it a file
             return ".".join(map(self._prose, text.split(".")))
-        return text if text in self._terms or field == "source" else self._prose(text)
+        if text in self._terms or field == "source":
+            return text
+        pieces = enumerate(self._punctuated.split(text))
+        return "".join(self._path(piece) if n % 2 else self._prose(piece) for n, piece in pieces)
 
     def _prose(self, text: str) -> str:
         for user in _USER.findall(text):

@@ -40,9 +40,7 @@ def lines(report: Report, *, one_screen: bool = False) -> list[Line]:
         (Line(caveat, "bold yellow") for caveat in say.caveats(report)),
         _totals(report) if report.sessions else _nothing_found(report),
         _actions(report, detailed),
-        _details(parts, report.scope)
-        if detailed
-        else _findings(parts, in_full),
+        _details(parts, report.scope) if detailed else _findings(parts, in_full),
         () if brief else _withdrawn(report),
         _follow_up(report),
         _quiet(parts, brief),

@@ -10,12 +10,12 @@ from clinic.render import render
 from clinic.render.anonymize import anonymized
 from clinic.render.excerpts import embed_excerpts
 
-CANARIES = re.compile("zelda|quux|wombat|xyzzy|plugh|frob|秘密", re.IGNORECASE)
+CANARIES = re.compile("zelda|quux|wombat|xyzzy|plugh|frob|秘密|机要", re.IGNORECASE)
 
 
-@pytest.fixture
-def private(tmp_path):
-    home = tmp_path / "home" / "Zelda Quux"
+@pytest.fixture(params=["home/Zelda Quux", "home/Zelda/客户（机要）,quux's"])
+def private(tmp_path, request):
+    home = tmp_path / request.param
     steps = [
         Ask("Have a look at the Wombat billing code, as Zelda asked this morning."),
         *[Run("./xyzzy/plugh.sh", "plugh.sh: cannot open /srv/frob/秘密.db for zelda", 1)] * 3,
@@ -33,7 +33,7 @@ def private(tmp_path):
 
 
 def test_no_name_is_left_in_any_format(private):
-    assert len({name.lower() for name in CANARIES.findall(render(private, "json"))}) == 7
+    assert len({name.lower() for name in CANARIES.findall(render(private, "json"))}) >= 7
     shared = anonymized(private)
     for format_ in ("json", "html", "md", "text"):
         assert (
