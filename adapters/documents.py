@@ -7,6 +7,7 @@ import tomllib
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -68,11 +69,7 @@ class Document:
         try:
             self.data = load(self.path, self.text)
         except ValueError as error:
-            # The parser's own message may quote the file, and with it a secret.
-            place = _PLACE_OF_A_FAULT.findall(str(error.__cause__ or error))
-            line = int(place[-1]) if place else self.text.rstrip().count("\n") + 1
-            reason = _("cannot be parsed, near line {line}", line=line)
-            self.problems.append(Problem(self.path, reason))
+            self.problems.append(Problem(self.path, _fault(str(error.__cause__ or error))))
 
     @property
     def is_readable(self) -> bool:
@@ -96,6 +93,14 @@ class Document:
     def line_of(self, keys: Keys) -> int:
         """The line of a value that is there."""
         return _LINE_FINDERS.get(syntax(self.path), _first_mention)(self.text, keys)
+
+
+def _fault(message: str) -> str:
+    """The parser's own message may quote the file, and with it a secret."""
+    lines = _PLACE_OF_A_FAULT.findall(message)
+    return (
+        _("cannot be parsed, near line {line}", line=lines[-1]) if lines else _("cannot be parsed")
+    )
 
 
 def syntax(path: str) -> str:
@@ -132,13 +137,15 @@ def rule_calls(text: str) -> list[ast.Call]:
     return [value for value in values if isinstance(value, ast.Call)]
 
 
+@lru_cache(maxsize=8)  # it is asked again for the line of each value
 def yaml_root(text: str) -> "Node | None":
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     try:
-        root: Node | None = YAML().compose(text)
-    except YAMLError as error:
+        with warnings.catch_warnings(action="ignore"):  # they quote the file
+            root: Node | None = YAML().compose(text)
+    except (YAMLError, AssertionError) as error:  # the latter for an unknown `%YAML` version
         raise ValueError("not YAML") from error
     return root
 

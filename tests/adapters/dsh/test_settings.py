@@ -37,10 +37,20 @@ def test_servers_through_the_layers(home, saved):
     ]
 
 
-def test_a_broken_patch_is_named_without_being_quoted(home):
-    write(home / ".dsh/cordis.patch.yml", "- id: a\n- {key: hunter2")
-    (problem,) = ADAPTER.read_setup(Home(home), []).problems
-    assert problem.reason == "cannot be parsed, near line 2"
+@pytest.mark.filterwarnings("error::ruamel.yaml.error.YAMLWarning")
+@pytest.mark.parametrize(
+    ("text", "reasons"),
+    [
+        ("- id: a\n- {key: hunter2", ["cannot be parsed, near line 2"]),
+        ("%YAML 1.3\n---\n[]", ["cannot be parsed"]),
+        ("- \x01\n- a", ["cannot be parsed"]),
+        ("key: hunter2", ["not a YAML list of patches"]),
+        ("- &a {key: hunter2}\n- &a {id: b}", []),
+    ],
+)
+def test_a_patch_is_never_quoted(home, text, reasons):
+    write(home / ".dsh/cordis.patch.yml", text)
+    assert [problem.reason for problem in ADAPTER.read_setup(Home(home), []).problems] == reasons
 
 
 def test_skills_are_named_by_their_front_matter(home):
