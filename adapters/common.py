@@ -23,6 +23,7 @@ _FREE_TEXT_ARGUMENTS = frozenset({"description", "justification"})
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _NO_OUTPUT = re.compile(r"(?:\((?:\w+ completed with )?no output\))?")
 _ERROR_WINDOW = 4000
+_ERRNO = re.compile(r"\bE[A-Z2]{2,14}\b")
 _LOOKS_LIKE_AN_ERROR = re.compile(
     r"(?:error|exception|fatal|panic)(?:\[\w+\])?:|\berr!|^\W*(?:error|fail(?:ed)?)\b"
     r"|not found|no such |does not exist|no module named|permission denied|not permitted"
@@ -83,7 +84,8 @@ def settle(call: ToolCall, outcome: Outcome, result: str, *, line: int, time: fl
 
 
 def names_an_error(text: str) -> bool:
-    return bool(_error_line(text[:_ERROR_WINDOW], is_output=True))
+    head = text[:_ERROR_WINDOW]
+    return bool(_ERRNO.search(head) or _error_line(head, is_output=True))
 
 
 def _error_line(result: str, *, is_output: bool) -> str:

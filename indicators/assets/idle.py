@@ -101,7 +101,9 @@ class IdleIndicator(Indicator[list[str]], frozen=True):
                 needed=self.min_days,
                 left=ceil(self.min_days - days),
             )
-            if environment.since:  # waiting may never help
+            if (
+                environment.now - (environment.since or 0) <= self.min_days * DAY
+            ):  # waiting is no help
                 reason = _(
                     "The logs within --since span {days:day|days} of the {needed} that it takes; "
                     "leave that option out.",

@@ -16,6 +16,7 @@ from clinic.shell.paths import resolve
 
 _MIN_ERROR_CHARS = 12
 _ALIKE = 0.7
+_NO_SUCH_PROGRAM = 127
 _SAYS_NOTHING = re.compile(
     r"\W*(?:error\W*)?(?:exit (?:code|status) N"
     r"|(?:command |task |tests? )?(?:failed|timed out)\b.{0,24}"
@@ -84,9 +85,10 @@ def worked_next(calls: Sequence[ToolCall], index: int, shape: Shape) -> ToolCall
 def _project_of_the_path(call: ToolCall, project: str) -> str:
     """Unrelated projects all lack a `src/index.ts`, and no one fix is for them all."""
     root = resolve(project)
-    if call.targets and not resolve(root, call.targets[0]).startswith(f"{root}/"):
-        return ""
-    return _name(project)
+    named = call.targets or _PATH.findall(call.error.split(": ", 1)[-1])  # after who complains
+    if named:
+        return _name(project) if resolve(root, named[0]).startswith(f"{root}/") else ""
+    return "" if call.exit_code == _NO_SUCH_PROGRAM else _name(project)
 
 
 def _name(project: str) -> str:

@@ -40,6 +40,7 @@ class TestIdleServer:
 
     def test_waiting_does_not_help_a_short_period(self):
         assert "--since" in self.judged(days=27.5, since=START).reason
+        assert "more needed" in self.judged(days=27.5, since=START - 9 * DAY).reason
 
     @pytest.mark.parametrize(
         "use",

@@ -92,6 +92,9 @@ class TestRecurringFailure:
             (read("src/index.ts", "File does not exist.", outcome=Outcome.FAILED), "clear"),
             (run("cat package.json", "cat: package.json: No such file or directory", 1), "clear"),
             (read("/etc/cider.conf", "File does not exist.", outcome=Outcome.FAILED), "finding"),
+            (run("./go.sh", "/bin/bash: ./go.sh: No such file or directory", 127), "clear"),
+            (run("cat /etc/c.ini", "cat: /etc/c.ini: No such file or directory", 1), "finding"),
+            (run("npx vite", "env: node: No such file or directory", 127), "finding"),
             (MISSING, "finding"),
         ],
     )

@@ -35,6 +35,8 @@ def wrapped(message):
         ("Edit", "rename the module first", Outcome.REFUSED, None),
         ("Bash", "Command timed out after 2m", Outcome.FAILED, None),
         ("Write", "EACCES: permission denied, open 'a'", Outcome.FAILED, None),
+        ("Edit", "EBUSY: resource busy or locked", Outcome.FAILED, None),
+        ("Bash", "spawn /bin/zsh ENOENT", Outcome.FAILED, None),
         ("WebFetch", "socket hang up", Outcome.FAILED, None),
     ],
 )
