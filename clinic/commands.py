@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from clinic.redact import printable
 from clinic.report import Scope
 
-_MOST_PLACES = 3  # a shell's wildcard can name thousands
+_MOST_PATHS = 5  # a shell's wildcard can name thousands
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 _LIVE_IN_DOUBLE_QUOTES = re.compile('[$`%!"\u201c-\u201e]')
 _POWERSHELL_QUOTE = re.compile("['\u2018-\u201b]")
@@ -34,8 +34,9 @@ def recheck_command(indicator: str, scope: Scope) -> str:
 
 
 def lesson_command(finding: str, scope: Scope) -> str:
-    # That command takes no PATH, and its `--project` says where the lesson holds.
-    return _command("lesson add --from", finding, *arguments(replace(scope, paths=(), project="")))
+    logs = (f"--logs {path}" for path in _paths(scope))
+    rest = replace(scope, paths=(), project="")  # there, `--project` says where the lesson holds
+    return _command("lesson add --from", finding, *logs, *arguments(rest))
 
 
 def ledger_command(scope: Scope) -> str:
@@ -44,9 +45,9 @@ def ledger_command(scope: Scope) -> str:
 
 def arguments(scope: Scope) -> list[str]:
     """Those that make another command see what the report saw."""
-    places = [*map(_path, scope.paths), *(f"--home {_path(home)}" for home in scope.homes)]
     return [
-        *(places if len(places) <= _MOST_PLACES else ["…"]),
+        *_paths(scope),
+        *(f"--home {_path(home)}" for home in scope.homes),
         *filters(scope),
         *([f"--now {_moment(scope.now)}"] if scope.now else []),
         *(f"--set {_word(f'{name}={value}')}" for name, value in scope.thresholds.items()),
@@ -62,6 +63,10 @@ def filters(scope: Scope) -> list[str]:
         ("--until", scope.until and _moment(scope.until)),
     ]
     return [f"{option} {value}" for option, value in given if value]
+
+
+def _paths(scope: Scope) -> list[str]:
+    return list(map(_path, scope.paths)) if len(scope.paths) <= _MOST_PATHS else ["PATH..."]
 
 
 def _at_any_time(scope: Scope) -> Scope:

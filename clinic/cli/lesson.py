@@ -9,6 +9,14 @@ if TYPE_CHECKING:
     from clinic.pipeline.options import Options
 
 _FORCE = click.option("--force", is_flag=True, help="Accept anchors that match very many calls.")
+_LOGS = click.option(
+    "--logs",
+    "paths",
+    type=click.Path(readable=False),
+    multiple=True,
+    metavar="PATH",
+    help="Read this log, or folder of logs, instead of yours. Repeatable.",
+)
 
 
 @click.group()
@@ -32,6 +40,7 @@ def lesson() -> None:
 @click.option("--global", "everywhere", is_flag=True, help="Let a draft hold in all projects.")
 @click.option("--dry-run", is_flag=True, help="Show the lesson and its hits, and save nothing.")
 @_FORCE
+@_LOGS
 @scope(paths=False, project="The folder in which the lesson holds.")
 def add(
     options: "Options",
@@ -128,6 +137,7 @@ def export(file: str | None) -> None:
 @lesson.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False))
 @_FORCE
+@_LOGS
 @scope(paths=False, project="The folder in which all the lessons hold.")
 def import_(options: "Options", file: str, force: bool) -> None:
     """Add the lessons in FILE: all of them or, if one is refused, none.

@@ -74,7 +74,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise ClinicError(f"{path} has two tables whose names differ only in case; join them.")
     if (version := table.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise ClinicError(
-            f"{path} has format version {version!r}; this clinic reads {FORMAT_VERSION}."
+            f"{path} has format version {version!r}; clinic reads `version = {FORMAT_VERSION}`."
         )
     return table
 

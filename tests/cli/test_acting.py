@@ -146,6 +146,8 @@ def test_a_reports_commands_see_what_it_saw(patient, run):
     assert setting not in usual
     assert setting in paste(text, "clinic apply", "--yes")
     assert "command:cider" in paste(text, "clinic lesson add", "--dry-run", "--force")
+    by_path = paste(f"clinic report --only K3 '{patient}'", "clinic")
+    assert "command:cider" in paste(by_path, "clinic lesson add", "--dry-run", "--force")
 
 
 def test_a_dismissed_finding_is_counted_but_not_treated(patient, run):
