@@ -6,6 +6,7 @@ what the code chose to print.
 """
 
 import re
+from itertools import takewhile
 
 from clinic.adapters.codex import results, script, tools
 from clinic.adapters.codex.operations import Operation, Operations
@@ -18,6 +19,8 @@ HEADER = re.compile(
 )
 _THROWN = "Script error:\n"
 _CODE_ERROR = re.compile(r"(?:Reference|Type|Range|Syntax)?Error\b")
+_QUOTED_COMMAND = re.compile(r"`(.*?)'?`")
+_KINDS_WITH_ITEMS = (Kind.SHELL, Kind.EDIT, Kind.MCP)
 _CAUGHT = re.compile(r"(?:apply_patch verification|exec_command|write_stdin) failed[^\n]*")
 
 
@@ -61,8 +64,9 @@ class Cell:
             for caught in _CAUGHT.findall("\n".join(parts)):
                 self._fail(caught, None)
         if commands_have_items or prints_results:  # so a command that ran would have shown
+            kinds = _KINDS_WITH_ITEMS if commands_have_items and not catches else (Kind.SHELL,)
             idle = (m for m in self.members if not m.certain and m.result is None)
-            self._discard([member for member in idle if member.call.kind is Kind.SHELL])
+            self._discard([member for member in idle if member.call.kind in kinds])
         aligned = len(parts) == len(self.members)
         for index, member in enumerate(self.members):
             if member.result is None or (state == "aborted" and _was_stopped(member.result)):
@@ -114,6 +118,9 @@ class Cell:
         elif culprit := self._fail(error, printed_parts):
             later = self.members[self.members.index(culprit) + 1 :]
             self._discard([member for member in later if member.awaited and member.result is None])
+        else:  # the code itself threw, perhaps before it came to these
+            for member in takewhile(lambda m: m.awaited and not m.result, reversed(self.members)):
+                member.certain = False
 
     def _fail(self, error: str, likely_index: int | None) -> Operation | None:
         # An item that tells of a failure before any process ran lacks the reason.
@@ -123,7 +130,11 @@ class Cell:
         named = [member for member in suspects if member.call.name in first_line]
         if not named and (likely_index is None or _CODE_ERROR.match(error) or not suspects):
             return None
-        suspects = named or suspects
+        quoted = _QUOTED_COMMAND.search(error)
+        meant = [
+            m for m in named if quoted and m.call.command and quoted[1].endswith(m.call.command)
+        ]
+        suspects = meant or named or suspects
         culprit = suspects[0]
         if culprit.result is None and likely_index is not None:
             culprit = next((m for m in self.members[likely_index:] if m in suspects), culprit)

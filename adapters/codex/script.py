@@ -31,7 +31,9 @@ _KEYWORDS = {"true": True, "false": False, "null": None}
 class Invocation(Struct, frozen=True, gc=False):
     tool: str
     argument: Any
-    certain: bool = True  # False in a branch, a function or a loop of unknown length
+    certain: bool = (
+        True  # False in a branch, a function, a loop of unknown length, or after an exit
+    )
     awaited: bool = True  # False if it was started along with others
 
 
@@ -58,6 +60,7 @@ class _Reader:
         self.found: list[Invocation] = []
         self.names: dict[str, Any] = {}
         self.certain = True
+        self.may_have_ended = False  # the code so far holds a `throw` or an `exit()`
         self.steps = 0
 
     def value(self, node: "Node | None") -> Any:
@@ -109,6 +112,10 @@ class _Reader:
         self._bind(node, UNKNOWN)
         return UNKNOWN
 
+    def _on_throw_statement(self, node: "Node") -> Any:
+        self._descend(node)
+        self.may_have_ended = True
+
     def _on_formal_parameters(self, node: "Node") -> Any:
         self._bind(node, UNKNOWN)
 
@@ -157,9 +164,10 @@ class _Reader:
         values = [self.value(argument) for argument in nodes]
         if owner is _TOOLS and method:
             awaited = node.parent is not None and node.parent.type == "await_expression"
-            self.found.append(
-                Invocation(method, values[0] if values else {}, self.certain, awaited)
-            )
+            certain = self.certain and not self.may_have_ended
+            self.found.append(Invocation(method, values[0] if values else {}, certain, awaited))
+        elif callee.type == "identifier" and _text(callee) == "exit":
+            self.may_have_ended = True
         elif isinstance(owner, list) and method == "join" and len(values) == 1:
             return joined(owner, values[0])
         elif isinstance(owner, list):  # the method may change the list

@@ -1,3 +1,5 @@
+import pytest
+
 from clinic.records import Outcome, Request, ToolCall
 from tests.adapters.codex import rollouts as r
 
@@ -69,9 +71,25 @@ def test_a_loop_is_counted_by_its_items_or_by_what_it_printed():
     assert [(call.outcome, call.arguments_hash) for call in printed] == [(OK, 0), (FAILED, 0)]
 
 
-def test_a_branch_that_was_not_taken_is_no_call():
-    source = QUIET + '; if (r.exit_code) await tools.exec_command({cmd: "b"})'
-    assert endings(r.cell(source), r.command_item("a", 0), r.cell_output()) == [("a", OK)]
+@pytest.mark.parametrize(
+    ("rest", "error"),
+    [
+        ('if (r.exit_code) await tools.exec_command({cmd: "b"})', ""),
+        ("if (r.exit_code) await tools.apply_patch(p)", ""),
+        ('if (!r.exit_code) exit(); await tools.exec_command({cmd: "b"})', ""),
+        ('if (!r.exit_code) throw Error("x"); tools.exec_command({cmd: "b"})', "Error: x"),
+        ('JSON.parse(r.output); await tools.exec_command({cmd: "b"})', "SyntaxError: bad JSON"),
+    ],
+)
+def test_code_that_was_not_reached_is_no_call(rest, error):
+    output = r.cell_output(f"Script error:\n{error}", state="failed") if error else r.cell_output()
+    assert endings(r.cell(f"{QUIET}; {rest}"), r.command_item("a", 0), output) == [("a", OK)]
+
+
+def test_a_refusal_falls_on_the_command_that_it_quotes():
+    error = "Script error:\nexec_command failed: Rejected(\"`/bin/sh -lc 'b'` rejected: no\")"
+    output = r.cell_output(error, state="failed")
+    assert endings(r.cell(TWO), output) == [("a", UNKNOWN), ("b", Outcome.REFUSED)]
 
 
 def test_a_tool_that_throws_ends_the_cell():
