@@ -44,12 +44,13 @@ def stretches(
             places[key].append((index, event))
     for calls in places.values():
         stretch = [calls[0][1]]
-        for (start, _previous), (end, call) in pairwise(calls):
+        for (start, previous), (end, call) in pairwise(calls):
             between = events[start + 1 : end]
             others = [event for event in between if type(event) is ToolCall]
             if (
                 any(type(event) in ends for event in between)
                 or _turn_ends(between)
+                or (others and call.command and call.cwd != previous.cwd)  # one of them was a `cd`
                 or any(map(_changes, others))
                 or any(map(_runs_a_change, others))  # last, as commands have to be parsed
             ):

@@ -40,6 +40,7 @@ TICKET = call("mcp__tracker__getTicket", Kind.MCP)
         ([FAIL, FAIL, run("sed -i s/a/b/ deploy"), FAIL], "clear"),
         ([FAIL, FAIL, run("echo key > .keys"), FAIL], "clear"),
         ([FAIL, FAIL, prompt(), FAIL], "clear"),
+        ([FAIL, FAIL, run("cd api"), run("./deploy", "error: took 3 ms", 1, cwd="api")], "clear"),
         ([run("./deploy", outcome=Outcome.REFUSED)] * 3, "clear"),
         ([run("./deploy", outcome=Outcome.CANCELLED)] * 3, "clear"),
         ([call("job", Kind.POLL, outcome=Outcome.FAILED)] * 3, "clear"),
