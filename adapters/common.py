@@ -11,7 +11,7 @@ import orjson
 from xxhash import xxh3_64_intdigest
 
 from clinic import redact
-from clinic.records import Outcome, Prompt, ToolCall
+from clinic.records import Kind, Outcome, Prompt, ToolCall
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 """A number of tokens as a log gives it. Anything else makes the row malformed."""
@@ -23,7 +23,6 @@ _FREE_TEXT_ARGUMENTS = frozenset({"description", "justification"})
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _NO_OUTPUT = re.compile(r"(?:\((?:\w+ completed with )?no output\))?")
 _ERROR_WINDOW = 4000
-_ERRNO = re.compile(r"\bE[A-Z2]{2,14}\b")
 _LOOKS_LIKE_AN_ERROR = re.compile(
     r"(?:error|exception|fatal|panic)(?:\[\w+\])?:|\berr!|^\W*(?:error|fail(?:ed)?)\b"
     r"|not found|no such |does not exist|no module named|permission denied|not permitted"
@@ -83,9 +82,10 @@ def settle(call: ToolCall, outcome: Outcome, result: str, *, line: int, time: fl
     call.error = redact.mask_numbers(redact.label(_error_line(result, is_output=ran)))
 
 
-def names_an_error(text: str) -> bool:
-    head = text[:_ERROR_WINDOW]
-    return bool(_ERRNO.search(head) or _error_line(head, is_output=True))
+def mark_malformed(call: ToolCall) -> None:
+    """The call itself was at fault, so a command in it never ran."""
+    if call.kind is Kind.SHELL:
+        call.kind, call.command = Kind.OTHER, ""
 
 
 def _error_line(result: str, *, is_output: bool) -> str:

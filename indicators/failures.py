@@ -64,6 +64,7 @@ _EMPTY_GLOB = re.compile(r"no matches found: (?!-)")  # an unquoted `--include=*
 _MALFORMED_CALL = re.compile(
     r"inputvalidationerror|invalid arguments|no such tool|unknown tool|unsupported call"
     r"|exceeds maximum allowed|illegal operation on a directory|already exists"
+    r"|failed to parse function arguments"
 )
 
 

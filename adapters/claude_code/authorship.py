@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from clinic.adapters.claude_code import rows
 
 COMMAND = "command"
+INTERRUPTION = "interruption"
 
 _SOURCE_BY_OPENING = {
     "<command-": COMMAND,
@@ -26,7 +27,7 @@ _SOURCE_BY_OPENING = {
     "Stop hook feedback:": "hook",
     "SubagentStop hook feedback:": "hook",
     "Operation stopped by hook:": "hook",
-    "[Request interrupted": "interruption",
+    "[Request interrupted": INTERRUPTION,
     "Implement the following plan:": "plan",
     "Base directory for this skill:": "skill",
     "Caveat: The messages below were generated": "command_output",

@@ -5,7 +5,9 @@ from typing import Any
 from clinic.adapters.claude_code import plans, rows, tools
 from clinic.adapters.claude_code.timeline import Timeline
 from clinic.adapters.common import Place, hash_text, text_argument
-from clinic.records import Approval, Feed, Kind, Plan, SkillUse, ToolCall
+from clinic.records import Approval, Feed, Kind, Outcome, Plan, SkillUse, ToolCall
+
+_KILLED = 137
 
 
 class Calls:
@@ -15,6 +17,7 @@ class Calls:
         self._timeline = timeline
         self._seen: set[str] = set()
         self._open: dict[str, tuple[ToolCall, dict[str, Any]]] = {}
+        self._killed: list[ToolCall] = []  # since the last call was made
         # Tools start while the response streams, so a result can be written before its call.
         self._early: dict[str, tuple[rows.Block, rows.Row, Place]] = {}
 
@@ -24,6 +27,7 @@ class Calls:
         if call_id in self._seen:
             return
         self._seen.add(call_id)
+        self._killed.clear()
         arguments = block.input if isinstance(block.input, dict) else {"unparsed": block.input}
         call = tools.new_call(block.name or "", arguments, cwd, timeline.at)
         self._open[call_id] = call, arguments
@@ -36,6 +40,11 @@ class Calls:
         if call_id in self._early:
             self.close(*self._early.pop(call_id))
 
+    def interrupted(self) -> None:
+        """Some clients log a command that the person stopped as one that failed."""
+        for call in self._killed:
+            call.outcome = Outcome.CANCELLED
+
     def close(self, result: rows.Block, row: rows.Row, at: Place) -> None:
         call_id = result.tool_use_id or ""
         if call_id not in self._open:
@@ -44,6 +53,8 @@ class Calls:
             return
         call, arguments = self._open.pop(call_id)
         tools.finish_call(call, result, row, at)
+        if call.exit_code == _KILLED:
+            self._killed.append(call)
         provides = self._timeline.session.provides
         # Older clients log a refusal, but not that a question was answered with yes.
         answer = tools.persons_answer(call, row)

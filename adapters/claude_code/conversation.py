@@ -19,6 +19,7 @@ from clinic.records import (
     Feed,
     Injection,
     Purpose,
+    Retry,
     Role,
     Session,
     SkillUse,
@@ -130,6 +131,8 @@ class Conversation(Timeline):
                 self.add(Injection(**self.at, source=source, chars=len(text)))
                 if source == authorship.COMMAND and (name := authorship.command_name(text)):
                     self.add(SkillUse(**self.at, name=name))
+                elif source == authorship.INTERRUPTION:
+                    self.calls.interrupted()
         text = "\n".join(typed)
         if self.session.role is Role.MAIN:
             if typed or (not flagged and all(block.type == "image" for block in blocks)):
@@ -149,6 +152,8 @@ class Conversation(Timeline):
     def system(self, row: rows.Row, _body: None) -> None:
         if row.subtype == "api_error":
             self._retries.failed(row)
+        elif row.subtype == "model_fallback":  # the last failure has no row, and no repeat
+            self.add(Retry(**self.at, code="FALLBACK"))
         elif row.subtype == "compact_boundary":
             sizes = row.compact_metadata or rows.Shrinkage()
             self._awaiting_summary = compaction = Compaction(**self.at)

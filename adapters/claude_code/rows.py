@@ -127,6 +127,7 @@ class Row(_Part):
     tool_use_result: ResultDetails | list[Raw] | str | float | bool | None = None
     permission_decision: Decision | str | None = None
     tool_denial_kind: str | None = None
+    tool_call_ended: Any = None
     # system
     error: Failure | str | None = None
     retry_in_ms: Annotated[float, Meta(ge=0, le=LAST_SECOND)] | None = None

@@ -7,7 +7,7 @@ import msgspec
 from xxhash import xxh3_64_intdigest
 
 from clinic.adapters.claude_code import rows
-from clinic.adapters.common import Place, hash_arguments, names_an_error, settle, text_argument
+from clinic.adapters.common import Place, hash_arguments, mark_malformed, settle, text_argument
 from clinic.records import Answer, Guard, Kind, Outcome, ToolCall, ToolSchema
 
 _KINDS = {
@@ -63,6 +63,12 @@ _EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})\b\s*")
 _NO_OUTPUT = "Error"  # of a failed command, before exit codes were logged
 _VERSION = re.compile(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})")
 _MARKS_FAILURES_SINCE = (2, 0, 64)
+_SYSTEM_FAULT = re.compile(
+    r"\bE[A-Z2]{2,14}\b|(?i:timed out|not found|no such |does not exist|no longer exists"
+    r"|permission denied|exceeds maximum)"
+)
+_FAULT_WINDOW = 4000
+_STOPPED = ("stopped_before_run", "stopped_during_run")
 _INTERRUPTED_WHILE_RUNNING = "[Request interrupted by user"
 _MALFORMED_CALL = ("InputValidationError", "Error: No such tool available")
 _BACKGROUND_OUTPUT = re.compile(r"[/\\]tasks[/\\]\w+\.output\Z")
@@ -145,6 +151,8 @@ def _still_runs(call: ToolCall, row: rows.Row) -> bool:
 def _failure(call: ToolCall, text: str, row: rows.Row) -> tuple[Outcome, str]:
     """The outcome of a call that is flagged as an error, and the text that gives its cause."""
     message = text.removeprefix(_OPEN).removesuffix(_CLOSE)
+    if row.tool_call_ended in _STOPPED:  # its text may be that of a refusal
+        return Outcome.CANCELLED, ""
     if call.kind is Kind.SHELL and (code := _EXIT_CODE.match(message)):
         call.exit_code, output = int(code[1]), message[code.end() :]
         stopped = output.startswith(_INTERRUPTED_WHILE_RUNNING)
@@ -162,8 +170,7 @@ def _failure(call: ToolCall, text: str, row: rows.Row) -> tuple[Outcome, str]:
     if call.guard:
         return Outcome.GUARDED, message
     if text.startswith((_OPEN, *_MALFORMED_CALL)):
-        if call.kind is Kind.SHELL:
-            call.kind, call.command = Kind.OTHER, ""  # the call was at fault, and no command ran
+        mark_malformed(call)
     elif _is_refused_in_free_words(call, text, row):
         return Outcome.REFUSED, ""
     return Outcome.FAILED, "" if message == _NO_OUTPUT else message
@@ -172,13 +179,15 @@ def _failure(call: ToolCall, text: str, row: rows.Row) -> tuple[Outcome, str]:
 def _is_refused_in_free_words(call: ToolCall, text: str, row: rows.Row) -> bool:
     """An editor or a hook may give any text as its reason, the person's own too.
 
-    Newer clients give a failed command its exit code and a failed edit its tags, so what has
-    neither, and names no error, never ran. Only the version tells that a mark is missing.
+    Newer clients give a failed command its exit code, and most other failures of their own tools a
+    tag. What has neither, and is no fault of the system, never ran. Only the version tells that a
+    mark is missing.
     """
     version = _VERSION.match(str(row.version))
     return (
-        call.kind in (Kind.SHELL, Kind.EDIT)
+        call.kind in (Kind.SHELL, Kind.EDIT, Kind.READ, Kind.SEARCH)
         and version is not None
         and tuple(map(int, version.groups())) >= _MARKS_FAILURES_SINCE
-        and not names_an_error(text)
+        and _decision(row).decision != "accept"
+        and not _SYSTEM_FAULT.search(text[:_FAULT_WINDOW])
     )

@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from clinic.adapters.codex import tools
 from clinic.adapters.codex.results import Result
-from clinic.adapters.common import Place, settle
+from clinic.adapters.common import Place, mark_malformed, settle
 from clinic.records import Answer, Approval, Event, Kind, Outcome, ToolCall
 
 
@@ -58,6 +58,8 @@ class Operations:
         elif result.process:
             self.processes[result.process] = operation
             operation.output.append(result.body)
+        elif result.is_malformed_call:
+            mark_malformed(call)
         chars = call.chars
         operation.result = result
         call.exit_code, call.guard, call.error = result.exit_code, result.guard, ""

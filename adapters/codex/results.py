@@ -44,6 +44,8 @@ _ANSWERS = {
     "This action was rejected": Answer.REFUSED,
     "approval request failed": Answer.UNANSWERED,
 }
+_BY_POLICY = "rejected by user approval settings"
+_MALFORMED = "failed to parse function arguments"
 _ERROR_CHARS = 20_000
 
 _PROCESS_FIELDS = (
@@ -63,9 +65,14 @@ class Result(Struct, gc=False):
     guard: Guard | None = None
 
     @property
+    def is_malformed_call(self) -> bool:
+        never_ran = self.outcome is Outcome.FAILED and self.exit_code is None
+        return never_ran and _MALFORMED in self.body[:100]
+
+    @property
     def answer(self) -> Answer | None:
         """The answer to a request for approval, which only shows where it was not a yes."""
-        if self.outcome is not Outcome.REFUSED:
+        if self.outcome is not Outcome.REFUSED or _BY_POLICY in self.body:
             return None
         return next((answer for words, answer in _ANSWERS.items() if words in self.body), None)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from clinic.adapters.common import hash_arguments, settle, text_argument
+from clinic.adapters.common import hash_arguments, mark_malformed, settle, text_argument
 from clinic.records import Guard, Kind, Outcome, ToolCall, ToolSchema
 
 CODE_CELL = "run_code"
@@ -53,6 +53,7 @@ _GUARD_WORDING = {
     Guard.STALE: re.compile("file changed since it was read"),
     Guard.NO_MATCH: re.compile(r"old_string (was not found|matched \d+ times|and new_string must)"),
 }
+_MALFORMED = re.compile("(?:Error: )?invalid arguments")
 _UNFINISHED = {
     "ABORTED": Outcome.CANCELLED,
     "ABORTED_BEFORE_DISPATCH": Outcome.CANCELLED,
@@ -131,7 +132,10 @@ def _flagged_outcome(call: ToolCall, message: str, code: str) -> Outcome:
         call.guard = _GUARDS.get(code) or next(worded, None)
     if call.guard:
         return Outcome.GUARDED
-    return Outcome.REFUSED if _REFUSAL.search(message) else Outcome.FAILED
+    if code == "INVALID_ARGS" or _MALFORMED.match(message):
+        mark_malformed(call)
+    is_refused = code != "FS_NOT_FOUND" and _REFUSAL.search(message)  # a file can have any name
+    return Outcome.REFUSED if is_refused else Outcome.FAILED
 
 
 def share_output(calls: list[ToolCall], printed: int) -> None:

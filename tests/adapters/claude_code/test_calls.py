@@ -1,7 +1,7 @@
 import pytest
 
 from clinic.records import Answer, Approval, Feed, Guard, Kind, Outcome, Plan, ToolCall
-from tests.adapters.claude_code.samples import assistant, exchange, result, text, use
+from tests.adapters.claude_code.samples import assistant, exchange, result, text, use, user
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The user said: not that one"
 
@@ -31,7 +31,9 @@ def wrapped(message):
         ("Bash", "Exit code 1\nPermission to use the port is missing", Outcome.FAILED, None),
         ("Read", "[Tool call skipped: the turn ended]", Outcome.CANCELLED, None),
         ("Task", "It is down, so auto mode cannot determine the safety", Outcome.REFUSED, None),
-        ("Bash", "rename the module first", Outcome.REFUSED, None),
+        ("Bash", "You cannot do this on main", Outcome.REFUSED, None),
+        ("Read", "Secrets are off limits", Outcome.REFUSED, None),
+        ("Read", "File does not exist. Note: you are in /src", Outcome.FAILED, None),
         ("Edit", "rename the module first", Outcome.REFUSED, None),
         ("Bash", "Command timed out after 2m", Outcome.FAILED, None),
         ("Write", "EACCES: permission denied, open 'a'", Outcome.FAILED, None),
@@ -58,6 +60,21 @@ def test_older_clients_do_not_mark_a_failed_command(parse, output):
     rows = exchange("Bash", output, error=True, details={"version": "1.0.128"}, command="cmp a b")
     (call,) = parse(*rows).own(ToolCall)
     assert (call.outcome, call.error) == (Outcome.FAILED, "")
+
+
+def test_a_call_that_was_stopped_was_not_refused(parse):
+    details = {"toolDenialKind": "user-rejected", "toolCallEnded": "stopped_during_run"}
+    session = parse(*exchange("Bash", REFUSAL, error=True, details=details))
+    assert (session.own(ToolCall)[0].outcome, session.own(Approval)) == (Outcome.CANCELLED, [])
+
+
+def test_a_killed_command_was_cancelled_only_if_an_interruption_follows(parse):
+    session = parse(
+        *exchange("Bash", "Exit code 137", error=True),
+        *exchange("Bash", "Exit code 137", error=True),
+        user("[Request interrupted by user for tool use]"),
+    )
+    assert [call.outcome for call in session.own(ToolCall)] == [Outcome.FAILED, Outcome.CANCELLED]
 
 
 def test_a_malformed_call_is_no_failed_command(parse):
@@ -107,7 +124,9 @@ def test_background_work_is_polled_and_an_agent_reports(parse):
 
 
 def test_a_result_may_be_written_before_its_call(parse):
-    session = parse(result("a", "No", error=True), assistant("m", use("a", "Grep")))
+    session = parse(
+        result("a", "Path does not exist", error=True), assistant("m", use("a", "Grep"))
+    )
     assert [call.outcome for call in session.own(ToolCall)] == [Outcome.FAILED]
 
 

@@ -165,9 +165,10 @@ def test_a_retry_counts_once_whichever_rows_show_it(parse):
         *(attempt("a"), failure, attempt("a"), assistant("1")),
         *(attempt("b"), attempt("b"), attempt("b"), assistant("2")),
         *(attempt("c"), user("Once more"), attempt("c"), assistant("3")),
+        *(attempt("d"), attempt("e"), row("system", subtype="model_fallback"), assistant("4")),
     )
     found = [(retry.code, retry.delay) for retry in session.own(Retry)]
-    assert found == [("529", 0.5), ("UNKNOWN", None), ("UNKNOWN", None)]
+    assert found == [("529", 0.5), ("UNKNOWN", None), ("UNKNOWN", None), ("FALLBACK", None)]
 
 
 def test_deferred_tools_cost_their_names(parse):

@@ -213,3 +213,15 @@ def test_approvals_are_inferred(settings, call, text, expected):
     approvals = r.parse(r.settings(**settings), call, r.output(text)).own(Approval)
     assert [(approval.answer, approval.automatic) for approval in approvals] == expected
     assert all(approval.wait is None for approval in approvals)
+
+
+def test_a_rejection_by_the_settings_asked_nobody():
+    text = "patch rejected: writing outside of the project; rejected by user approval settings"
+    session = r.parse(r.call("apply_patch", input="x"), r.output(text))
+    assert (session.own(ToolCall)[0].outcome, session.own(Approval)) == (Outcome.REFUSED, [])
+
+
+def test_a_malformed_call_ran_no_command():
+    answer = r.output("failed to parse function arguments: invalid type")
+    (call,) = calls(r.call("exec_command", cmd="git reset --hard"), answer)
+    assert (call.outcome, call.command) == (Outcome.FAILED, "")

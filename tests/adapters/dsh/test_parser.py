@@ -209,6 +209,17 @@ def test_a_guard_is_not_a_missing_file(parse, code, outcome, guard):
     assert (call.outcome, call.guard) == (outcome, guard)
 
 
+def test_a_malformed_call_ran_no_command(parse):
+    answer = returned("Error: invalid arguments: missing", error=True, code="INVALID_ARGS")
+    (call,) = parse(called(), answer).own(ToolCall)
+    assert (call.outcome, call.command) == ("failed", "")
+
+
+def test_a_files_name_is_no_refusal(parse):
+    answer = returned('Error: "requires approval.md": not found', error=True, code="FS_NOT_FOUND")
+    assert parse(called("read"), answer).own(ToolCall)[0].outcome == "failed"
+
+
 def test_a_pruned_copy_is_no_result(parse):
     (call,) = parse(called(), returned("short", surfaceOp={"op": "replace"})).own(ToolCall)
     assert call.outcome == "unknown"
