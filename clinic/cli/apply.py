@@ -23,11 +23,11 @@ def apply(options: "Options", prescription: str, yes: bool) -> None:
     from clinic.changes import files
     from clinic.changes.plan import plan
     from clinic.pipeline.config import indicator_id
-    from clinic.pipeline.prescribe import judge_one, settings_home
+    from clinic.pipeline.prescribe import judge_one
     from clinic.redact import printable
     from clinic.stores.journal import Change
 
-    if (home := settings_home(options)) is None:
+    if (home := options.sole_home()) is None:
         raise ClinicError("Settings are changed in one home at a time; give --home once.")
     wanted = prescription.strip().casefold()
     _result, treatment = judge_one(options, indicator_id(wanted.partition("-")[0]))

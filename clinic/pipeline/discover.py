@@ -52,7 +52,7 @@ def chosen_adapters(options: Options) -> list[Adapter]:
         raise ClinicError(
             f"There is no harness {unknown.pop()!r}. Choose from {', '.join(ADAPTERS)}."
         )
-    return [ADAPTERS[name] for name in ADAPTERS if name in (options.harnesses or ADAPTERS)]
+    return [adapter for name, adapter in ADAPTERS.items() if options.covers_harness(name)]
 
 
 def discover(options: Options) -> Discovery:

@@ -28,7 +28,7 @@ def follow_up(examination: Examination, results: Sequence[IndicatorResult]) -> l
         change
         for change in changes
         if not change.undone
-        and change.harness in ("", *(options.harnesses or [change.harness]))
+        and (not change.harness or options.covers_harness(change.harness))
         and (not options.only or any(result.id == change.indicator for result in results))
     ]
     entries = _entries(examination, results) if judged or examination.history.is_kept else []
@@ -54,7 +54,8 @@ def compare_change(options: Options, name: str) -> Comparison:
             f"No applied change has the id {name!r}. The report lists them under follow-up; to "
             "compare at a date, use --at."
         )
-    change = next((c for c in reversed(named) if c.home == _sole_home(options)), None)
+    home = options.sole_home()
+    change = next((c for c in reversed(named) if home and c.home == str(home.path)), None)
     if not change:
         raise ClinicError(
             f"Change {named[-1].id} was made in {named[-1].home}; read that home alone."
@@ -100,17 +101,8 @@ def _record(
 
 def _changes(options: Options, problems: list[Problem]) -> list[Change]:
     """Those that were made in the home that is being read."""
-    home = _sole_home(options)
+    home = options.sole_home()
     if home and not options.isolated:
         with noting_faults(problems):
-            return [change for change in journal.load() if change.home == home]
+            return [change for change in journal.load() if change.home == str(home.path)]
     return []
-
-
-def _sole_home(options: Options) -> str | None:
-    homes = options.resolved_homes()
-    return (
-        str(homes[0].path)
-        if len(homes) == 1 and not (options.paths or options.remote_homes())
-        else None
-    )

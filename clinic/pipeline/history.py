@@ -133,7 +133,7 @@ class History:
             started, ended = max(since, entry.started), min(until, entry.ended)
             if (
                 started <= ended
-                and entry.harness in (options.harnesses or [entry.harness])
+                and options.covers_harness(entry.harness)
                 and options.covers_project(entry.project)
             ):
                 is_whole = (started, ended) == (entry.started, entry.ended)

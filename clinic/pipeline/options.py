@@ -78,6 +78,14 @@ class Options(Struct, frozen=True, kw_only=True):
         """The homes that are behind a URL or in an archive."""
         return list(filter(is_remote, dict.fromkeys(map(canonical, self.homes))))
 
+    def sole_home(self) -> Home | None:
+        """Logs that were named by their path, or are of many homes, have no one set of settings."""
+        homes = self.resolved_homes()
+        return homes[0] if len(homes) == 1 and not (self.paths or self.remote_homes()) else None
+
+    def covers_harness(self, harness: str) -> bool:
+        return not self.harnesses or harness in self.harnesses
+
     def covers_project(self, project: str) -> bool:
         """`--project` is a folder, which takes in those below it, or the name of one."""
         if not self.project:

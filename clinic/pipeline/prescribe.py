@@ -15,7 +15,6 @@ from clinic.prescriptions.delivery import deliver_lessons
 from clinic.prescriptions.registry import GENERAL_REMEDIES, REMEDIES
 from clinic.prescriptions.savings import top_actions
 from clinic.report import IndicatorResult, TopAction, Withdrawn
-from clinic.setups import Home
 from clinic.stores import dismissals
 from clinic.stores.database import noting_faults
 
@@ -53,12 +52,6 @@ def judge_one(options: Options, indicator: str) -> tuple[IndicatorResult, Treatm
     return conclusion[0], prescribe(examination, [conclusion])
 
 
-def settings_home(options: Options) -> Home | None:
-    """Logs that were named by their path, or are of many homes, have no one set of settings."""
-    homes = options.resolved_homes()
-    return homes[0] if len(homes) == 1 and not (options.paths or options.remote_homes()) else None
-
-
 def _cases(
     examination: Examination, indicator: str, signals: list[Signal]
 ) -> Iterator[tuple[Remedy, Case]]:
@@ -77,7 +70,7 @@ def _cases(
             harness=harness,
             signals=own,
             sessions=[session for session in sessions if harness in ("", session.harness)],
-            home=settings_home(examination.options),
+            home=examination.options.sole_home(),
             scope=examination.options.scope,
             is_general=is_general,
             lessons=lessons,

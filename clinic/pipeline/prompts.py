@@ -47,7 +47,7 @@ class PromptMemory:
             (mark.fingerprint, mark.id): mark
             for mark in stored
             if taken.isdisjoint({(mark.fingerprint, mark.origin), (mark.fingerprint, mark.id)})
-            and mark.harness in (options.harnesses or [mark.harness])
+            and options.covers_harness(mark.harness)
             and options.covers_project(mark.project)
             and (not options.since or mark.time >= options.since.timestamp())
             and (not options.until or mark.time <= options.until.timestamp())
