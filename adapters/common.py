@@ -57,6 +57,14 @@ def hash_arguments(arguments: object) -> int:
         return 0
 
 
+def decoded(arguments: object) -> object:
+    """Direct calls log the model's own JSON text, which stays text if it is not valid."""
+    try:
+        return orjson.loads(arguments) if isinstance(arguments, str) else arguments
+    except orjson.JSONDecodeError:
+        return arguments
+
+
 def text_argument(arguments: Mapping[str, object], *names: str) -> str:
     """The first of these arguments that is text. A model may put anything in any of them."""
     for name in names:

@@ -8,7 +8,7 @@ from clinic.adapters.codex.cells import HEADER, Cell
 from clinic.adapters.codex.literals import UNKNOWN
 from clinic.adapters.codex.operations import Operation, Operations
 from clinic.adapters.codex.results import Result
-from clinic.adapters.common import hash_arguments
+from clinic.adapters.common import decoded, hash_arguments
 from clinic.records import CHARS_PER_TOKEN, Kind, Outcome
 
 _KIND_OF_ITEM = {"CommandExecution": Kind.SHELL, "FileChange": Kind.EDIT, "McpToolCall": Kind.MCP}
@@ -41,7 +41,7 @@ class Calls:
         if row.arguments is None:
             arguments = tools.as_arguments(row.action if row.input is None else row.input)
         else:
-            arguments = tools.parse_arguments(row.arguments)
+            arguments = tools.as_arguments(decoded(row.arguments))
         operation = self._direct[row.call_id] = operations.start(name, arguments, operations.at)
         if row.type in ("web_search_call", "image_generation_call"):  # no output row follows
             operation.call.outcome = _SERVER_SIDE.get(row.status or "", Outcome.UNKNOWN)

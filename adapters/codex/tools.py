@@ -6,8 +6,6 @@ import re
 import shlex
 from typing import Any
 
-import orjson
-
 from clinic.adapters.common import Place, hash_arguments, text_argument
 from clinic.records import Kind, Plan, ToolCall
 
@@ -56,14 +54,6 @@ def mcp_name(server: str, tool: str) -> str:
 def as_arguments(value: object) -> dict[str, Any]:
     """A free-form tool, such as `apply_patch`, takes one text."""
     return value if isinstance(value, dict) else {"input": value}
-
-
-def parse_arguments(raw: object) -> dict[str, Any]:
-    """Direct calls log the model's own JSON text, which need not be valid."""
-    try:
-        return as_arguments(orjson.loads(raw) if isinstance(raw, str) else raw)
-    except orjson.JSONDecodeError:
-        return as_arguments(raw)
 
 
 def new_call(name: str, arguments: dict[str, Any], cwd: str, at: Place) -> ToolCall:

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from clinic.adapters.common import hash_arguments, mark_malformed, settle, text_argument
+from clinic.adapters.common import decoded, hash_arguments, mark_malformed, settle, text_argument
 from clinic.records import Guard, Kind, Outcome, ToolCall, ToolSchema
 
 CODE_CELL = "run_code"
@@ -75,11 +75,7 @@ _ENDING_CHARS = 2000
 
 
 def parse_arguments(raw: object) -> dict[str, Any]:
-    """Direct calls log the model's own JSON text, which need not be valid."""
-    try:
-        value = orjson.loads(raw) if isinstance(raw, str) else raw
-    except orjson.JSONDecodeError:
-        value = raw
+    value = decoded(raw)
     return value if isinstance(value, dict) else {"unparsed": value}
 
 
