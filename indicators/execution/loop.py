@@ -3,7 +3,7 @@ from itertools import groupby
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator, Signal, group_by
 from clinic.indicators.costs import carrying
-from clinic.indicators.execution.repeats import is_polling, repeated, stretches
+from clinic.indicators.execution.repeats import excused, is_polling, repeated, stretches
 from clinic.indicators.failures import describe, describe_failure, went_wrong
 from clinic.money.attribution import Part
 from clinic.records import Feed, Outcome, Session, ToolCall
@@ -45,15 +45,13 @@ class Loop(SessionIndicator, frozen=True):
             for run in group_by(filter(went_wrong, part), lambda call: call.result_hash).values()
         ]
         loops = [run for run in runs if len(run) >= self.min_count]
-        looped = {(run[0].name, run[0].arguments_hash) for run in loops}
-        excused = sum(n for key, n in keys.items() if n >= self.min_count and key not in looped)
         reason = _(
             "repeats that were refused, were polling, failed differently or followed a change"
         )
         return Check(
             max(map(len, runs), default=int(any(map(went_wrong, errors)))),
             [self._signal(session, run) for run in loops],
-            {reason: excused},
+            {reason: excused(keys, loops, self.min_count)},
         )
 
     def _signal(self, session: Session, run: list[ToolCall]) -> Signal:

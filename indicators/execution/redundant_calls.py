@@ -4,7 +4,7 @@ from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator, Signal
 from clinic.indicators.costs import carrying, severity_of
 from clinic.indicators.effects import drives_a_screen
-from clinic.indicators.execution.repeats import is_polling, repeated, stretches
+from clinic.indicators.execution.repeats import excused, is_polling, repeated, stretches
 from clinic.indicators.failures import describe, went_wrong
 from clinic.money.attribution import Part
 from clinic.records import Feed, Kind, Outcome, Session, ToolCall
@@ -51,12 +51,11 @@ class RedundantCalls(SessionIndicator, frozen=True):
             if len(run) == 1 or not (is_polling(run[0]) or drives_a_screen(run[0]))
         ]
         redundant = [run for run in runs if len(run) >= self.min_count]
-        found = {(run[0].name, run[0].arguments_hash) for run in redundant}
-        excused = sum(n for key, n in keys.items() if n >= self.min_count and key not in found)
+        reason = _("repeats that were polling, gave another result or followed a change")
         return Check(
             max(map(len, runs), default=int(bool(answered))),
             [self._signal(session, run) for run in redundant],
-            {_("repeats that were polling, gave another result or followed a change"): excused},
+            {reason: excused(keys, redundant, self.min_count)},
         )
 
     def _signal(self, session: Session, run: list[ToolCall]) -> Signal:

@@ -60,6 +60,12 @@ def stretches(
         yield stretch
 
 
+def excused(keys: dict[Key, int], found: list[list[ToolCall]], at_least: int) -> int:
+    """How many calls were repeated often enough, yet led to no finding."""
+    named = {(run[0].name, run[0].arguments_hash) for run in found}
+    return sum(count for key, count in keys.items() if count >= at_least and key not in named)
+
+
 def is_polling(call: ToolCall) -> bool:
     return call.kind is Kind.POLL or effects.waits(call) or intent.waits(call)
 
