@@ -15,8 +15,8 @@ CHARS_PER_TOKEN = 4
 """The rule of thumb behind every figure that is marked as estimated from a length."""
 
 
-class Feed(StrEnum):
-    """What not every log records. Indicators need feeds; sessions provide them."""
+class LogFeature(StrEnum):
+    """What not every log records. Indicators need features; sessions provide them."""
 
     USAGE = "usage"
     FINAL_OUTPUT = "final_output"  # most output counts are final rather than placeholders
@@ -260,9 +260,9 @@ class Session(Struct, kw_only=True, dict=True):
     version: str = ""  # of the harness, or of its log format where that is all there is
     began: float = 0
     """Of two logs that hold the same event, the one that began first owns it."""
-    provides: set[Feed] = field(default_factory=set)
-    glimpses: set[Feed] = field(default_factory=set)
-    """Feeds that are logged only in part: enough to prove a finding, never that all is clear."""
+    provides: set[LogFeature] = field(default_factory=set)
+    provides_in_part: set[LogFeature] = field(default_factory=set)
+    """Features that are logged only in part: enough to prove a finding, never that all is clear."""
     events: list[Event] = field(default_factory=list)
     """In the order of the log. A response's `Request` comes before its `Reply` and its calls."""
 

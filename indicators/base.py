@@ -15,7 +15,7 @@ from xxhash import xxh3_64_hexdigest
 
 from clinic.i18n import _
 from clinic.money.attribution import Part
-from clinic.records import Feed, PromptMark, Role, Session
+from clinic.records import LogFeature, PromptMark, Role, Session
 from clinic.report import Confidence, Cost, Evidence, Finding, SessionSummary, Severity
 from clinic.setups import LessonText, Setup
 
@@ -76,7 +76,7 @@ Seen = Sequence[tuple[SessionSummary, Observation]]
 class Indicator(Struct, Generic[Observation], frozen=True, forbid_unknown_fields=True):
     id: ClassVar[str]
     title: ClassVar[str]
-    needs: ClassVar[frozenset[Feed]]
+    needs: ClassVar[frozenset[LogFeature]]
     roles: ClassVar[tuple[Role, ...]] = (Role.MAIN, Role.SUBAGENT)
 
     @classmethod

@@ -8,10 +8,10 @@ from clinic.adapters.common import hash_arguments, settle, typed_prompt
 from clinic.indicators.base import Environment
 from clinic.indicators.registry import INDICATORS
 from clinic.money.prices import Price
+from clinic.pipeline.analysis import analyse_session
 from clinic.pipeline.conclude import conclude
 from clinic.pipeline.config import Config
-from clinic.pipeline.digest import examine_session
-from clinic.records import Feed, Kind, Outcome, Reply, Request, Session, ToolCall
+from clinic.records import Kind, LogFeature, Outcome, Reply, Request, Session, ToolCall
 
 START = 1_800_000_000
 DAY = 86_400
@@ -65,21 +65,26 @@ def session(*parts, **fields):
         msgspec.structs.replace(item, line=line, time=item.time or START + number + line / 100)
         for line, item in enumerate(flat, 1)
     ]
-    defaults = {"id": f"s{number}", "harness": "one", "project": "/src/app", "provides": set(Feed)}
+    defaults = {
+        "id": f"s{number}",
+        "harness": "one",
+        "project": "/src/app",
+        "provides": set(LogFeature),
+    }
     return Session(log="log", events=events, **defaults | fields)
 
 
-def digest(made, indicators=()):
-    return examine_session(made, "/home", Config({i.id: i for i in indicators}, {"priced": PRICE}))
+def analyse(made, indicators=()):
+    return analyse_session(made, "/home", Config({i.id: i for i in indicators}, {"priced": PRICE}))
 
 
 def judge(id_, *sessions, environment=None, **thresholds):
     """One indicator's result for these sessions."""
     indicator = INDICATORS[id_](**thresholds)
-    digests = [digest(made, [indicator]) for made in sessions]
-    marks = sorted((mark for d in digests for mark in d.prompts), key=lambda mark: mark.time)
+    analyses = [analyse(made, [indicator]) for made in sessions]
+    marks = sorted((mark for d in analyses for mark in d.prompts), key=lambda mark: mark.time)
     defaults = {"now": START + 40 * DAY, "titles": {"one": "One", "two": "Two"}, "prompts": marks}
-    return conclude(indicator, digests, Environment(**defaults | (environment or {})))[0]
+    return conclude(indicator, analyses, Environment(**defaults | (environment or {})))[0]
 
 
 def status(id_, *parts, **thresholds):

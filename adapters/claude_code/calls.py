@@ -5,7 +5,7 @@ from typing import Any
 from clinic.adapters.claude_code import plans, rows, tools
 from clinic.adapters.claude_code.timeline import Timeline
 from clinic.adapters.common import Place, hash_text, text_argument
-from clinic.records import Approval, Feed, Kind, Outcome, Plan, SkillUse, ToolCall
+from clinic.records import Approval, Kind, LogFeature, Outcome, Plan, SkillUse, ToolCall
 
 _KILLED = 137
 
@@ -59,13 +59,13 @@ class Calls:
         # Older clients log a refusal, but not that a question was answered with yes.
         answer = tools.persons_answer(call, row)
         if row.permission_decision:
-            provides.add(Feed.APPROVALS)
+            provides.add(LogFeature.APPROVALS)
         if answer:
-            self._timeline.session.glimpses.add(Feed.APPROVALS)
+            self._timeline.session.provides_in_part.add(LogFeature.APPROVALS)
             approval = Approval(**at, tool=call.name, call=call, answer=answer)
             self._timeline.add(approval, call.key)
         if call.name in plans.TOOLS:
-            provides.add(Feed.PLANS)
+            provides.add(LogFeature.PLANS)
             if not result.is_error and (
                 tally := self.tasks.apply(call.name, arguments, result, row)
             ):

@@ -6,12 +6,12 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from clinic.adapters import json_positions
-from clinic.adapters.assets import read_text
 from clinic.adapters.claude_code.layout import config_folder
 from clinic.i18n import _
 from clinic.logs.reader import without_lone_surrogates
 from clinic.records import Problem
+from clinic.settings import json_positions
+from clinic.settings.assets import read_text
 from clinic.setups import Home
 
 

@@ -7,17 +7,17 @@ import msgspec
 
 from clinic.adapters.claude_code import authorship, rows, tools
 from clinic.adapters.claude_code.calls import Calls
+from clinic.adapters.claude_code.http_requests import Retries, Surface
 from clinic.adapters.claude_code.responses import Response
 from clinic.adapters.claude_code.timeline import Timeline
-from clinic.adapters.claude_code.wire import Retries, Surface
 from clinic.adapters.common import hash_text, typed_prompt
 from clinic.markers import lessons_in
 from clinic.records import (
     AuxiliaryRequest,
     Compaction,
     Delivery,
-    Feed,
     Injection,
+    LogFeature,
     Purpose,
     Retry,
     Role,
@@ -176,7 +176,7 @@ class Conversation(Timeline):
                 for lesson in lessons_in(block.text or ""):
                     self.add(Delivery(**self.at, lesson=lesson))
         if text := rows.text_of(row.rendered):
-            self.session.provides.add(Feed.INJECTIONS)
+            self.session.provides.add(LogFeature.INJECTIONS)
             self.add(Injection(**self.at, source=attachment.type, chars=len(text)))
 
     def shape(self, _row: rows.Row, shape: rows.Shape) -> None:
@@ -185,7 +185,7 @@ class Conversation(Timeline):
 
     def attempt(self, row: rows.Row, _body: None) -> None:
         # A client that logs its attempts logs these too, whenever there are any.
-        self.session.provides |= {Feed.APPROVALS, Feed.AUXILIARY}
+        self.session.provides |= {LogFeature.APPROVALS, LogFeature.AUXILIARY}
         if row.request_digest:
             self._retries.sent(row.request_digest)
 
@@ -193,7 +193,7 @@ class Conversation(Timeline):
         """The row is written again and again; only a new title took a request."""
         if row.ai_title and row.ai_title not in self._titles:
             self._titles[row.ai_title] = AuxiliaryRequest(**self.at, purpose=Purpose.TITLE)
-            self.session.provides.add(Feed.AUXILIARY)
+            self.session.provides.add(LogFeature.AUXILIARY)
             self.add(self._titles[row.ai_title])
 
 

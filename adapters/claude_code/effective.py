@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from clinic.adapters.assets import local_projects
 from clinic.adapters.claude_code.config import project_settings_paths, user_settings_path
-from clinic.adapters.documents import Document, Keys, Slot
+from clinic.settings.assets import local_projects
+from clinic.settings.documents import Document, Keys, Slot
 from clinic.setups import Home
 
 

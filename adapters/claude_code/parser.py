@@ -9,7 +9,7 @@ from clinic.adapters.claude_code.conversation import Conversation
 from clinic.adapters.claude_code.side_file import SideFile
 from clinic.adapters.claude_code.transcript import Transcript
 from clinic.logs.reader import LogReader
-from clinic.records import Feed, Plan, Prompt, Reply, Request, Role, Session
+from clinic.records import LogFeature, Plan, Prompt, Reply, Request, Role, Session
 
 _ROW = msgspec.json.Decoder(rows.Row)
 
@@ -21,10 +21,10 @@ def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
     for path in sorted(paths):
         if layout.is_side_file(path):
             side_files.append(SideFile(path))
-            reader.feed(path, _ROW, side_files[-1].read)
+            reader.read_rows(path, _ROW, side_files[-1].read)
         else:
             transcripts.append(Transcript(path, reader.salt))
-            reader.feed(path, _ROW, transcripts[-1].read)
+            reader.read_rows(path, _ROW, transcripts[-1].read)
 
     main = (transcripts[0] if transcripts else Transcript(paths[0], None)).main_conversation()
     for side_file in side_files:
@@ -89,7 +89,7 @@ def _did_anything(session: Session) -> bool:
 def _with_usage_feeds(session: Session) -> Session:
     finals = [e.output_is_final for e in session.events if type(e) is Request and not e.inherited]
     if finals:
-        session.provides.add(Feed.USAGE)
+        session.provides.add(LogFeature.USAGE)
     if sum(finals) * 2 > len(finals):
-        session.provides.add(Feed.FINAL_OUTPUT)
+        session.provides.add(LogFeature.FINAL_OUTPUT)
     return session

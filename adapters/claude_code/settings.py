@@ -7,18 +7,18 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from clinic.adapters.assets import (
+from clinic.adapters.claude_code import config
+from clinic.adapters.claude_code.config import JsonFile
+from clinic.adapters.claude_code.layout import config_folder
+from clinic.adapters.common import LAST_SECOND
+from clinic.records import Problem
+from clinic.settings.assets import (
     front_matter,
     instruction_files,
     local_projects,
     read_skills,
     read_text,
 )
-from clinic.adapters.claude_code import config
-from clinic.adapters.claude_code.config import JsonFile
-from clinic.adapters.claude_code.layout import config_folder
-from clinic.adapters.common import LAST_SECOND
-from clinic.records import Problem
 from clinic.setups import Asset, Home, InstructionFile, Setup
 
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md")

@@ -4,7 +4,7 @@ import re
 
 from clinic.adapters.claude_code import layout, rows
 from clinic.adapters.claude_code.conversation import HANDLERS, Conversation, decode_body
-from clinic.records import Feed, Purpose, Role, Session
+from clinic.records import LogFeature, Purpose, Role, Session
 
 _SESSION_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _MIRRORING_TYPES = ("agent_progress", "skill_progress")
@@ -67,8 +67,10 @@ class Transcript:
 
     def _start(self, name: str, role: Role = Role.SUBAGENT) -> Conversation:
         session = Session(id=name, harness="claude-code", log=self._path, role=role)
-        session.provides = {Feed.CALLS, Feed.PROMPTS, Feed.COMPACTIONS}
-        session.glimpses = {Feed.INJECTIONS}  # older clients log only those made in the user's name
+        session.provides = {LogFeature.CALLS, LogFeature.PROMPTS, LogFeature.COMPACTIONS}
+        session.provides_in_part = {
+            LogFeature.INJECTIONS
+        }  # older clients log only those made in the user's name
         conversation = Conversation(session, self._salt)
         kind = name.removeprefix(layout.AGENT_PREFIX).partition("-")[0]
         if role is Role.SUBAGENT and kind in _CLIENTS_OWN_AGENTS:
@@ -98,7 +100,7 @@ class Transcript:
         name = progress.agent_id or row.parent_tool_use_id or "progress"
         if name not in self.mirrored:
             self.mirrored[name] = self._start(name)
-            self.mirrored[name].session.provides = {Feed.CALLS}
+            self.mirrored[name].session.provides = {LogFeature.CALLS}
         inner.cwd, inner.version = row.cwd, row.version
         inner.timestamp = inner.timestamp or row.timestamp
         inner.uuid = inner.uuid or row.uuid

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Sequence
 from contextlib import suppress
 
-from clinic.adapters.assets import local_projects
 from clinic.adapters.codex.settings import codex_home, project_config, user_config
-from clinic.adapters.documents import Document, Keys, Slot, rule_calls
+from clinic.settings.assets import local_projects
+from clinic.settings.documents import Document, Keys, Slot, rule_calls
 from clinic.setups import Home
 
 

@@ -16,8 +16,8 @@ from clinic.logs.reader import LogReader
 from clinic.markers import lessons_in
 from clinic.records import (
     Delivery,
-    Feed,
     Injection,
+    LogFeature,
     Plan,
     Purpose,
     Request,
@@ -37,7 +37,7 @@ def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
     thread = _Thread(paths[0], reader.salt)
     for path in paths:
         thread.at["path"] = path
-        reader.feed(path, _ROW, thread.read)
+        reader.read_rows(path, _ROW, thread.read)
     return thread.finish()
 
 
@@ -47,7 +47,7 @@ class _Thread:
         # The file is named after the thread, which saves a log whose header is lost.
         name = layout.ids(path)[0] or os.path.basename(path)
         self.session = Session(id=name, harness="codex", log=path)
-        self.session.provides |= {Feed.CALLS, Feed.PROMPTS, Feed.INJECTIONS}
+        self.session.provides |= {LogFeature.CALLS, LogFeature.PROMPTS, LogFeature.INJECTIONS}
         self.events = self.session.events
         self.at = Place(path=path, line=0, time=0)
         self.responses = Responses(self.events, self.at)
@@ -86,14 +86,14 @@ class _Thread:
             self.events[:] = [event for event in self.events if id(event) not in withdrawn]
         types = set(map(type, self.events))
         if Request in types:
-            session.provides |= {Feed.USAGE, Feed.FINAL_OUTPUT}
+            session.provides |= {LogFeature.USAGE, LogFeature.FINAL_OUTPUT}
         if Plan in types:
-            session.provides.add(Feed.PLANS)
+            session.provides.add(LogFeature.PLANS)
         # Questions are only inferred, so their absence is certain only where none can be asked.
         if self.approval_policies == {"never"}:
-            session.provides.add(Feed.APPROVALS)
+            session.provides.add(LogFeature.APPROVALS)
         elif self.approval_policies:
-            session.glimpses.add(Feed.APPROVALS)
+            session.provides_in_part.add(LogFeature.APPROVALS)
         return [session]
 
     def header(self, data: rows.Header) -> None:
@@ -107,7 +107,7 @@ class _Thread:
         session.project = self.operations.cwd = data.cwd or ""
         session.began = rows.seconds(data.timestamp) or self.at["time"]
         if self.row.payload:
-            session.provides |= {Feed.COMPACTIONS, Feed.AUXILIARY}
+            session.provides |= {LogFeature.COMPACTIONS, LogFeature.AUXILIARY}
         if isinstance(data.source, dict) and data.source.keys() & {"subagent", "internal"}:
             self._set_origin(data.source.get("subagent"), data.parent_thread_id)
 
@@ -144,7 +144,7 @@ class _Thread:
             self.responses.count(data.info)
 
     def compacted(self, data: rows.Compacted) -> None:
-        self.session.provides.add(Feed.COMPACTIONS)
+        self.session.provides.add(LogFeature.COMPACTIONS)
         self.responses.compacted(data)
 
     def reasoning(self, data: msgspec.Raw) -> None:
@@ -192,9 +192,9 @@ class _Thread:
         """Later rows hold only the tools that are new or changed."""
         self.tools |= {tool.name: tool for tool in context.schemas(bytes(data.tools))}
         self.events.append(ToolSurface(**self.at, tools=tuple(self.tools.values())))
-        self.session.provides.add(Feed.TOOL_SURFACE)
+        self.session.provides.add(LogFeature.TOOL_SURFACE)
         if tools.PLAN_TOOL in self.tools:
-            self.session.provides.add(Feed.PLANS)
+            self.session.provides.add(LogFeature.PLANS)
 
     def call(self, data: rows.Call) -> None:
         written = data.input or data.arguments

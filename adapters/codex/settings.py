@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from clinic.adapters.assets import instruction_files, local_projects, read_skills
 from clinic.adapters.common import text_argument
-from clinic.adapters.documents import Document
+from clinic.settings.assets import instruction_files, local_projects, read_skills
+from clinic.settings.documents import Document
 from clinic.setups import Asset, Home, Setup
 
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md")  # the first replaces the second

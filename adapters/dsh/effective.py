@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from clinic.adapters.documents import Document, Keys, Slot
 from clinic.adapters.dsh.patches import Entry, dsh_home, entries, layers_by_profile
 from clinic.adapters.dsh.settings import log_folders
 from clinic.i18n import _
+from clinic.settings.documents import Document, Keys, Slot
 from clinic.setups import Home
 
 # The web app switches these rows off, and runs copies of them inside its agent presets.

@@ -16,9 +16,9 @@ from clinic.records import (
     AuxiliaryRequest,
     Compaction,
     Event,
-    Feed,
     Injection,
     Kind,
+    LogFeature,
     Outcome,
     Plan,
     Purpose,
@@ -35,7 +35,12 @@ from clinic.records import (
 FORMAT_VERSIONS = range(5)
 
 _ROW = msgspec.json.Decoder(rows.Row)
-_ALWAYS_LOGGED = frozenset(Feed) - {Feed.USAGE, Feed.FINAL_OUTPUT, Feed.PLANS, Feed.TOOL_SURFACE}
+_ALWAYS_LOGGED = frozenset(LogFeature) - {
+    LogFeature.USAGE,
+    LogFeature.FINAL_OUTPUT,
+    LogFeature.PLANS,
+    LogFeature.TOOL_SURFACE,
+}
 _ANSWERS = {
     "allowed-once": Answer.ALLOWED,
     "rejected": Answer.REFUSED,
@@ -53,7 +58,7 @@ _BOOKKEEPING_TYPES = (
 def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
     (path,) = paths
     log = _Log(path, reader.salt)
-    reader.feed(path, _ROW, log.read)
+    reader.read_rows(path, _ROW, log.read)
     return log.finish()
 
 
@@ -98,7 +103,7 @@ class _Log:
         if self.header is None and not session.events:
             return []
         if any(isinstance(event, Request) for event in session.events):
-            session.provides |= {Feed.USAGE, Feed.FINAL_OUTPUT}
+            session.provides |= {LogFeature.USAGE, LogFeature.FINAL_OUTPUT}
         if session.began:
             # Forks mark their copies themselves, so only a whole log can turn up twice.
             key = hash_text(f"dsh {session.id} {session.began}")
@@ -153,9 +158,9 @@ class _Log:
         header = data.header
         if isinstance(header.tools, list):
             self._add(ToolSurface(**self.at, tools=tuple(map(tools.schema, header.tools))))
-            self.session.provides.add(Feed.TOOL_SURFACE)
+            self.session.provides.add(LogFeature.TOOL_SURFACE)
             if any(tool.get("name") in ("todo_write", tools.CODE_CELL) for tool in header.tools):
-                self.session.provides.add(Feed.PLANS)
+                self.session.provides.add(LogFeature.PLANS)
         if header.config:
             self.model = header.config.model
 
@@ -248,7 +253,7 @@ class _Log:
         self._add(Compaction(**self.at, summarised=False, freed_tokens=data.shadowed_token_count))
 
     def todos(self, data: dict[str, Any]) -> None:
-        self.session.provides.add(Feed.PLANS)
+        self.session.provides.add(LogFeature.PLANS)
         try:
             todos = msgspec.convert(data, rows.Todos).todos
         except msgspec.ValidationError:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from clinic.adapters.documents import Computed, Document, Keys
 from clinic.i18n import _
 from clinic.records import Problem
+from clinic.settings.documents import Computed, Document, Keys
 from clinic.setups import Home
 
 PATCH_NAME = "cordis.patch.yml"

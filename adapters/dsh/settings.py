@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from clinic.adapters.assets import instruction_files, local_projects, read_skills
-from clinic.adapters.documents import lookup
 from clinic.adapters.dsh.patches import Row, compose, dsh_home, layers_by_profile, problems_of, text
+from clinic.settings.assets import instruction_files, local_projects, read_skills
+from clinic.settings.documents import lookup
 from clinic.setups import Asset, Home, Setup
 
 MCP_PLUGIN = "@deepseek-ai/dsh-mcp-client"

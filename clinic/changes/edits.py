@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from clinic.adapters.documents import Keys
+from clinic.settings.documents import Keys
 
 
 class Edit(Struct, frozen=True):

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from clinic.adapters import json_positions
-from clinic.adapters.documents import Keys
+from clinic.settings import json_positions
+from clinic.settings.documents import Keys
 
 _INDENT = re.compile(r"^[ \t]+(?=\S)", re.MULTILINE)
 

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from clinic.adapters.assets import FRONT_MATTER
-from clinic.adapters.documents import Keys, load
+from clinic.settings.assets import FRONT_MATTER
+from clinic.settings.documents import Keys, load
 
 
 def ended(text: str) -> str:

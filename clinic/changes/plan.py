@@ -7,12 +7,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from clinic.adapters.documents import load
-from clinic.adapters.masking import masker
 from clinic.changes.edits import Edit
 from clinic.changes.splice import splice
 from clinic.errors import ClinicError
 from clinic.redact import mask_secrets, printable
+from clinic.settings.documents import load
+from clinic.settings.masking import masker
 
 _BOM = "\ufeff"
 _CONTEXT_LINES = 2

@@ -60,16 +60,16 @@ def add(
     from clinic.lessons.book import open_book
     from clinic.lessons.drafts import lesson_draft
     from clinic.lessons.entries import KEYS, read_entry
-    from clinic.pipeline.examine import examine
+    from clinic.pipeline.inputs import read_inputs
     from clinic.pipeline.lessons import recurring_failure
 
     if everywhere and options.project:
         raise click.UsageError("Give --global or --project, not both.")
     book = open_book(document.location())
-    project, entry, examination = _folder(options.project), {}, None
+    project, entry, inputs = _folder(options.project), {}, None
     if finding:
-        examination = examine(options)
-        failure = recurring_failure(examination, finding)
+        inputs = read_inputs(options)
+        failure = recurring_failure(inputs, finding)
         project, entry = "" if everywhere else project or failure.project, lesson_draft(failure)
     entry |= {k: list(v) if isinstance(v, tuple) else v for k, v in given.items() if v}
     entry |= {"id": read_entry(entry, project).id, "written": options.now.isoformat("T", "seconds")}
@@ -81,7 +81,7 @@ def add(
     text.show_lesson(new[0])
     if finding and not new[0].body:
         text.warn("The draft has no advice; --body says what the agent should do instead.")
-    text.try_anchors(new, options, force=force, examination=examination)
+    text.try_anchors(new, options, force=force, inputs=inputs)
     if not dry_run:
         editing.add(offered)
         click.echo(f"Saved lesson {entry['id']}.")
@@ -168,20 +168,20 @@ def ledger(options: "Options", format_: str) -> None:
 
     from clinic.cli import lesson_text as text
     from clinic.cli.progress import progress_bar
-    from clinic.pipeline.examine import examine
+    from clinic.pipeline.inputs import read_inputs
     from clinic.pipeline.lessons import prevention, why_no_failures
     from clinic.report import SCHEMA_VERSION
 
     with progress_bar() as progress:
-        examination = examine(options, progress)
-    rows = prevention(examination)
+        inputs = read_inputs(options, progress)
+    rows = prevention(inputs)
     if format_ == "json":
         click.echo(msgspec.json.encode({"schema_version": SCHEMA_VERSION, "prevention": rows}))
     elif rows:
         text.show_ledger(rows)
     else:
-        text.say(why_no_failures(examination))
-    text.show_problems(examination.problems)
+        text.say(why_no_failures(inputs))
+    text.show_problems(inputs.problems)
 
 
 def _folder(project: str) -> str:

@@ -9,7 +9,7 @@ from clinic.errors import ClinicError
 from clinic.i18n import _
 from clinic.lessons.entries import Lesson
 from clinic.lessons.replay import MAX_HITS, MAX_SHARE, Reach, replay
-from clinic.pipeline.examine import Examination, examine
+from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.lessons import sessions_again
 from clinic.pipeline.options import Options
 from clinic.records import Problem
@@ -49,15 +49,15 @@ def try_anchors(
     options: Options,
     *,
     force: bool,
-    examination: Examination | None = None,
+    inputs: Inputs | None = None,
 ) -> None:
     """Show what the anchors match in the logs, and refuse one that matches too much."""
     if not any(lesson.anchors for lesson in lessons):
         return
     with progress_bar() as progress:
-        examination = examination or examine(options, progress)
-    reaches = replay(lessons, sessions_again(examination))
-    show_problems(examination.problems)
+        inputs = inputs or read_inputs(options, progress)
+    reaches = replay(lessons, sessions_again(inputs))
+    show_problems(inputs.problems)
     for reach in reaches:
         _show_reach(reach)
     if not force and (wide := [str(reach.anchor) for reach in reaches if reach.is_too_wide]):

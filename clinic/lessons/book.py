@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
-from clinic.adapters import json_positions
 from clinic.errors import ClinicError
 from clinic.i18n import _
 from clinic.lessons import document, entries
 from clinic.lessons.document import Document, Slot
 from clinic.lessons.entries import Lesson
 from clinic.records import Problem
+from clinic.settings import json_positions
 from clinic.setups import LessonText
 
 if TYPE_CHECKING:

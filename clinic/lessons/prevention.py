@@ -12,7 +12,7 @@ from clinic.indicators.base import Seen, group_by
 from clinic.indicators.knowledge.recurring_failure import RecurringFailure
 from clinic.indicators.knowledge.shapes import Shape
 from clinic.lessons.entries import Lesson
-from clinic.lessons.trail import Failure, Handover, Trail
+from clinic.lessons.occurrences import DeliveredLesson, Failure, Occurrences
 from clinic.report import Evidence, Incidence, Prevention, PreventionStatus, Scope
 
 CHANCE = 0.05
@@ -36,13 +36,13 @@ class _Family(Struct):
     started: float
     ended: float
     failures: dict[Shape, list[Failure]]
-    deliveries: list[Handover]
+    deliveries: list[DeliveredLesson]
 
 
 def keep_ledger(
-    trails: Seen[Trail], lessons: Sequence[Lesson], min_sessions: int, scope: Scope
+    sessions: Seen[Occurrences], lessons: Sequence[Lesson], min_sessions: int, scope: Scope
 ) -> list[Prevention]:
-    families = _families(trails)
+    families = _families(sessions)
     hits = group_by(((s, f) for f in families for s in f.failures), lambda pair: pair[0])
     rows = []
     for shape, pairs in hits.items():
@@ -69,15 +69,19 @@ def quiet_sessions_needed(before: Incidence) -> int:
     return quiet
 
 
-def _families(trails: Seen[Trail]) -> list[_Family]:
-    active = (pair for pair in trails if pair[0].tool_calls > pair[0].tool_outcomes_unknown)
+def _families(sessions: Seen[Occurrences]) -> list[_Family]:
+    active = (pair for pair in sessions if pair[0].tool_calls > pair[0].tool_outcomes_unknown)
     families = []
     for members in group_by(active, lambda pair: pair[0].parent or pair[0].id).values():
-        head = min((session for session, _trail in members), key=lambda s: bool(s.parent))
-        times = [t.timestamp() for s, _trail in members for t in (s.started, s.ended) if t] or [0]
-        failures = (failure for _session, trail in members for failure in trail.failures)
+        head = min((session for session, _seen in members), key=lambda s: bool(s.parent))
+        times = [t.timestamp() for s, _seen in members for t in (s.started, s.ended) if t] or [0]
+        failures = (
+            failure for _session, occurrences in members for failure in occurrences.failures
+        )
         by_shape = group_by(failures, lambda failure: failure.shape)
-        deliveries = [delivery for _session, trail in members for delivery in trail.deliveries]
+        deliveries = [
+            delivery for _session, occurrences in members for delivery in occurrences.deliveries
+        ]
         families.append(
             _Family(head.project, head.harness, min(times), max(times), by_shape, deliveries)
         )
@@ -134,7 +138,7 @@ def _row(
 
 
 def _judge(
-    shape: Shape, ids: list[str], first: Handover, receiver: _Family, families: list[_Family]
+    shape: Shape, ids: list[str], first: DeliveredLesson, receiver: _Family, families: list[_Family]
 ) -> tuple[PreventionStatus, str, list[Failure]]:
     """Failures count from when a model could first have read the lesson."""
     failures = [(f, family) for family in families for f in family.failures.get(shape, ())]

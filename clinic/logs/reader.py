@@ -37,7 +37,7 @@ class LogReader:
         self.unfinished: set[str] = set()  # logs that end mid-line, as live ones may
         self.failed = False  # a file could not be read, which may be different next time
 
-    def feed(
+    def read_rows(
         self, path: str, decoder: msgspec.json.Decoder[Row], handle: Callable[[int, Row], bool]
     ) -> None:
         """Call `handle(line number, row)` for each row. It returns whether it knows the row's type.

@@ -8,12 +8,12 @@ from clinic.i18n import _, speaking
 from clinic.money.ledger import add_up
 from clinic.pipeline.conclude import conclude
 from clinic.pipeline.config import indicator_id
-from clinic.pipeline.examine import Examination, examine
 from clinic.pipeline.follow_up import follow_up
-from clinic.pipeline.gather import Progress
+from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.lessons import prevention
 from clinic.pipeline.options import Options
 from clinic.pipeline.prescribe import prescribe
+from clinic.pipeline.sources import Progress
 from clinic.pipeline.timeline import choose_timelines
 from clinic.records import Role
 from clinic.report import Counters, Ledger, Report, SessionSummary, Totals
@@ -22,16 +22,16 @@ from clinic.report import Counters, Ledger, Report, SessionSummary, Totals
 def build_report(options: Options, progress: Progress | None = None) -> Report:
     only = set(map(indicator_id, options.only))
     with speaking(options.language):
-        examination = examine(options, progress)
-        sessions, environment = examination.sessions, examination.environment
+        inputs = read_inputs(options, progress)
+        sessions, environment = inputs.sessions, inputs.environment
         conclusions = [
             conclude(indicator, sessions, environment)
-            for indicator in examination.config.indicators.values()
+            for indicator in inputs.config.indicators.values()
             if indicator.id in only or not only
         ]
-        treatment = prescribe(examination, conclusions)
+        treatment = prescribe(inputs, conclusions)
         results = [result for result, _signals in conclusions]
-        judged_changes = follow_up(examination, results)
+        judged_changes = follow_up(inputs, results)
         summaries = [session.summary for session in sessions]
         totals = _totals(summaries)
         ledger = add_up(summaries, [session.account for session in sessions])
@@ -41,9 +41,9 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             language=options.language,
             harnesses=environment.titles,
             scope=options.scope,
-            searched=examination.searched,
+            searched=inputs.searched,
             totals=totals,
-            notes=_notes(totals, ledger, examination),
+            notes=_notes(totals, ledger, inputs),
             ledger=ledger,
             indicators=results,
             top_actions=treatment.top_actions,
@@ -51,8 +51,8 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             withdrawn=treatment.withdrawn,
             timelines=choose_timelines([(s.summary, s.trace) for s in sessions], results),
             follow_up=judged_changes,
-            prevention=prevention(examination) if "K3" in only or not only else [],
-            problems=examination.problems,
+            prevention=prevention(inputs) if "K3" in only or not only else [],
+            problems=inputs.problems,
             sessions=summaries,
         )
 
@@ -74,7 +74,7 @@ def _totals(sessions: Sequence[SessionSummary]) -> Totals:
     return totals
 
 
-def _notes(totals: Totals, ledger: Ledger, examination: Examination) -> list[str]:
+def _notes(totals: Totals, ledger: Ledger, inputs: Inputs) -> list[str]:
     notes = []
     if totals.requests:
         notes.append(_("Dollars are list prices for the API, not a subscription's bill."))
@@ -97,7 +97,7 @@ def _notes(totals: Totals, ledger: Ledger, examination: Examination) -> list[str
         )
         for row in ledger.unpriced
     ]
-    if remote := examination.options.remote_homes():
+    if remote := inputs.options.remote_homes():
         notes.append(
             _(
                 "Only logs were read from {count:home|homes} in an archive or behind a URL, so the "
@@ -105,11 +105,11 @@ def _notes(totals: Totals, ledger: Ledger, examination: Examination) -> list[str
                 count=len(remote),
             )
         )
-    if examination.unfinished_logs:
+    if inputs.unfinished_logs:
         notes.append(
             _(
                 "Read up to a torn last line, which a running session can leave: {count:log|logs}.",
-                count=examination.unfinished_logs,
+                count=inputs.unfinished_logs,
             )
         )
     return notes

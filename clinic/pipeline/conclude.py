@@ -9,27 +9,27 @@ import msgspec
 from clinic.i18n import N_, _
 from clinic.indicators.base import Environment, Indicator, Signal, Verdict
 from clinic.money.attribution import Part
-from clinic.pipeline.digest import SessionDigest
-from clinic.records import Feed, Role
+from clinic.pipeline.analysis import SessionAnalysis
+from clinic.records import LogFeature, Role
 from clinic.report import Coverage, IndicatorResult, SetAside, Status
 
-_FEEDS = {
-    Feed.USAGE: N_("token usage"),
-    Feed.FINAL_OUTPUT: N_("final output counts"),
-    Feed.CALLS: N_("tool calls"),
-    Feed.PROMPTS: N_("typed prompts"),
-    Feed.INJECTIONS: N_("injected context"),
-    Feed.COMPACTIONS: N_("compactions"),
-    Feed.PLANS: N_("plans"),
-    Feed.APPROVALS: N_("approvals"),
-    Feed.RETRIES: N_("retries"),
-    Feed.TOOL_SURFACE: N_("tool schemas"),
-    Feed.AUXILIARY: N_("side requests"),
+_FEATURES = {
+    LogFeature.USAGE: N_("token usage"),
+    LogFeature.FINAL_OUTPUT: N_("final output counts"),
+    LogFeature.CALLS: N_("tool calls"),
+    LogFeature.PROMPTS: N_("typed prompts"),
+    LogFeature.INJECTIONS: N_("injected context"),
+    LogFeature.COMPACTIONS: N_("compactions"),
+    LogFeature.PLANS: N_("plans"),
+    LogFeature.APPROVALS: N_("approvals"),
+    LogFeature.RETRIES: N_("retries"),
+    LogFeature.TOOL_SURFACE: N_("tool schemas"),
+    LogFeature.AUXILIARY: N_("side requests"),
 }
 
 
 def conclude(
-    indicator: Indicator[Any], sessions: Sequence[SessionDigest], environment: Environment
+    indicator: Indicator[Any], sessions: Sequence[SessionAnalysis], environment: Environment
 ) -> tuple[IndicatorResult, list[Signal]]:
     """The indicator's result, and the signals behind its findings, worst first."""
     sessions = [session for session in sessions if session.summary.role in indicator.roles]
@@ -67,7 +67,7 @@ def conclude(
 
 
 def _best_verdict(
-    indicator: Indicator[Any], sessions: Sequence[SessionDigest], environment: Environment
+    indicator: Indicator[Any], sessions: Sequence[SessionAnalysis], environment: Environment
 ) -> Verdict | None:
     """A session that logs only a part of what is needed can add a finding, and nothing else."""
     observed = [session for session in sessions if indicator.id in session.observations]
@@ -80,7 +80,7 @@ def _best_verdict(
 
 
 def _verdict(
-    indicator: Indicator[Any], sessions: Sequence[SessionDigest], environment: Environment
+    indicator: Indicator[Any], sessions: Sequence[SessionAnalysis], environment: Environment
 ) -> Verdict:
     decode = msgspec.msgpack.Decoder(indicator.observation_type()).decode
     seen = [(session.summary, decode(session.observations[indicator.id])) for session in sessions]
@@ -88,7 +88,7 @@ def _verdict(
 
 
 def _record(
-    verdict: Verdict, result: IndicatorResult, sessions: Sequence[SessionDigest]
+    verdict: Verdict, result: IndicatorResult, sessions: Sequence[SessionAnalysis]
 ) -> list[Signal]:
     signals = sorted(verdict.signals, key=_worst_first)
     subagents = (
@@ -117,7 +117,7 @@ def _worst_first(signal: Signal) -> tuple[int, float, float, float, int, str]:
 
 
 def _coverage(
-    indicator: Indicator[Any], sessions: Sequence[SessionDigest], environment: Environment
+    indicator: Indicator[Any], sessions: Sequence[SessionAnalysis], environment: Environment
 ) -> list[Coverage]:
     kinds = Counter((session.summary.harness, session.provides) for session in sessions)
     coverage = []
@@ -125,11 +125,11 @@ def _coverage(
         own = {provides: count for (name, provides), count in kinds.items() if name == harness}
         total = sum(own.values())
         logged = sum(count for provides, count in own.items() if indicator.needs <= provides)
-        lacking = {feed for provides in own for feed in indicator.needs - provides}
+        lacking = {feature for provides in own for feature in indicator.needs - provides}
         note = _(
             "{harness} does not log {what} in {count} of {total:session|sessions}.",
             harness=environment.titles[harness],
-            what=", ".join(_(_FEEDS[feed]) for feed in Feed if feed in lacking),
+            what=", ".join(_(_FEATURES[feature]) for feature in LogFeature if feature in lacking),
             count=total - logged,
             total=total,
         )

@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-from clinic.adapters.assets import read_text
 from clinic.errors import ClinicError
 from clinic.folders import config_folder
 from clinic.indicators.base import Indicator
@@ -17,6 +16,7 @@ from clinic.indicators.registry import INDICATORS
 from clinic.money.prices import Price
 from clinic.pipeline.options import Options
 from clinic.records import Problem
+from clinic.settings.assets import read_text
 
 FORMAT_VERSION = 1
 PROJECT_FILE = ".clinic.toml"

@@ -9,9 +9,9 @@ from clinic.followup.comparison import Comparison, Record
 from clinic.followup.sessions import whole_sessions
 from clinic.pipeline.conclude import conclude
 from clinic.pipeline.config import indicator_id
-from clinic.pipeline.entries import rulings
-from clinic.pipeline.examine import Examination, examine
+from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.options import Options
+from clinic.pipeline.stored_sessions import rulings
 from clinic.records import Problem
 from clinic.report import FollowUp, IndicatorResult
 from clinic.stores import journal
@@ -20,10 +20,10 @@ from clinic.stores.history import Entry
 from clinic.stores.journal import Change
 
 
-def follow_up(examination: Examination, results: Sequence[IndicatorResult]) -> list[FollowUp]:
+def follow_up(inputs: Inputs, results: Sequence[IndicatorResult]) -> list[FollowUp]:
     """Bring the history up to date, and judge the changes that are in force."""
-    options = examination.options
-    changes = _changes(options, examination.problems)
+    options = inputs.options
+    changes = _changes(options, inputs.problems)
     judged = [
         change
         for change in changes
@@ -31,10 +31,10 @@ def follow_up(examination: Examination, results: Sequence[IndicatorResult]) -> l
         and (not change.harness or options.covers_harness(change.harness))
         and (not options.only or any(result.id == change.indicator for result in results))
     ]
-    entries = _entries(examination, results) if judged or examination.history.is_kept else []
+    entries = _entries(inputs, results) if judged or inputs.history.is_kept else []
     if not judged:
         return []
-    record = _record(examination, results, entries, changes)
+    record = _record(inputs, results, entries, changes)
     return [comparison.follow_up(record, change) for change in judged]
 
 
@@ -69,32 +69,32 @@ def compare_change(options: Options, name: str) -> Comparison:
 def read_record(options: Options, also: str = "") -> tuple[Record, list[Problem]]:
     """`also` is an indicator that is judged even if `--only` leaves it out."""
     only = set(map(indicator_id, options.only))
-    examination = examine(options)
+    inputs = read_inputs(options)
     results = [
-        conclude(indicator, examination.sessions, examination.environment)[0]
-        for indicator in examination.config.indicators.values()
+        conclude(indicator, inputs.sessions, inputs.environment)[0]
+        for indicator in inputs.config.indicators.values()
         if indicator.id in (*only, also) or not only
     ]
-    changes = _changes(options, examination.problems)
-    record = _record(examination, results, _entries(examination, results), changes)
-    return record, examination.problems
+    changes = _changes(options, inputs.problems)
+    record = _record(inputs, results, _entries(inputs, results), changes)
+    return record, inputs.problems
 
 
-def _entries(examination: Examination, results: Sequence[IndicatorResult]) -> list[Entry]:
-    concluded = list(rulings(results, examination.config.indicators))
-    return examination.history.update(concluded, examination.problems)
+def _entries(inputs: Inputs, results: Sequence[IndicatorResult]) -> list[Entry]:
+    concluded = list(rulings(results, inputs.config.indicators))
+    return inputs.history.update(concluded, inputs.problems)
 
 
 def _record(
-    examination: Examination,
+    inputs: Inputs,
     results: Sequence[IndicatorResult],
     entries: Sequence[Entry],
     changes: Sequence[Change],
 ) -> Record:
     return Record(
         sessions=whole_sessions(entries),
-        indicators=[examination.config.indicators[result.id] for result in results],
-        titles=examination.environment.titles,
+        indicators=[inputs.config.indicators[result.id] for result in results],
+        titles=inputs.environment.titles,
         changes=changes,
     )
 

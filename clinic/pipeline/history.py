@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from clinic.adapters import ADAPTERS
 from clinic.indicators.base import SessionIndicator
-from clinic.pipeline.digest import Digest
-from clinic.pipeline.entries import Ruling, entry_of
+from clinic.pipeline.analysis import SourceAnalysis
 from clinic.pipeline.options import Options
+from clinic.pipeline.stored_sessions import Ruling, stored_session
 from clinic.pipeline.workers import Task
 from clinic.records import Problem, Role
 from clinic.report import SessionSummary
@@ -31,16 +31,19 @@ class History:
     """Only the user's own home has one. For any other, it knows just the logs that were read."""
 
     def __init__(
-        self, options: Options, gathered: Sequence[tuple[Task, Digest]], problems: list[Problem]
+        self,
+        options: Options,
+        analysed: Sequence[tuple[Task, SourceAnalysis]],
+        problems: list[Problem],
     ) -> None:
-        self._options, self._gathered = options, gathered
+        self._options, self._analysed = options, analysed
         self._home = ""
         self._folders: dict[str, str] = {}
         self._stored: dict[tuple[str, str], Entry] = {}
         self.is_kept = False
         if options.reads_own_home and not (options.isolated or options.is_set(history.OFF_SWITCH)):
             self._load(problems)
-        live = {(s.summary.harness, s.summary.id) for _t, d in gathered for s in d.sessions}
+        live = {(s.summary.harness, s.summary.id) for _t, d in analysed for s in d.sessions}
         self._gone = [entry for key, entry in self._stored.items() if key not in live]
         self._past = list(self._in_scope(self._gone))
 
@@ -85,16 +88,18 @@ class History:
     def _live(self, rulings: Sequence[Ruling]) -> Iterator[tuple[Entry, bool]]:
         """Each session that has a log, and whether it lies within the period from end to end."""
         copied = self._copied_from_the_gone()
-        for (_source, cut), digest in self._gathered:
-            keys = array("Q", digest.keys)
+        for (_source, cut), analysis in self._analysed:
+            keys = array("Q", analysis.keys)
             is_heir = bool(copied) and not copied.isdisjoint(keys)
             is_whole = cut.since is None and cut.until is None
-            for session in digest.sessions:
+            for session in analysis.sessions:
                 summary = session.summary
                 if not self._options.covers_project(summary.project):
                     continue
-                entry = entry_of(session, self._folders.get(summary.harness, summary.home), rulings)
-                if session is digest.sessions[0]:
+                entry = stored_session(
+                    session, self._folders.get(summary.harness, summary.home), rulings
+                )
+                if session is analysis.sessions[0]:
                     # The keys are sorted hashes, so the first ones are a fair sample.
                     entry.landmarks = b"".join(key.to_bytes(8) for key in keys[:_LANDMARKS])
                 if is_heir:
@@ -106,7 +111,7 @@ class History:
         """The landmarks of sessions without a log that turn up in the logs."""
         if not self._gone:
             return set()
-        live = set(array("Q", b"".join(digest.keys for _task, digest in self._gathered)))
+        live = set(array("Q", b"".join(analysis.keys for _task, analysis in self._analysed)))
         landmarks = (
             struct.unpack_from(f">{len(e.landmarks) // 8}Q", e.landmarks) for e in self._gone
         )

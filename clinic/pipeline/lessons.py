@@ -8,26 +8,26 @@ from clinic.indicators.base import Signal
 from clinic.indicators.knowledge.recurring_failure import RecurringFailure
 from clinic.lessons.prevention import keep_ledger
 from clinic.logs.reader import LogReader
+from clinic.pipeline.analysis import load_sessions
 from clinic.pipeline.conclude import conclude
-from clinic.pipeline.digest import load_sessions
-from clinic.pipeline.examine import Examination
+from clinic.pipeline.inputs import Inputs
 from clinic.records import Session
 from clinic.report import IndicatorResult, Prevention
 
 
-def prevention(examination: Examination) -> list[Prevention]:
-    k3 = _k3(examination)
-    trails = [(s.summary, s.trail) for s in examination.sessions if s.summary.role in k3.roles]
-    return keep_ledger(trails, examination.lessons, k3.min_sessions, examination.options.scope)
+def prevention(inputs: Inputs) -> list[Prevention]:
+    k3 = _k3(inputs)
+    sessions = [(s.summary, s.occurrences) for s in inputs.sessions if s.summary.role in k3.roles]
+    return keep_ledger(sessions, inputs.lessons, k3.min_sessions, inputs.options.scope)
 
 
-def why_no_failures(examination: Examination) -> str:
+def why_no_failures(inputs: Inputs) -> str:
     """K3's own reason, which tells too little data from nothing found."""
-    return _conclude(examination)[0].reason or ""
+    return _conclude(inputs)[0].reason or ""
 
 
-def recurring_failure(examination: Examination, finding_id: str) -> Signal:
-    _result, signals = _conclude(examination)
+def recurring_failure(inputs: Inputs, finding_id: str) -> Signal:
+    _result, signals = _conclude(inputs)
     for signal in signals:
         if signal.id.casefold() == finding_id.strip().casefold():
             return signal
@@ -36,18 +36,18 @@ def recurring_failure(examination: Examination, finding_id: str) -> Signal:
     )
 
 
-def sessions_again(examination: Examination) -> Iterator[Session]:
-    """Digests keep no commands, so the logs that yielded a session are read once more."""
-    covered = {session.summary.log for session in examination.sessions}
-    for source, cut in examination.tasks:
+def sessions_again(inputs: Inputs) -> Iterator[Session]:
+    """Analyses keep no commands, so the logs that yielded a session are read once more."""
+    covered = {session.summary.log for session in inputs.sessions}
+    for source, cut in inputs.tasks:
         if any(file.path in covered for file in source.files):
             sessions = load_sessions(source, cut, LogReader())
             yield from (session for session in sessions if session.log in covered)
 
 
-def _conclude(examination: Examination) -> tuple[IndicatorResult, list[Signal]]:
-    return conclude(_k3(examination), examination.sessions, examination.environment)
+def _conclude(inputs: Inputs) -> tuple[IndicatorResult, list[Signal]]:
+    return conclude(_k3(inputs), inputs.sessions, inputs.environment)
 
 
-def _k3(examination: Examination) -> RecurringFailure:
-    return cast(RecurringFailure, examination.config.indicators[RecurringFailure.id])
+def _k3(inputs: Inputs) -> RecurringFailure:
+    return cast(RecurringFailure, inputs.config.indicators[RecurringFailure.id])

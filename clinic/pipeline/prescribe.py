@@ -7,7 +7,7 @@ from msgspec import Struct
 from clinic.i18n import _
 from clinic.indicators.base import Signal, group_by
 from clinic.pipeline.conclude import conclude
-from clinic.pipeline.examine import Examination, examine
+from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.lessons import prevention
 from clinic.pipeline.options import Options
 from clinic.prescriptions.base import Advice, Case, Remedy
@@ -27,16 +27,16 @@ class Treatment(Struct):
     top_actions: list[TopAction]
 
 
-def prescribe(examination: Examination, conclusions: Conclusions) -> Treatment:
+def prescribe(inputs: Inputs, conclusions: Conclusions) -> Treatment:
     """Also marks the findings that were dismissed."""
-    dismissed = _dismissals(examination)
+    dismissed = _dismissals(inputs)
     outcomes: list[Advice | Withdrawn] = []
     for result, signals in conclusions:
         for finding in result.findings:
             finding.dismissed = finding.id in dismissed
             finding.dismissal_reason = dismissed.get(finding.id, "")
         open_ = [signal for signal in signals if signal.id not in dismissed]
-        for remedy, case in _cases(examination, result.id, open_):
+        for remedy, case in _cases(inputs, result.id, open_):
             outcomes += _consult(remedy, case)
     advice = [outcome for outcome in outcomes if isinstance(outcome, Advice)]
     by_id = {signal.id: signal for _result, signals in conclusions for signal in signals}
@@ -46,32 +46,30 @@ def prescribe(examination: Examination, conclusions: Conclusions) -> Treatment:
 
 def judge_one(options: Options, indicator: str) -> tuple[IndicatorResult, Treatment]:
     """For a command that acts on one finding or prescription."""
-    examination = examine(options)
-    chosen = examination.config.indicators[indicator]
-    conclusion = conclude(chosen, examination.sessions, examination.environment)
-    return conclusion[0], prescribe(examination, [conclusion])
+    inputs = read_inputs(options)
+    chosen = inputs.config.indicators[indicator]
+    conclusion = conclude(chosen, inputs.sessions, inputs.environment)
+    return conclusion[0], prescribe(inputs, [conclusion])
 
 
-def _cases(
-    examination: Examination, indicator: str, signals: list[Signal]
-) -> Iterator[tuple[Remedy, Case]]:
+def _cases(inputs: Inputs, indicator: str, signals: list[Signal]) -> Iterator[tuple[Remedy, Case]]:
     # Lessons are K3's remedy, but they need delivering whether or not it has a finding.
-    lessons = examination.lessons if indicator == "K3" else []
+    lessons = inputs.lessons if indicator == "K3" else []
     if not (signals or lessons):
         return
-    ledger = prevention(examination) if lessons else []
+    ledger = prevention(inputs) if lessons else []
     taught = frozenset(row.finding for row in ledger if row.lessons)
-    sessions = [session.summary for session in examination.sessions]
+    sessions = [session.summary for session in inputs.sessions]
     harness_of = {session.id: session.harness for session in sessions}
 
     def case(harness: str, own: list[Signal], *, is_general: bool = False) -> Case:
         return Case(
-            indicator=examination.config.indicators[indicator],
+            indicator=inputs.config.indicators[indicator],
             harness=harness,
             signals=own,
             sessions=[session for session in sessions if harness in ("", session.harness)],
-            home=examination.options.sole_home(),
-            scope=examination.options.scope,
+            home=inputs.options.sole_home(),
+            scope=inputs.options.scope,
             is_general=is_general,
             lessons=lessons,
             taught=taught,
@@ -106,8 +104,8 @@ def _consult(remedy: Remedy, case: Case) -> list[Advice | Withdrawn]:
         return [case.withdraw("unknown", _(case.indicator.title), reason)]
 
 
-def _dismissals(examination: Examination) -> dict[str, str]:
-    if not examination.options.isolated:
-        with noting_faults(examination.problems):
+def _dismissals(inputs: Inputs) -> dict[str, str]:
+    if not inputs.options.isolated:
+        with noting_faults(inputs.problems):
             return dismissals.load()
     return {}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from clinic.indicators.base import group_by
-from clinic.pipeline.digest import SessionDigest
+from clinic.pipeline.analysis import SessionAnalysis
 from clinic.pipeline.options import Options
 from clinic.records import Problem, PromptMark
 from clinic.stores import fingerprints
@@ -25,7 +25,7 @@ class PromptMemory:
                 with self._using_store():
                     self.salt, self._persists = fingerprints.load_salt(), True
 
-    def recall(self, sessions: Sequence[SessionDigest]) -> list[PromptMark] | None:
+    def recall(self, sessions: Sequence[SessionAnalysis]) -> list[PromptMark] | None:
         """Remember these sessions' prompts, and return all that are known, oldest first."""
         known: list[PromptMark] = []
         for home, group in group_by(sessions, lambda session: session.summary.home).items():

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from clinic.adapters.claude_code.settings import as_in_rules
-from clinic.adapters.documents import Document, Slot
 from clinic.adapters.dsh.effective import server_switches
 from clinic.adapters.dsh.tools import ROW_OF_TOOL
 from clinic.commands import report_command
@@ -15,6 +14,7 @@ from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
 from clinic.prescriptions.savings import estimate
 from clinic.prescriptions.tuning import Wish, tune
 from clinic.report import Confidence, Withdrawn
+from clinic.settings.documents import Document, Slot
 from clinic.setups import Asset
 
 _CODEX_AGENT_TOOLS = frozenset(

@@ -7,10 +7,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from clinic.adapters.assets import read_text
 from clinic.adapters.claude_code.config import user_settings_path
 from clinic.adapters.codex.settings import codex_home
-from clinic.adapters.documents import Document
 from clinic.changes.edits import Append
 from clinic.changes.splice import snippet
 from clinic.i18n import _
@@ -20,6 +18,8 @@ from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX
 from clinic.redact import mask_secrets
 from clinic.report import Snippet, Withdrawn
+from clinic.settings.assets import read_text
+from clinic.settings.documents import Document
 
 _KEYS = ("hooks", "PreToolUse")
 _TIMEOUT_SECONDS = 5

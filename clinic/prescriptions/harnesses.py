@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from clinic.adapters.claude_code import effective as claude_code
 from clinic.adapters.codex import effective as codex
-from clinic.adapters.documents import Keys, Slot
 from clinic.adapters.dsh import effective as dsh
+from clinic.settings.documents import Keys, Slot
 from clinic.setups import Home
 
 DSH, CLAUDE_CODE, CODEX = "dsh", "claude-code", "codex"

@@ -5,8 +5,8 @@
 
 from msgspec import Struct
 
-from clinic.adapters.documents import Keys
 from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
+from clinic.settings.documents import Keys
 
 _DSH_1, _DSH_2, _CLAUDE, _CODEX = ("0.1.5-rc.1",), ("0.2.1-rc.2",), ("2.1.358",), ("0.177.3",)
 

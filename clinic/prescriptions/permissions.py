@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from clinic.adapters.claude_code.effective import permission_rules
 from clinic.adapters.codex.effective import is_guarded, rules_file
-from clinic.adapters.documents import Slot
 from clinic.i18n import _
 from clinic.indicators.environment.risks import Risk
 from clinic.prescriptions import knobs
@@ -16,6 +15,7 @@ from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
 from clinic.prescriptions.tuning import Wish, tune
 from clinic.records import Answer, Kind
 from clinic.report import Confidence, Withdrawn
+from clinic.settings.documents import Slot
 
 # Rules match the start of a command. Only these words reach a rule, never text from a log.
 _PREFIXES = {

@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from clinic import redact
-from clinic.adapters.documents import Keys, Slot, syntax
 from clinic.changes.edits import Append, Edit, Set, nested
 from clinic.changes.splice import snippet
 from clinic.i18n import N_, _
@@ -19,6 +18,7 @@ from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.harnesses import DSH, HARNESSES
 from clinic.prescriptions.knobs import Knob
 from clinic.report import Basis, Confidence, SettingChange, Snippet, Withdrawn
+from clinic.settings.documents import Keys, Slot, syntax
 
 _MERGE = N_("Merge the snippet into the file, and start a new session.")
 _STEPS = {

@@ -7,11 +7,11 @@ from contextlib import closing
 
 import msgspec
 
-from clinic.adapters import documents
-from clinic.adapters.masking import masker
 from clinic.errors import ClinicError
 from clinic.logs.reader import LogReader, without_lone_surrogates
 from clinic.redact import MASK, NAMED_SECRETS, is_secret_name, mask_secrets, printable
+from clinic.settings import documents
+from clinic.settings.masking import masker
 
 _LOCATOR = re.compile(r"(.+?)(?:#L(\d{1,12})(?:-L?(\d{1,12}))?)?", re.DOTALL | re.IGNORECASE)
 _CREDENTIAL_FILES = re.compile(r"(?:^|[/\\])(?:\.credentials\.\w+|auth\.json|\.env(?:\.\w+)?)$")

@@ -1,4 +1,4 @@
-"""Digests of logs that were read before. It is disposable: any fault in it is just a miss."""
+"""Analyses of logs that were read before. It is disposable: any fault in it is just a miss."""
 
 import sqlite3
 import time
@@ -22,7 +22,7 @@ _SCHEMA = (
 _ROW_BYTES = 100  # besides its data
 
 Key = tuple[bytes, bytes]
-"""Which log, and a hash of all else that its digest depends on. A log keeps one entry per slot."""
+"""Which log, and a hash of all else that its analysis depends on. A slot holds one entry."""
 
 
 def location() -> Path:

@@ -16,7 +16,7 @@ from clinic.indicators.base import (
 )
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
-from clinic.records import AuxiliaryRequest, Feed, Purpose, Request, Role, Session
+from clinic.records import AuxiliaryRequest, LogFeature, Purpose, Request, Role, Session
 from clinic.report import Basis, Cost, Evidence
 
 _LABELS = {Purpose.TITLE: N_("title"), Purpose.SEARCH: N_("search"), Purpose.REVIEW: N_("review")}
@@ -46,7 +46,7 @@ class AuxiliaryRequests(Indicator[SideRequests | None], frozen=True):
 
     id = "A5"
     title = N_("Auxiliary requests")
-    needs = frozenset({Feed.AUXILIARY})
+    needs = frozenset({LogFeature.AUXILIARY})
     roles = tuple(Role)
 
     min_count: Count = 20

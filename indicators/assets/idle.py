@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from clinic.i18n import _
 from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict
-from clinic.records import Feed, Role
+from clinic.records import LogFeature, Role
 from clinic.report import SessionSummary
 from clinic.setups import Asset, Setup
 
@@ -27,7 +27,7 @@ class Window(Struct, frozen=True):
 class IdleIndicator(Indicator[list[str]], frozen=True):
     """Observes the names that a session used, and holds them against what is installed."""
 
-    needs = frozenset({Feed.CALLS})
+    needs = frozenset({LogFeature.CALLS})
     roles = tuple(Role)
 
     min_days: Count = 30

@@ -16,7 +16,7 @@ from clinic.indicators.base import (
 )
 from clinic.indicators.effects import drives_a_screen
 from clinic.indicators.failures import went_wrong
-from clinic.records import Feed, Kind, Prompt, Session, ToolCall
+from clinic.records import Kind, LogFeature, Prompt, Session, ToolCall
 from clinic.report import Confidence, Evidence, SessionSummary, Severity
 
 _SPECIFIC_KINDS = (Kind.MCP, Kind.OTHER)
@@ -53,7 +53,7 @@ class ManualSequence(Indicator[Habits | None], frozen=True):
 
     id = "A3"
     title = N_("Manual sequence")
-    needs = frozenset({Feed.CALLS})
+    needs = frozenset({LogFeature.CALLS})
 
     min_count: Count = 5
     generic_share: Share = 0.5

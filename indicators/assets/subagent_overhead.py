@@ -13,7 +13,7 @@ from clinic.indicators.base import (
 )
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
-from clinic.records import Feed, Request, Role, Session
+from clinic.records import LogFeature, Request, Role, Session
 from clinic.report import Basis, Confidence, Cost, Evidence
 
 
@@ -32,7 +32,7 @@ class SubagentOverhead(Indicator[str], frozen=True):
 
     id = "A4"
     title = N_("Subagent overhead")
-    needs = frozenset({Feed.USAGE})
+    needs = frozenset({LogFeature.USAGE})
     roles = tuple(Role)
 
     max_share: Share = 0.4

@@ -17,8 +17,8 @@ from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
 from clinic.records import (
     Compaction,
-    Feed,
     Injection,
+    LogFeature,
     Prompt,
     Purpose,
     Request,
@@ -97,7 +97,7 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
 
     id = "C8"
     title = N_("Cache rebuilds")
-    needs = frozenset({Feed.USAGE})
+    needs = frozenset({LogFeature.USAGE})
 
     min_tokens: Count = 10_000
     min_count: Count = 3

@@ -1,7 +1,7 @@
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator
 from clinic.money.attribution import Part
-from clinic.records import CHARS_PER_TOKEN, Compaction, Feed, Purpose, Request, Session
+from clinic.records import CHARS_PER_TOKEN, Compaction, LogFeature, Purpose, Request, Session
 from clinic.report import Basis, Cost, Evidence, Severity
 
 
@@ -22,7 +22,7 @@ class FrequentCompaction(SessionIndicator, frozen=True):
 
     id = "C5"
     title = N_("Frequent compaction")
-    needs = frozenset({Feed.COMPACTIONS})
+    needs = frozenset({LogFeature.COMPACTIONS})
 
     min_count: Count = 3
 

@@ -3,7 +3,7 @@ from clinic.indicators.base import Check, Count, Factor, SessionIndicator, Share
 from clinic.indicators.costs import context_steps, severity_of
 from clinic.money.attribution import Part
 from clinic.money.prices import fresh_usd
-from clinic.records import Feed, Purpose, Request, Session
+from clinic.records import LogFeature, Purpose, Request, Session
 from clinic.report import Basis, Cost, Evidence
 
 
@@ -23,7 +23,7 @@ class ContextBloat(SessionIndicator, frozen=True):
 
     id = "C2"
     title = N_("Context bloat")
-    needs = frozenset({Feed.USAGE})
+    needs = frozenset({LogFeature.USAGE})
 
     min_growth: Factor = 10
     max_cache_share: Share = 0.3

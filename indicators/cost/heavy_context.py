@@ -5,7 +5,7 @@ from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, 
 from clinic.indicators.costs import context_steps, severity_of
 from clinic.money.attribution import Part
 from clinic.money.prices import output_usd
-from clinic.records import Feed, Purpose, Request, Session
+from clinic.records import LogFeature, Purpose, Request, Session
 from clinic.report import Basis, Cost, Evidence
 
 
@@ -35,7 +35,7 @@ class HeavyContext(Indicator[Load | None], frozen=True):
 
     id = "C9"
     title = N_("Heavy context")
-    needs = frozenset({Feed.USAGE})
+    needs = frozenset({LogFeature.USAGE})
 
     max_tokens: Count = 150_000
     min_requests: Count = 10

@@ -2,7 +2,7 @@ from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator, group_by
 from clinic.indicators.costs import carrying, severity_of
 from clinic.money.attribution import Part
-from clinic.records import Feed, Injection, Session
+from clinic.records import Injection, LogFeature, Session
 from clinic.report import Evidence
 
 
@@ -22,7 +22,7 @@ class InjectedContext(SessionIndicator, frozen=True):
 
     id = "C7"
     title = N_("Injected context")
-    needs = frozenset({Feed.INJECTIONS})
+    needs = frozenset({LogFeature.INJECTIONS})
 
     min_count: Count = 20
     min_chars: Count = 100_000

@@ -1,6 +1,6 @@
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator
-from clinic.records import Compaction, Event, Feed, Prompt, Reply, Role, Session
+from clinic.records import Compaction, Event, LogFeature, Prompt, Reply, Role, Session
 from clinic.report import Confidence, Evidence, Severity
 
 
@@ -18,7 +18,7 @@ class LongSession(SessionIndicator, frozen=True):
 
     id = "C3"
     title = N_("Long session")
-    needs = frozenset({Feed.PROMPTS})
+    needs = frozenset({LogFeature.PROMPTS})
     roles = (Role.MAIN,)
 
     max_messages: Count = 200

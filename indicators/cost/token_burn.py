@@ -17,7 +17,7 @@ from clinic.indicators.base import (
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
 from clinic.money.prices import output_usd
-from clinic.records import Feed, Purpose, Request, Role, Session
+from clinic.records import LogFeature, Purpose, Request, Role, Session
 from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary
 
 
@@ -50,7 +50,7 @@ class TokenBurn(Indicator[Output | None], frozen=True):
 
     id = "C1"
     title = N_("Fast token burn")
-    needs = frozenset({Feed.USAGE, Feed.FINAL_OUTPUT})
+    needs = frozenset({LogFeature.USAGE, LogFeature.FINAL_OUTPUT})
 
     min_ratio: Factor = 2
     min_output_tokens: Count = 20_000

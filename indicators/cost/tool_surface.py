@@ -8,7 +8,15 @@ from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, 
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
 from clinic.money.prices import fresh_usd
-from clinic.records import CHARS_PER_TOKEN, Feed, Purpose, Request, Session, ToolCall, ToolSurface
+from clinic.records import (
+    CHARS_PER_TOKEN,
+    LogFeature,
+    Purpose,
+    Request,
+    Session,
+    ToolCall,
+    ToolSurface,
+)
 from clinic.report import Basis, Confidence, Cost, Evidence
 
 
@@ -41,7 +49,7 @@ class LargeToolSurface(Indicator[Offer | None], frozen=True):
 
     id = "C6"
     title = N_("Large tool surface")
-    needs = frozenset({Feed.TOOL_SURFACE})
+    needs = frozenset({LogFeature.TOOL_SURFACE})
 
     min_chars: Count = 20_000
     min_uncalled: Count = 5

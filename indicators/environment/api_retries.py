@@ -2,7 +2,7 @@ from collections import Counter
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator, listing
-from clinic.records import Feed, Request, Retry, Session
+from clinic.records import LogFeature, Request, Retry, Session
 from clinic.report import Basis, Cost, Evidence, Severity
 
 _LONG_BACK_OFF = 60
@@ -23,7 +23,7 @@ class ApiRetries(SessionIndicator, frozen=True):
 
     id = "N4"
     title = N_("API retries")
-    needs = frozenset({Feed.RETRIES})
+    needs = frozenset({LogFeature.RETRIES})
 
     min_count: Count = 3
 

@@ -6,7 +6,7 @@ from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, Factor, SessionIndicator, listing
 from clinic.indicators.environment.risks import risk_of
 from clinic.money.timing import ABSENT_AFTER
-from clinic.records import Answer, Approval, Feed, Session, ToolCall
+from clinic.records import Answer, Approval, LogFeature, Session, ToolCall
 from clinic.report import Basis, Confidence, Cost, Evidence, Severity
 
 _LABELS = {
@@ -33,7 +33,7 @@ class ApprovalFriction(SessionIndicator, frozen=True):
 
     id = "N3"
     title = N_("Approval friction")
-    needs = frozenset({Feed.APPROVALS})
+    needs = frozenset({LogFeature.APPROVALS})
 
     min_count: Count = 5
     slow_seconds: Factor = 60

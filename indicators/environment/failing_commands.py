@@ -5,7 +5,7 @@ from clinic.indicators.base import Check, Count, SessionIndicator, listing
 from clinic.indicators.costs import carrying, dearest_first
 from clinic.indicators.failures import CAUSE_LABELS, cause, describe_failure, is_verdict
 from clinic.money.attribution import Part
-from clinic.records import Event, Feed, Kind, Outcome, Prompt, Session, ToolCall
+from clinic.records import Event, Kind, LogFeature, Outcome, Prompt, Session, ToolCall
 from clinic.report import Confidence, Evidence, Severity
 from clinic.shell import intent
 
@@ -30,7 +30,7 @@ class FailingCommands(SessionIndicator, frozen=True):
 
     id = "N1"
     title = N_("Failing commands")
-    needs = frozenset({Feed.CALLS})
+    needs = frozenset({LogFeature.CALLS})
 
     min_count: Count = 3
 

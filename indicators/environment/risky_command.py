@@ -2,7 +2,7 @@ from clinic import shell
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, SessionIndicator, Signal
 from clinic.indicators.environment.risks import MAY_BE_RISKY, Risk, risk_of, stakes
-from clinic.records import Feed, Outcome, Session, ToolCall
+from clinic.records import LogFeature, Outcome, Session, ToolCall
 from clinic.report import Evidence, Severity
 
 _FATES = {
@@ -33,7 +33,7 @@ class RiskyCommand(SessionIndicator, frozen=True):
 
     id = "N2"
     title = N_("Risky command")
-    needs = frozenset({Feed.CALLS})
+    needs = frozenset({LogFeature.CALLS})
 
     def observe(self, session: Session) -> Check | None:
         calls = [call for call in session.own(ToolCall) if call.command]

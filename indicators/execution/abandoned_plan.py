@@ -1,6 +1,6 @@
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator
-from clinic.records import Feed, Kind, Plan, Session, ToolCall
+from clinic.records import Kind, LogFeature, Plan, Session, ToolCall
 from clinic.report import Confidence, Evidence, Severity
 
 
@@ -18,7 +18,7 @@ class AbandonedPlan(SessionIndicator, frozen=True):
 
     id = "E4"
     title = N_("Abandoned plan")
-    needs = frozenset({Feed.PLANS})
+    needs = frozenset({LogFeature.PLANS})
 
     min_calls: Count = 5
 

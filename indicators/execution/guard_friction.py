@@ -13,7 +13,7 @@ from clinic.indicators.failures import (
     went_wrong,
 )
 from clinic.money.attribution import Part
-from clinic.records import Feed, Guard, Outcome, Session, ToolCall
+from clinic.records import Guard, LogFeature, Outcome, Session, ToolCall
 from clinic.report import Evidence, Severity
 
 _LABELS = {
@@ -48,7 +48,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
 
     id = "E6"
     title = N_("Guard friction")
-    needs = frozenset({Feed.CALLS})
+    needs = frozenset({LogFeature.CALLS})
 
     min_count: Count = 5
 

@@ -6,7 +6,7 @@ from clinic.indicators.costs import carrying
 from clinic.indicators.execution.repeats import excused, is_polling, repeated, stretches
 from clinic.indicators.failures import describe, describe_failure, went_wrong
 from clinic.money.attribution import Part
-from clinic.records import Feed, Outcome, Session, ToolCall
+from clinic.records import LogFeature, Outcome, Session, ToolCall
 from clinic.report import Evidence, Severity
 
 
@@ -26,7 +26,7 @@ class Loop(SessionIndicator, frozen=True):
 
     id = "E1"
     title = N_("Loop")
-    needs = frozenset({Feed.CALLS})
+    needs = frozenset({LogFeature.CALLS})
 
     min_count: Count = 3
 

@@ -5,7 +5,7 @@ from clinic.indicators.base import Check, Count, SessionIndicator, listing
 from clinic.indicators.costs import carrying, dearest_first, severity_of
 from clinic.indicators.failures import describe
 from clinic.money.attribution import Part
-from clinic.records import Feed, Kind, Role, Session, ToolCall
+from clinic.records import Kind, LogFeature, Role, Session, ToolCall
 from clinic.report import Evidence
 from clinic.shell import intent
 from clinic.shell.paths import resolve
@@ -31,7 +31,7 @@ class OversizedResults(SessionIndicator, frozen=True):
 
     id = "E3"
     title = N_("Oversized results")
-    needs = frozenset({Feed.CALLS})
+    needs = frozenset({LogFeature.CALLS})
 
     max_chars: Count = 8192
     min_count: Count = 5

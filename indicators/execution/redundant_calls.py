@@ -7,7 +7,7 @@ from clinic.indicators.effects import drives_a_screen
 from clinic.indicators.execution.repeats import excused, is_polling, repeated, stretches
 from clinic.indicators.failures import describe, went_wrong
 from clinic.money.attribution import Part
-from clinic.records import Feed, Kind, Outcome, Session, ToolCall
+from clinic.records import Kind, LogFeature, Outcome, Session, ToolCall
 from clinic.report import Evidence
 from clinic.shell import intent
 
@@ -31,7 +31,7 @@ class RedundantCalls(SessionIndicator, frozen=True):
 
     id = "E5"
     title = N_("Redundant calls")
-    needs = frozenset({Feed.CALLS})
+    needs = frozenset({LogFeature.CALLS})
 
     min_count: Count = 3
 

@@ -5,7 +5,7 @@ from clinic.indicators.base import Check, Count, SessionIndicator, Share, listin
 from clinic.indicators.costs import carrying, dearest_first
 from clinic.indicators.failures import describe, describe_failure, went_wrong
 from clinic.money.attribution import Part
-from clinic.records import Feed, Outcome, Session, ToolCall
+from clinic.records import LogFeature, Outcome, Session, ToolCall
 from clinic.report import Evidence, Severity
 
 
@@ -25,7 +25,7 @@ class RepeatedFailure(SessionIndicator, frozen=True):
 
     id = "E2"
     title = N_("Repeated failure")
-    needs = frozenset({Feed.CALLS})
+    needs = frozenset({LogFeature.CALLS})
 
     max_share: Share = 0.3
     min_calls: Count = 10

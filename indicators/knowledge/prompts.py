@@ -6,7 +6,17 @@ from collections.abc import Iterator
 from clinic.i18n import _
 from clinic.indicators.base import Count, Environment, Indicator, Seen, Verdict, group_by
 from clinic.indicators.failures import is_verdict
-from clinic.records import Feed, Outcome, Prompt, PromptMark, Reply, Retry, Role, Session, ToolCall
+from clinic.records import (
+    LogFeature,
+    Outcome,
+    Prompt,
+    PromptMark,
+    Reply,
+    Retry,
+    Role,
+    Session,
+    ToolCall,
+)
 
 
 def marks(session: Session) -> Iterator[PromptMark]:
@@ -43,7 +53,7 @@ def marks(session: Session) -> Iterator[PromptMark]:
 class PromptIndicator(Indicator[None], frozen=True):
     """Concludes from the fingerprint store, which outlives the logs, and not from observations."""
 
-    needs = frozenset({Feed.PROMPTS})
+    needs = frozenset({LogFeature.PROMPTS})
     roles = (Role.MAIN,)
 
     min_sessions: Count = 2

@@ -6,7 +6,7 @@ from clinic.indicators.costs import carrying_cost
 from clinic.indicators.failures import describe, went_wrong
 from clinic.indicators.knowledge.shapes import Shape, shape_of, worked_next
 from clinic.money.attribution import Part
-from clinic.records import Feed, Session, ToolCall
+from clinic.records import LogFeature, Session, ToolCall
 from clinic.report import Evidence, SessionSummary, Severity
 
 
@@ -43,7 +43,7 @@ class RecurringFailure(Indicator[Failures | None], frozen=True):
 
     id = "K3"
     title = N_("Recurring failure")
-    needs = frozenset({Feed.CALLS})
+    needs = frozenset({LogFeature.CALLS})
 
     min_sessions: Count = 3
 

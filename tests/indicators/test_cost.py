@@ -2,8 +2,8 @@ import pytest
 
 from clinic.records import (
     Compaction,
-    Feed,
     Injection,
+    LogFeature,
     Prompt,
     Purpose,
     Role,
@@ -40,7 +40,7 @@ class TestTokenBurn:
         assert "subagents" in judge("C1", *terse, writing(2500)).findings[0].caveat
 
     def test_placeholder_counts_and_other_harnesses_are_no_baseline(self):
-        others = [writing(1, provides={Feed.USAGE}), writing(1, harness="two")]
+        others = [writing(1, provides={LogFeature.USAGE}), writing(1, harness="two")]
         assert judge("C1", *others, writing(1), writing(9000)).status == "insufficient"
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from clinic.records import Answer, Approval, Feed, Outcome, Retry
+from clinic.records import Answer, Approval, LogFeature, Outcome, Retry
 from tests.sessions import edit, event, judge, prompt, read, run, session, status
 
 BROKEN = [
@@ -226,7 +226,9 @@ class TestApprovalFriction:
 
     @pytest.mark.parametrize(("count", "expected"), [(5, "finding"), (4, "not_logged")])
     def test_a_partial_log_can_prove_a_finding_but_not_its_absence(self, count, expected):
-        made = session([self.asked()] * count, provides=set(), glimpses={Feed.APPROVALS})
+        made = session(
+            [self.asked()] * count, provides=set(), provides_in_part={LogFeature.APPROVALS}
+        )
         assert judge("N3", made).status == expected
 
 

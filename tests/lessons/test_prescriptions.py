@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
-from clinic.adapters.assets import front_matter
 from clinic.fixtures import write_home
 from clinic.fixtures.script import Project, Use
 from clinic.markers import lessons_in
+from clinic.settings.assets import front_matter
 from tests.lessons.helpers import FIX, MISSING, announce, report, run, save, session
 
 LESSON = {"id": "uvx", "title": "Use uvx", "body": "It is\nthere.", "anchors": ["command:cider"]}

@@ -24,7 +24,7 @@ def read(tmp_path):
             found.append((line, row["n"]))
             return known(row)
 
-        log.feed(str(tmp_path / "log"), msgspec.json.Decoder(dict), handle)
+        log.read_rows(str(tmp_path / "log"), msgspec.json.Decoder(dict), handle)
         return found, [problem.reason for problem in log.problems], bool(log.unfinished)
 
     return read

@@ -4,14 +4,14 @@ from hypothesis import strategies as st
 
 from clinic.money.ledger import add_up
 from clinic.records import Approval, Compaction, Kind, Purpose, Retry, Role, SkillUse, ToolCall
-from tests.sessions import START, call, digest, event, prompt, read, reply, request, run, session
+from tests.sessions import START, analyse, call, event, prompt, read, reply, request, run, session
 
 MICRO = 1e-6
 
 
 def ledger(*sessions):
-    digests = list(map(digest, sessions))
-    return add_up([d.summary for d in digests], [d.account for d in digests])
+    analyses = list(map(analyse, sessions))
+    return add_up([d.summary for d in analyses], [d.account for d in analyses])
 
 
 def micro_dollars(rows):
@@ -138,5 +138,5 @@ def test_overlaps_count_once_and_absence_not_at_all():
 @pytest.mark.parametrize("name", ["token=hunter2", "ghp_" + "hunter2" * 3])
 def test_a_secret_in_a_path_stays_out_of_the_account(name):
     made = session(request(input=9), read(f"/src/{name}"), request(input=99))
-    (kept,) = digest(made).account.by_file
+    (kept,) = analyse(made).account.by_file
     assert "hunter2" not in kept

@@ -18,7 +18,7 @@ from clinic.fixtures.script import Ask, Delegate, Read, Run, Say, Script, Wait
 from clinic.fixtures.work import turn
 from clinic.folders import config_folder
 from clinic.logs import reader
-from clinic.pipeline import gather, workers
+from clinic.pipeline import sources, workers
 from clinic.pipeline.assemble import build_report
 from clinic.pipeline.options import Options
 from clinic.stores import cache, fingerprints
@@ -46,13 +46,13 @@ def options(truth):
 def read(monkeypatch):
     """The logs that have been read, in order."""
     paths = []
-    digest = workers.digest
+    analyse_source = workers.analyse_source
 
     def noting(source, cut, job):
         paths.append(source.files[0].path)
-        return digest(source, cut, job)
+        return analyse_source(source, cut, job)
 
-    monkeypatch.setattr(workers, "digest", noting)
+    monkeypatch.setattr(workers, "analyse_source", noting)
     return paths
 
 
@@ -185,7 +185,7 @@ def test_changed_code_reads_everything_again(options, read, tmp_path, monkeypatc
     module = tmp_path / "package" / "__init__.py"
     module.parent.mkdir()
     module.write_text("old")
-    monkeypatch.setattr(gather, "find_spec", lambda name: SimpleNamespace(origin=str(module)))
+    monkeypatch.setattr(sources, "find_spec", lambda name: SimpleNamespace(origin=str(module)))
     build_report(options)
     once = list(read)
     module.write_text("newer")

@@ -109,7 +109,7 @@ def test_an_object_is_cached_until_it_changes(s3, team, monkeypatch):
     s3.pipe("logs/live/.claude/projects/p/a.jsonl", content)
     first = diagnose(home="s3://logs/live", now=NOW)
     with monkeypatch.context() as patch:
-        patch.delattr(workers, "digest")
+        patch.delattr(workers, "analyse_source")
         assert diagnose(home="s3://logs/live", now=NOW) == first
     s3.pipe("logs/live/.claude/projects/p/a.jsonl", content.replace(b"orchard", b"orchids"))
     assert diagnose(home="s3://logs/live").sessions[0].project.endswith("orchids")
@@ -134,7 +134,7 @@ def test_a_wrong_url_is_an_error(s3, url, message):
 def test_a_cluster_reading_the_store_gives_the_local_report(client, team, monkeypatch):
     local = build_report(homes(team))
     monkeypatch.setattr(workers, "BATCH_BYTES", 0)
-    monkeypatch.delattr(workers, "digest")  # nothing may be read here
+    monkeypatch.delattr(workers, "analyse_source")  # nothing may be read here
     fleet = build_report(replace(homes("s3://logs/team"), scheduler=client.scheduler.address))
     assert comparable(fleet, "s3://logs/team") == comparable(local, team)
 
@@ -149,7 +149,7 @@ def test_a_worker_that_is_killed_changes_nothing(client, team, tmp_path, monkeyp
             grave.touch()
             os._exit(1)
 
-        workers.digest = die
+        workers.analyse_source = die
 
     client.run(die_at_the_first_log, workers=list(client.nthreads())[:1])
     monkeypatch.setattr(workers, "BATCH_BYTES", 0)

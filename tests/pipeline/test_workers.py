@@ -31,7 +31,7 @@ def stay(*task):
 
 workers.IN_PROCESS_BYTES = workers.BATCH_BYTES = 0
 if os.path.exists("busy"):
-    workers.digest = stay
+    workers.analyse_source = stay
 if __name__ == "__main__":
     # Tests that run as a background job inherit an ignored Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -151,4 +151,4 @@ def test_a_program_with_threads_is_not_forked():
 
 def test_a_worker_with_another_version_refuses():
     with pytest.raises(ClinicError, match=r"it needs 0\.0\.0"):
-        workers._digest_all([], None, "0.0.0")
+        workers._analyse_all([], None, "0.0.0")

@@ -1,6 +1,6 @@
 import pytest
 
-from clinic.records import Answer, Approval, Feed, Guard, Kind, Outcome, Plan, ToolCall
+from clinic.records import Answer, Approval, Guard, Kind, LogFeature, Outcome, Plan, ToolCall
 from tests.adapters.claude_code.samples import assistant, exchange, result, text, use, user
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The user said: not that one"
@@ -165,7 +165,7 @@ def test_a_todo_list_is_replaced_whole(parse):
         *exchange("TodoWrite", todos="first this"),
     )
     assert tallies(session) == [(2, 1), (None, 0)]
-    assert Feed.PLANS in session.provides
+    assert LogFeature.PLANS in session.provides
 
 
 def test_tasks_are_replayed(parse):

@@ -3,8 +3,8 @@ import pytest
 from clinic.records import (
     AuxiliaryRequest,
     Compaction,
-    Feed,
     Injection,
+    LogFeature,
     Prompt,
     Purpose,
     Reply,
@@ -45,8 +45,8 @@ def test_a_response_split_over_rows_counts_once(parse):
 def test_output_is_a_placeholder_until_a_row_has_a_stop_reason(parse):
     session = parse(assistant("a", stop=None), assistant("b", stop=None), assistant("c"))
     assert [r.output_is_final for r in session.own(Request)] == [False, False, True]
-    assert Feed.USAGE in session.provides
-    assert Feed.FINAL_OUTPUT not in session.provides
+    assert LogFeature.USAGE in session.provides
+    assert LogFeature.FINAL_OUTPUT not in session.provides
 
 
 @pytest.mark.parametrize(
@@ -191,7 +191,7 @@ def test_deferred_tools_cost_their_names(parse):
         "Workflow": (136, False, True),
         "mcp__a__b": (9, True, True),
     }
-    assert {Feed.TOOL_SURFACE, Feed.PLANS} <= session.provides
+    assert {LogFeature.TOOL_SURFACE, LogFeature.PLANS} <= session.provides
 
 
 def test_only_a_new_title_is_a_request(parse):
@@ -203,15 +203,21 @@ def test_only_a_new_title_is_a_request(parse):
     ]
 
 
-def test_feeds_follow_the_rows_present(parse):
-    plain = {Feed.USAGE, Feed.FINAL_OUTPUT, Feed.CALLS, Feed.PROMPTS, Feed.COMPACTIONS}
+def test_features_follow_the_rows_present(parse):
+    plain = {
+        LogFeature.USAGE,
+        LogFeature.FINAL_OUTPUT,
+        LogFeature.CALLS,
+        LogFeature.PROMPTS,
+        LogFeature.COMPACTIONS,
+    }
     assert parse(user("Go"), assistant("m")).provides == plain
     session = parse(attachment("date", "Today"), attempt("a"), assistant("m"))
     assert session.provides - plain == {
-        Feed.INJECTIONS,
-        Feed.RETRIES,
-        Feed.APPROVALS,
-        Feed.AUXILIARY,
+        LogFeature.INJECTIONS,
+        LogFeature.RETRIES,
+        LogFeature.APPROVALS,
+        LogFeature.AUXILIARY,
     }
     assert [(i.source, i.chars) for i in session.own(Injection)] == [("date", 5)]
 

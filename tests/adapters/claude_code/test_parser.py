@@ -5,7 +5,17 @@ import msgspec
 import pytest
 
 from clinic.adapters.claude_code import ADAPTER
-from clinic.records import Compaction, Feed, Plan, Prompt, Purpose, Reply, Request, Role, ToolCall
+from clinic.records import (
+    Compaction,
+    LogFeature,
+    Plan,
+    Prompt,
+    Purpose,
+    Reply,
+    Request,
+    Role,
+    ToolCall,
+)
 from clinic.setups import Home
 from tests.adapters.claude_code.samples import (
     FORK,
@@ -74,7 +84,7 @@ def test_a_subagent_seen_only_in_progress_rows(tmp_path):
     _main, agent = sessions_in(tmp_path, {LOG: rows})
     (call,) = agent.own(ToolCall)
     assert (agent.parent, call.line, call.result_line, call.cwd) == (MAIN, 3, 4, "/src/app")
-    assert agent.provides == {Feed.USAGE, Feed.FINAL_OUTPUT, Feed.CALLS}
+    assert agent.provides == {LogFeature.USAGE, LogFeature.FINAL_OUTPUT, LogFeature.CALLS}
 
 
 def test_a_subagents_own_file_beats_its_progress_rows(tmp_path):
@@ -112,7 +122,7 @@ def test_the_clients_own_agents_are_auxiliary(tmp_path, agent, task, purpose):
     (session,) = sessions_in(tmp_path, {LOG: [], f"agent-{agent}.jsonl": work(agent, task)})
     assert (session.role, session.parent) == (Role.AUXILIARY, MAIN)
     assert {request.purpose for request in session.own(Request)} == {purpose}
-    assert Feed.AUXILIARY not in session.provides  # titles and searches are still unlogged
+    assert LogFeature.AUXILIARY not in session.provides  # titles and searches are still unlogged
 
 
 def test_a_plan_that_subagents_work_off_is_not_judged(tmp_path):

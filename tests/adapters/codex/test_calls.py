@@ -1,6 +1,6 @@
 import pytest
 
-from clinic.records import Answer, Approval, Feed, Guard, Kind, Outcome, Plan, ToolCall
+from clinic.records import Answer, Approval, Guard, Kind, LogFeature, Outcome, Plan, ToolCall
 from tests.adapters.codex import rollouts as r
 
 PATCH = "*** Begin Patch\n*** Update File: lib/map.py\n@@\n+*** Add File: no\n*** End Patch"
@@ -186,7 +186,7 @@ def test_plans():
         r.cell("await tools.update_plan({plan: load('plan')})"),
     )
     assert [(plan.items, plan.done) for plan in session.own(Plan)] == [(2, 1), (None, 0)]
-    assert Feed.PLANS in session.provides
+    assert LogFeature.PLANS in session.provides
 
 
 ESCALATED = r.call("exec_command", cmd="mkdir /x", sandbox_permissions="require_escalated")

@@ -9,8 +9,8 @@ import pytest
 from clinic.adapters.codex import ADAPTER
 from clinic.logs.reader import LogReader
 from clinic.records import (
-    Feed,
     Injection,
+    LogFeature,
     Outcome,
     Prompt,
     Purpose,
@@ -132,7 +132,7 @@ def test_the_tool_surface_is_kept_up_to_date():
     ]
     removable = {tool.name: tool.removable for tool in last.tools}
     assert removable == {"view_image": False, "update_plan": True, "spawn_agent": True}
-    assert session.provides >= {Feed.TOOL_SURFACE, Feed.PLANS}
+    assert session.provides >= {LogFeature.TOOL_SURFACE, LogFeature.PLANS}
 
 
 BARE = [
@@ -152,7 +152,7 @@ def test_the_first_logs_have_no_envelope():
     (call,) = session.own(ToolCall)
     assert (call.command, call.outcome, call.exit_code) == ("make map", Outcome.FAILED, 2)
     assert session.id == r.THREAD
-    assert session.provides == {Feed.CALLS, Feed.PROMPTS, Feed.INJECTIONS}
+    assert session.provides == {LogFeature.CALLS, LogFeature.PROMPTS, LogFeature.INJECTIONS}
 
 
 def test_a_line_separator_and_a_torn_last_line_lose_nothing():

@@ -1,6 +1,6 @@
 import pytest
 
-from clinic.records import Compaction, Feed, Purpose, Reply, Request, ToolCall
+from clinic.records import Compaction, LogFeature, Purpose, Reply, Request, ToolCall
 from tests.adapters.codex import rollouts as r
 
 
@@ -120,13 +120,20 @@ def test_only_a_session_that_cannot_ask_is_known_not_to_have_asked():
     def under(policy):
         return r.parse_files(r.write([r.header(), r.turn(), r.settings(approval_policy=policy)]))
 
-    assert Feed.APPROVALS in under("never").provides
-    assert Feed.APPROVALS in under("on-request").glimpses - under("on-request").provides
+    assert LogFeature.APPROVALS in under("never").provides
+    assert (
+        LogFeature.APPROVALS in under("on-request").provides_in_part - under("on-request").provides
+    )
 
 
-def test_feeds_follow_the_rows():
-    assert not r.parse().provides & {Feed.USAGE, Feed.PLANS, Feed.TOOL_SURFACE, Feed.RETRIES}
-    assert r.parse(*WORK).provides >= {Feed.USAGE, Feed.FINAL_OUTPUT}
+def test_features_follow_the_rows():
+    assert not r.parse().provides & {
+        LogFeature.USAGE,
+        LogFeature.PLANS,
+        LogFeature.TOOL_SURFACE,
+        LogFeature.RETRIES,
+    }
+    assert r.parse(*WORK).provides >= {LogFeature.USAGE, LogFeature.FINAL_OUTPUT}
 
 
 def test_a_count_that_disagrees_with_its_record_is_no_second_request():

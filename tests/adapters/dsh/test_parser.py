@@ -9,8 +9,8 @@ from clinic.records import (
     Approval,
     AuxiliaryRequest,
     Compaction,
-    Feed,
     Injection,
+    LogFeature,
     Plan,
     Prompt,
     Request,
@@ -278,7 +278,8 @@ def test_plans_retries_and_side_requests(parse):
 
 def test_the_tool_surface_is_provided_only_if_it_is_there(parse):
     assert (
-        Feed.TOOL_SURFACE not in parse(row("request/header", {"header": {"tools": "?"}})).provides
+        LogFeature.TOOL_SURFACE
+        not in parse(row("request/header", {"header": {"tools": "?"}})).provides
     )
     session = parse(
         row("request/header", {"header": {"tools": [{"name": "bash"}, {"name": "workflow"}]}})

@@ -1,4 +1,4 @@
-"""Boiling a session's digest down to an entry, as history keeps it and comparisons read it."""
+"""Boiling a session's analysis down to an entry, as history keeps it and comparisons read it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -7,8 +7,8 @@ import msgspec
 
 from clinic.followup import measures
 from clinic.indicators.base import Indicator
-from clinic.pipeline.digest import SessionDigest
-from clinic.records import Feed
+from clinic.pipeline.analysis import SessionAnalysis
+from clinic.records import LogFeature
 from clinic.report import IndicatorResult, Status
 from clinic.stores.history import Entry
 
@@ -37,7 +37,7 @@ def rulings(
             yield Ruling(indicator, measures.rule(indicator), sessions)
 
 
-def entry_of(session: SessionDigest, folder: str, rulings: Sequence[Ruling]) -> Entry:
+def stored_session(session: SessionAnalysis, folder: str, rulings: Sequence[Ruling]) -> Entry:
     summary = session.summary
     is_cached = summary.cache_read_tokens or summary.cache_write_tokens
     return Entry(
@@ -63,13 +63,13 @@ def entry_of(session: SessionDigest, folder: str, rulings: Sequence[Ruling]) -> 
         used={
             id_: _NAMES.decode(session.observations[id_])
             for id_ in _IDLE
-            if id_ in session.observations and Feed.CALLS in session.provides
+            if id_ in session.observations and LogFeature.CALLS in session.provides
         },
         comparable=summary.started is not None,
     )
 
 
-def _judges(indicator: Indicator[Any], session: SessionDigest) -> bool:
+def _judges(indicator: Indicator[Any], session: SessionAnalysis) -> bool:
     observation = session.observations.get(indicator.id)
     return (
         observation is not None

@@ -1,4 +1,4 @@
-from clinic.adapters.json_positions import line_of, members, root
+from clinic.settings.json_positions import line_of, members, root
 
 TEXT = '{"é": 1,\n "a": {"old": 1},\n "a": {\n  "b": [2]}}'
 

@@ -20,26 +20,28 @@ class Failure(Struct, array_like=True):
     """The lessons that the model had read when it made the call."""
 
 
-class Handover(Struct, array_like=True):
+class DeliveredLesson(Struct, array_like=True):
     lesson: str
     locator: str
     time: float
 
 
-class Trail(Struct, array_like=True):
+class Occurrences(Struct, array_like=True):
     failures: list[Failure]
-    deliveries: list[Handover]
+    deliveries: list[DeliveredLesson]
 
 
-def follow(session: Session, lessons: Sequence[Lesson]) -> Trail:
-    trail = Trail([], [])
+def find_occurrences(session: Session, lessons: Sequence[Lesson]) -> Occurrences:
+    occurrences = Occurrences([], [])
     delivered: list[str] = []
     read = 0
     for event in session.events:
         if type(event) is Delivery:
             delivered.append(event.lesson)
             if not event.inherited:
-                trail.deliveries.append(Handover(event.lesson, event.locator, event.time))
+                occurrences.deliveries.append(
+                    DeliveredLesson(event.lesson, event.locator, event.time)
+                )
         elif type(event) in (Request, Reply):
             # A hook's text reaches the model only with the next request.
             read = len(delivered)
@@ -50,7 +52,7 @@ def follow(session: Session, lessons: Sequence[Lesson]) -> Trail:
         ):
             call = logged_call(event, session)
             matches = [x.id for x in lessons if x.applies_to(call, session.project)]
-            trail.failures.append(
+            occurrences.failures.append(
                 Failure(shape, event.locator, event.time, matches, delivered[:read])
             )
-    return trail
+    return occurrences

@@ -15,19 +15,28 @@ from clinic.errors import ClinicError
 from clinic.i18n import _, speaking
 from clinic.indicators.knowledge.prompts import marks
 from clinic.lessons.entries import Lesson
-from clinic.lessons.trail import Trail, follow
+from clinic.lessons.occurrences import Occurrences, find_occurrences
 from clinic.logs.reader import LogReader
 from clinic.money.ledger import Account, keep_account
 from clinic.money.prices import price
 from clinic.pipeline.config import Config
 from clinic.pipeline.discover import Source
 from clinic.pipeline.timeline import trace
-from clinic.records import Feed, Outcome, Problem, Prompt, PromptMark, Request, Session, ToolCall
+from clinic.records import (
+    LogFeature,
+    Outcome,
+    Problem,
+    Prompt,
+    PromptMark,
+    Request,
+    Session,
+    ToolCall,
+)
 from clinic.report import SessionSummary
 
 
 class Job(Struct, frozen=True):
-    """All that a digest depends on, apart from the source and its cut."""
+    """All that an analysis depends on, apart from the source and its cut."""
 
     config: Config
     salt: bytes | None
@@ -44,28 +53,28 @@ class Cut(Struct, frozen=True):
     until: float | None = None
 
 
-class SessionDigest(Struct, array_like=True):
+class SessionAnalysis(Struct, array_like=True):
     summary: SessionSummary
-    provides: frozenset[Feed]
+    provides: frozenset[LogFeature]
     account: Account
     prompts: list[PromptMark]
     observations: dict[str, Raw]  # by indicator, each still encoded
     crashes: dict[str, str]
     trace: Raw
-    trail: Trail
+    occurrences: Occurrences
 
     def __post_init__(self) -> None:
         self.provides = _shared(self.provides)
 
 
 @cache
-def _shared(feeds: frozenset[Feed]) -> frozenset[Feed]:
+def _shared(features: frozenset[LogFeature]) -> frozenset[LogFeature]:
     """Thousands of sessions have a few sets between them, which every indicator compares."""
-    return feeds
+    return features
 
 
-class Digest(Struct, array_like=True):
-    sessions: list[SessionDigest] = []
+class SourceAnalysis(Struct, array_like=True):
+    sessions: list[SessionAnalysis] = []
     problems: list[Problem] = []
     unfinished: int = 0
     began: float = 0
@@ -73,16 +82,18 @@ class Digest(Struct, array_like=True):
     lasting: bool = False  # reading the same files again would give the same
 
 
-def digest(source: Source, cut: Cut, job: Job) -> bytes:
+def analyse_source(source: Source, cut: Cut, job: Job) -> bytes:
     """Encoded, as it travels between processes and rests in the cache."""
     with speaking(job.language):
         try:
-            return msgspec.msgpack.encode(_digest(source, cut, job))
+            return msgspec.msgpack.encode(_analyse(source, cut, job))
         except ClinicError:
             raise
         except Exception as error:  # one strange log must not cost the user the whole report
             reason = _("could not be examined: {error}", error=type(error).__name__)
-            return msgspec.msgpack.encode(Digest(problems=[Problem(source.files[0].path, reason)]))
+            return msgspec.msgpack.encode(
+                SourceAnalysis(problems=[Problem(source.files[0].path, reason)])
+            )
         finally:
             gc.collect(1)  # a parser's parts refer to each other, and hold all its records
 
@@ -105,13 +116,13 @@ def load_sessions(source: Source, cut: Cut, reader: LogReader) -> list[Session]:
     return [session for session in sessions if session.own_events]
 
 
-def _digest(source: Source, cut: Cut, job: Job) -> Digest:
+def _analyse(source: Source, cut: Cut, job: Job) -> SourceAnalysis:
     reader = LogReader(job.salt)
     sessions = load_sessions(source, cut, reader)
     keys = {event.key for session in sessions for event in session.own_events} - {0}
-    return Digest(
+    return SourceAnalysis(
         sessions=[
-            examine_session(session, source.home, job.config, job.lessons) for session in sessions
+            analyse_session(session, source.home, job.config, job.lessons) for session in sessions
         ],
         problems=reader.problems,
         unfinished=len(reader.unfinished),
@@ -121,14 +132,14 @@ def _digest(source: Source, cut: Cut, job: Job) -> Digest:
     )
 
 
-def examine_session(
+def analyse_session(
     session: Session, home: str, config: Config, lessons: Sequence[Lesson] = ()
-) -> SessionDigest:
+) -> SessionAnalysis:
     for request in session.own(Request):
         price(request, config.prices)
     account = keep_account(session)
     observations, crashes = {}, {}
-    visible = session.provides | session.glimpses
+    visible = session.provides | session.provides_in_part
     for id_, indicator in config.indicators.items():
         if session.role in indicator.roles and indicator.needs <= visible:
             try:
@@ -137,7 +148,7 @@ def examine_session(
                 crashes[id_] = type(error).__name__
     summary = _summarise(session, home)
     provides = frozenset(session.provides)
-    return SessionDigest(
+    return SessionAnalysis(
         summary,
         provides,
         account,
@@ -145,7 +156,7 @@ def examine_session(
         observations,
         crashes,
         trace(session),
-        follow(session, lessons),
+        find_occurrences(session, lessons),
     )
 
 

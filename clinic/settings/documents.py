@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from clinic.adapters import json_positions
-from clinic.adapters.assets import front_matter, read_text
 from clinic.i18n import _
 from clinic.records import Problem
+from clinic.settings import json_positions
+from clinic.settings.assets import front_matter, read_text
 
 if TYPE_CHECKING:
     from ruamel.yaml.nodes import Node

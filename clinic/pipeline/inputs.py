@@ -9,25 +9,25 @@ from clinic.indicators.base import Environment
 from clinic.lessons.book import Book, consult
 from clinic.lessons.entries import Lesson
 from clinic.logs.files import unreadable
+from clinic.pipeline.analysis import Job, SessionAnalysis
 from clinic.pipeline.config import Config, load_config
-from clinic.pipeline.digest import Job, SessionDigest
 from clinic.pipeline.discover import chosen_adapters, discover
-from clinic.pipeline.gather import Progress, gather
 from clinic.pipeline.history import History
 from clinic.pipeline.options import Options
 from clinic.pipeline.prompts import PromptMemory
+from clinic.pipeline.sources import Progress, analyse_sources
 from clinic.pipeline.workers import Task
 from clinic.records import Problem
 from clinic.report import Searched
 
 
-class Examination(Struct, kw_only=True):
+class Inputs(Struct, kw_only=True):
     options: Options
     config: Config
     searched: list[Searched]
     tasks: list[Task]
     """With `load_sessions`, these give the records behind `sessions` again."""
-    sessions: list[SessionDigest]
+    sessions: list[SessionAnalysis]
     environment: Environment
     lessons: list[Lesson]
     history: History
@@ -35,7 +35,7 @@ class Examination(Struct, kw_only=True):
     unfinished_logs: int
 
 
-def examine(options: Options, progress: Progress | None = None) -> Examination:
+def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
     config = load_config(options)
     found = discover(options)
     problems = found.problems
@@ -44,15 +44,15 @@ def examine(options: Options, progress: Progress | None = None) -> Examination:
     problems += book.problems
     untied = tuple(lesson for lesson in book.lessons if lesson.anchors and not lesson.findings)
     job = Job(config, memory.salt, options.language, untied)
-    gathered = gather(found.sources, job, options, progress)
-    problems += [problem for _task, digest in gathered for problem in digest.problems]
+    analysed = analyse_sources(found.sources, job, options, progress)
+    problems += [problem for _task, analysis in analysed for problem in analysis.problems]
     sessions = [
         session
-        for _task, digest in gathered
-        for session in digest.sessions
+        for _task, analysis in analysed
+        for session in analysis.sessions
         if options.covers_project(session.summary.project)
     ]
-    history = History(options, gathered, problems)
+    history = History(options, analysed, problems)
     environment = Environment(
         now=min(options.now, options.until or options.now).timestamp(),
         titles={name: adapter.title for name, adapter in ADAPTERS.items()},
@@ -63,22 +63,22 @@ def examine(options: Options, progress: Progress | None = None) -> Examination:
         past_uses=history.uses(),
     )
     problems += _read_setups(options, sessions, environment)
-    return Examination(
+    return Inputs(
         options=options,
         config=config,
         searched=found.searched,
-        tasks=[task for task, _digest in gathered],
+        tasks=[task for task, _analysis in analysed],
         sessions=sessions,
         environment=environment,
         lessons=book.lessons,
         history=history,
         problems=sorted(set(problems)),
-        unfinished_logs=sum(digest.unfinished for _task, digest in gathered),
+        unfinished_logs=sum(analysis.unfinished for _task, analysis in analysed),
     )
 
 
 def _read_setups(
-    options: Options, sessions: list[SessionDigest], environment: Environment
+    options: Options, sessions: list[SessionAnalysis], environment: Environment
 ) -> list[Problem]:
     problems = []
     projects: dict[tuple[str, str], set[str]] = {}

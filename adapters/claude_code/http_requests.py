@@ -5,7 +5,7 @@ from typing import Any
 from clinic.adapters.claude_code import plans, rows, tools
 from clinic.adapters.claude_code.timeline import Timeline
 from clinic.adapters.common import text_argument
-from clinic.records import Feed, Retry, ToolSchema, ToolSurface
+from clinic.records import LogFeature, Retry, ToolSchema, ToolSurface
 
 _PLACEHOLDER = "DeferredToolPlaceholder"
 _NO_STATUS = "UNKNOWN"
@@ -30,9 +30,9 @@ class Surface:
         if offered != self._offered:
             self._offered = offered
             self._timeline.add(ToolSurface(**self._timeline.at, tools=offered))
-        self._timeline.session.provides.add(Feed.TOOL_SURFACE)
+        self._timeline.session.provides.add(LogFeature.TOOL_SURFACE)
         if not plans.TOOLS.isdisjoint(named):
-            self._timeline.session.provides.add(Feed.PLANS)
+            self._timeline.session.provides.add(LogFeature.PLANS)
 
 
 class Retries:
@@ -49,7 +49,9 @@ class Retries:
         self._errors = self._repeats = 0
 
     def failed(self, row: rows.Row) -> None:
-        self._timeline.session.glimpses.add(Feed.RETRIES)  # clients write this row only at times
+        self._timeline.session.provides_in_part.add(
+            LogFeature.RETRIES
+        )  # clients write this row only at times
         self._errors += 1
         if self._errors > self._repeats:
             status = row.error.status if isinstance(row.error, rows.Failure) else None
@@ -58,7 +60,7 @@ class Retries:
             self._timeline.add(Retry(**self._timeline.at, code=code, delay=delay))
 
     def sent(self, digest: str) -> None:
-        self._timeline.session.provides.add(Feed.RETRIES)
+        self._timeline.session.provides.add(LogFeature.RETRIES)
         if digest in self._digests:
             self._repeats += 1
             if self._repeats > self._errors:

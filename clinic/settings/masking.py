@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from clinic.adapters.documents import Computed, Keys
 from clinic.redact import MASK, NAMED_SECRETS, is_secret_name
+from clinic.settings.documents import Computed, Keys
 
 _HOLD_SECRETS = NAMED_SECRETS | {"args", "url"}
 _SHORTEST_SECRET = 6

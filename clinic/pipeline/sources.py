@@ -1,7 +1,7 @@
-"""Getting a digest of every source, so that each event is counted once and only within the period.
+"""Analysing every source, so that each event is counted once and only within the period.
 
-A source is first digested whole, knowing nothing of the others. Only the few that turn out to hold
-copied events, or to straddle an end of the period, are digested again with those parts cut. So a
+A source is first analysed whole, knowing nothing of the others. Only the few that turn out to hold
+copied events, or to straddle an end of the period, are analysed again with those parts cut. So a
 new fork, or `--since 7d` a minute later, leaves almost all of the cache valid.
 """
 
@@ -18,7 +18,7 @@ from xxhash import xxh3_128_digest
 from clinic import __version__
 from clinic.logs.files import walk
 from clinic.pipeline import workers
-from clinic.pipeline.digest import Cut, Digest, Job
+from clinic.pipeline.analysis import Cut, Job, SourceAnalysis
 from clinic.pipeline.discover import Source
 from clinic.pipeline.options import Options
 from clinic.pipeline.workers import Task
@@ -27,43 +27,45 @@ from clinic.stores import cache
 Progress = Callable[[int, int], None]
 """Told the bytes that have been read, and the bytes that there are to read."""
 
-_DECODER = msgspec.msgpack.Decoder(Digest)
+_DECODER = msgspec.msgpack.Decoder(SourceAnalysis)
 _CODE = ("clinic", "clinic.adapters", "clinic.indicators", "clinic.templates", "genai_prices")
 _SAVE_EVERY = 500
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-def gather(
+def analyse_sources(
     sources: Sequence[Source], job: Job, options: Options, progress: Progress | None = None
-) -> list[tuple[Task, Digest]]:
+) -> list[tuple[Task, SourceAnalysis]]:
     if job.salt is None and not options.isolated:
         cache.forget_fingerprints()
     signature = _signature(job) if options.cache and not options.isolated else None
     tasks = [(source, Cut()) for source in sources]
-    whole = _digests(tasks, job, options, signature, progress)
+    whole = _analyses(tasks, job, options, signature, progress)
     cuts = _cuts(sources, whole, options)
     recut = {index: (sources[index], cut) for index, cut in cuts.items() if cut != Cut()}
-    again = _digests(list(recut.values()), job, options, signature, progress)
-    for (index, task), digest in zip(recut.items(), again, strict=True):
-        tasks[index], whole[index] = task, digest
+    again = _analyses(list(recut.values()), job, options, signature, progress)
+    for (index, task), analysis in zip(recut.items(), again, strict=True):
+        tasks[index], whole[index] = task, analysis
     return [(tasks[index], whole[index]) for index in cuts]
 
 
-def _cuts(sources: Sequence[Source], digests: Sequence[Digest], options: Options) -> dict[int, Cut]:
+def _cuts(
+    sources: Sequence[Source], analyses: Sequence[SourceAnalysis], options: Options
+) -> dict[int, Cut]:
     """The cut of each source that touches the period, by its index, oldest first."""
     since, until = options.since, options.until
     claimed: set[int] = set()
     named: set[tuple[str, str]] = set()
     cuts = {}
-    for index in _by_ownership(sources, digests):
-        keys = array("Q", digests[index].keys)
+    for index in _by_ownership(sources, analyses):
+        keys = array("Q", analyses[index].keys)
         copied = tuple(sorted(claimed.intersection(keys)))
         claimed.update(keys)
-        names = {(s.summary.harness, s.summary.id) for s in digests[index].sessions}
+        names = {(s.summary.harness, s.summary.id) for s in analyses[index].sessions}
         if names and not keys and names <= named:  # a copy, with no events to tell it by
             continue
         named |= names
-        times = _times(digests[index])
+        times = _times(analyses[index])
         if times and ((since and max(times) < since) or (until and min(times) > until)):
             continue
         cuts[index] = Cut(
@@ -74,49 +76,49 @@ def _cuts(sources: Sequence[Source], digests: Sequence[Digest], options: Options
     return cuts
 
 
-def _by_ownership(sources: Sequence[Source], digests: Sequence[Digest]) -> list[int]:
+def _by_ownership(sources: Sequence[Source], analyses: Sequence[SourceAnalysis]) -> list[int]:
     """An unmarked fork begins when its original does, but ends later. Of two copies of one session,
     though, the one to keep is the one that goes on longer: the smaller, if it alone is compressed.
     """
-    firsts = [digest.sessions[0].summary if digest.sessions else None for digest in digests]
+    firsts = [analysis.sessions[0].summary if analysis.sessions else None for analysis in analyses]
     ended: dict[str, datetime] = {}
     for first in filter(None, firsts):
         ended[first.id] = max(ended.get(first.id, _EPOCH), first.ended or _EPOCH)
     ranks = [
         (
-            digest.began,
+            analysis.began,
             ended[first.id] if first else _EPOCH,
-            -max(_times(digest), default=_EPOCH).timestamp(),
+            -max(_times(analysis), default=_EPOCH).timestamp(),
             -source.size,
             source.files,
         )
-        for source, digest, first in zip(sources, digests, firsts, strict=True)
+        for source, analysis, first in zip(sources, analyses, firsts, strict=True)
     ]
     return sorted(range(len(sources)), key=ranks.__getitem__)
 
 
-def _times(digest: Digest) -> list[datetime]:
-    summaries = (session.summary for session in digest.sessions)
+def _times(analysis: SourceAnalysis) -> list[datetime]:
+    summaries = (session.summary for session in analysis.sessions)
     return [time for summary in summaries for time in (summary.started, summary.ended) if time]
 
 
-def _digests(
+def _analyses(
     tasks: Sequence[Task],
     job: Job,
     options: Options,
     signature: bytes | None,
     progress: Progress | None,
-) -> list[Digest]:
+) -> list[SourceAnalysis]:
     keys = {_key(task, signature): index for index, task in enumerate(tasks)} if signature else {}
-    digests = {keys[key]: _DECODER.decode(data) for key, data in cache.load(keys)}
-    missing = [index for index in range(len(tasks)) if index not in digests]
+    analyses = {keys[key]: _DECODER.decode(data) for key, data in cache.load(keys)}
+    missing = [index for index in range(len(tasks)) if index not in analyses]
     done, total = 0, sum(tasks[index][0].size for index in missing)
     unsaved: dict[cache.Key, bytes] = {}
     with closing(workers.run([tasks[index] for index in missing], job, options)) as finished:
         for position, data in finished:
             index = missing[position]
-            digests[index] = _DECODER.decode(data)
-            if signature and digests[index].lasting:
+            analyses[index] = _DECODER.decode(data)
+            if signature and analyses[index].lasting:
                 unsaved[_key(tasks[index], signature)] = data
             if len(unsaved) >= _SAVE_EVERY:
                 cache.save(unsaved, salted=job.salt is not None)
@@ -125,7 +127,7 @@ def _digests(
             if progress:
                 progress(done, total)
     cache.save(unsaved, salted=job.salt is not None)
-    return [digests[index] for index in range(len(tasks))]
+    return [analyses[index] for index in range(len(tasks))]
 
 
 def _key(task: Task, signature: bytes) -> cache.Key:
