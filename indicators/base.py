@@ -8,9 +8,10 @@ all those values at once.
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
-from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Generic, get_args, get_origin
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
+from typing_extensions import TypeVar
 from xxhash import xxh3_64_hexdigest
 
 from clinic.i18n import _
@@ -26,16 +27,20 @@ Share = Annotated[float, Meta(ge=0, le=1, description="a share from 0 to 1")]
 Factor = Annotated[float, Meta(gt=0, le=1e9, description="a number above 0")]
 
 Observation = TypeVar("Observation")
+Facts = TypeVar("Facts", covariant=True, default=object)
+"""What an indicator tells its remedies. Code that leaves this type out cannot read them."""
 Item = TypeVar("Item")
 Key = TypeVar("Key")
 
 
-class Signal(Finding, kw_only=True):
+class Signal(Finding, Generic[Facts], kw_only=True):
     """A finding, with what prescriptions need to know but the report does not publish."""
 
     draws_on: tuple[Part, ...] = ()
     """The ledger rows that hold its cost. Two signals that share one may claim the same tokens."""
-    facts: dict[str, Any] = field(default_factory=dict)
+    installed_in: tuple[str, ...] = ()
+    """The harnesses whose settings it is about, if it is not about sessions."""
+    facts: Facts
 
     def published(self) -> Finding:
         return Finding(**{name: getattr(self, name) for name in Finding.__struct_fields__})
@@ -61,8 +66,8 @@ class Environment(Struct, kw_only=True):
     """What the idle indicators, by id, once observed in sessions whose logs are gone."""
 
 
-class Verdict(Struct, kw_only=True):
-    signals: list[Signal] = []
+class Verdict(Struct, Generic[Facts], kw_only=True):
+    signals: Sequence[Signal[Facts]] = ()
     reason: str
     """In numbers, why nothing was found or why nothing could be judged."""
     judged: bool = True
@@ -73,7 +78,7 @@ class Verdict(Struct, kw_only=True):
 Seen = Sequence[tuple[SessionSummary, Observation]]
 
 
-class Indicator(Struct, Generic[Observation], frozen=True, forbid_unknown_fields=True):
+class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown_fields=True):
     id: ClassVar[str]
     title: ClassVar[str]
     needs: ClassVar[frozenset[LogFeature]]
@@ -85,9 +90,13 @@ class Indicator(Struct, Generic[Observation], frozen=True, forbid_unknown_fields
 
     @classmethod
     def observation_type(cls) -> Any:
-        """The argument of `Indicator[...]`, by which cached observations are decoded."""
+        """The type by which cached observations are decoded."""
+        return cls._argument_of(Indicator)
+
+    @classmethod
+    def _argument_of(cls, generic: type) -> Any:
         bases = (base for parent in cls.__mro__ for base in getattr(parent, "__orig_bases__", ()))
-        return next(get_args(base)[0] for base in bases if get_origin(base) is Indicator)
+        return next((get_args(base)[0] for base in bases if get_origin(base) is generic), Any)
 
     @classmethod
     def finding_id(cls, key: object) -> str:
@@ -96,7 +105,7 @@ class Indicator(Struct, Generic[Observation], frozen=True, forbid_unknown_fields
     def observe(self, session: Session) -> Observation:
         raise NotImplementedError
 
-    def conclude(self, seen: Seen[Observation], environment: Environment) -> Verdict:
+    def conclude(self, seen: Seen[Observation], environment: Environment) -> Verdict[Facts]:
         raise NotImplementedError
 
     def signal(
@@ -112,8 +121,9 @@ class Indicator(Struct, Generic[Observation], frozen=True, forbid_unknown_fields
         evidence: Iterable[Evidence],
         cost: Cost | None = None,
         draws_on: tuple[Part, ...] = (),
-        facts: dict[str, Any] | None = None,
-    ) -> Signal:
+        installed_in: tuple[str, ...] = (),
+        facts: Facts = None,  # type: ignore[assignment, misc]
+    ) -> Signal[Facts]:
         """`key` tells this finding from the indicator's others, in every run and language."""
         return Signal(
             id=self.finding_id(key),
@@ -122,27 +132,32 @@ class Indicator(Struct, Generic[Observation], frozen=True, forbid_unknown_fields
             confidence=confidence,
             summary=summary,
             caveat=caveat,
-            harness=_shared(session.harness for session in sessions),
+            harness=_shared(installed_in or (session.harness for session in sessions)),
             project=_shared(session.project for session in sessions),
             sessions=list(dict.fromkeys(session.id for session in sessions)),
             evidence=list(islice(evidence, MAX_EVIDENCE)),
             cost=cost,
             draws_on=draws_on,
-            facts=facts or {},
+            installed_in=installed_in,
+            facts=facts,
         )
 
 
-class Check(Struct, array_like=True, omit_defaults=True):
+class Check(Struct, Generic[Facts], array_like=True, omit_defaults=True):
     """One session's result under a `SessionIndicator`."""
 
     peak: float
     """The value that is held against the main threshold."""
-    signals: list[Signal] = []
+    signals: Sequence[Signal[Facts]] = ()
     set_aside: dict[str, int] = {}
 
 
-class SessionIndicator(Indicator[Check | None], frozen=True):
+class SessionIndicator(Indicator[Check[Facts] | None, Facts], frozen=True):
     """Judges each session alone. Observing None means that the session has too little data."""
+
+    @classmethod
+    def observation_type(cls) -> Any:
+        return Check[cls._argument_of(SessionIndicator)] | None  # type: ignore[misc]
 
     def when_clear(self, peak: float, sessions: int) -> str:
         raise NotImplementedError
@@ -150,7 +165,7 @@ class SessionIndicator(Indicator[Check | None], frozen=True):
     def when_insufficient(self, sessions: int) -> str:
         return _("None of {sessions:session|sessions} made a tool call.", sessions=sessions)
 
-    def conclude(self, seen: Seen[Check | None], environment: Environment) -> Verdict:
+    def conclude(self, seen: Seen[Check[Facts] | None], environment: Environment) -> Verdict[Facts]:
         checks = [check for _session, check in seen if check]
         if not checks:
             return Verdict(judged=False, reason=self.when_insufficient(len(seen)))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec import Struct
+
 from clinic.i18n import _
 from clinic.money.prices import fresh_usd
 from clinic.records import Content, Request, ToolCall
@@ -34,6 +36,11 @@ def severity_of(cost: Cost | None, *, of_total: float | None = None) -> Severity
     if of_total is not None and usd >= max(_HIGH_USD, _HIGH_SHARE * of_total):
         return Severity.HIGH
     return Severity.MEDIUM if usd >= _MEDIUM_USD else Severity.LOW
+
+
+class ContextFacts(Struct):
+    steps: list[list[tuple[int, float, float, float]]]  # `context_steps` of each session
+    threshold: float  # the context above which they were flagged
 
 
 def context_steps(requests: Iterable[Request]) -> list[tuple[int, float, float, float]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from clinic.i18n import _
 from clinic.indicators.base import Signal
+from clinic.indicators.knowledge.recurring_failure import RecurrenceFacts
 from clinic.indicators.knowledge.shapes import Shape
 from clinic.lessons.anchors import SHELL, tool_name
 from clinic.lessons.entries import MAX_TITLE_CHARS
@@ -15,10 +16,9 @@ _LOCATORS = 3
 _MAX_SKILL_NAME = 64
 
 
-def lesson_draft(failure: Signal) -> dict[str, Any]:
+def lesson_draft(failure: Signal[RecurrenceFacts]) -> dict[str, Any]:
     """An entry for a K3 finding, made of the labels that the report shows too."""
-    shape: Shape = failure.facts["shape"]
-    fix: str = failure.facts["worked_next"]
+    shape, fix = failure.facts.shape, failure.facts.worked_next
     # A fix under the same label differs only in its arguments, which are not kept.
     says_more = fix and fix != (shape.program or shape.tool)
     return {

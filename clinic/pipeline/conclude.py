@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Environment, Indicator, Signal, Verdict
+from clinic.indicators.base import Environment, Facts, Indicator, Signal, Verdict
 from clinic.money.attribution import Part
 from clinic.pipeline.analysis import SessionAnalysis
 from clinic.records import LogFeature, Role
@@ -29,8 +29,8 @@ _FEATURES = {
 
 
 def conclude(
-    indicator: Indicator[Any], sessions: Sequence[SessionAnalysis], environment: Environment
-) -> tuple[IndicatorResult, list[Signal]]:
+    indicator: Indicator[Any, Facts], sessions: Sequence[SessionAnalysis], environment: Environment
+) -> tuple[IndicatorResult, list[Signal[Facts]]]:
     """The indicator's result, and the signals behind its findings, worst first."""
     sessions = [session for session in sessions if session.summary.role in indicator.roles]
     result = IndicatorResult(
@@ -67,8 +67,8 @@ def conclude(
 
 
 def _best_verdict(
-    indicator: Indicator[Any], sessions: Sequence[SessionAnalysis], environment: Environment
-) -> Verdict | None:
+    indicator: Indicator[Any, Facts], sessions: Sequence[SessionAnalysis], environment: Environment
+) -> Verdict[Facts] | None:
     """A session that logs only a part of what is needed can add a finding, and nothing else."""
     observed = [session for session in sessions if indicator.id in session.observations]
     logged = [session for session in observed if indicator.needs <= session.provides]
@@ -80,16 +80,16 @@ def _best_verdict(
 
 
 def _verdict(
-    indicator: Indicator[Any], sessions: Sequence[SessionAnalysis], environment: Environment
-) -> Verdict:
+    indicator: Indicator[Any, Facts], sessions: Sequence[SessionAnalysis], environment: Environment
+) -> Verdict[Facts]:
     decode = msgspec.msgpack.Decoder(indicator.observation_type()).decode
     seen = [(session.summary, decode(session.observations[indicator.id])) for session in sessions]
     return indicator.conclude(seen, environment)
 
 
 def _record(
-    verdict: Verdict, result: IndicatorResult, sessions: Sequence[SessionAnalysis]
-) -> list[Signal]:
+    verdict: Verdict[Facts], result: IndicatorResult, sessions: Sequence[SessionAnalysis]
+) -> list[Signal[Facts]]:
     signals = sorted(verdict.signals, key=_worst_first)
     subagents = (
         {s.summary.id for s in sessions if s.summary.role is Role.SUBAGENT} if signals else set()

@@ -5,7 +5,7 @@ from typing import cast
 
 from clinic.errors import ClinicError
 from clinic.indicators.base import Signal
-from clinic.indicators.knowledge.recurring_failure import RecurringFailure
+from clinic.indicators.knowledge.recurring_failure import RecurrenceFacts, RecurringFailure
 from clinic.lessons.prevention import keep_ledger
 from clinic.logs.reader import LogReader
 from clinic.pipeline.analysis import load_sessions
@@ -26,7 +26,7 @@ def why_no_failures(inputs: Inputs) -> str:
     return _conclude(inputs)[0].reason or ""
 
 
-def recurring_failure(inputs: Inputs, finding_id: str) -> Signal:
+def recurring_failure(inputs: Inputs, finding_id: str) -> Signal[RecurrenceFacts]:
     _result, signals = _conclude(inputs)
     for signal in signals:
         if signal.id.casefold() == finding_id.strip().casefold():
@@ -45,7 +45,7 @@ def sessions_again(inputs: Inputs) -> Iterator[Session]:
             yield from (session for session in sessions if session.log in covered)
 
 
-def _conclude(inputs: Inputs) -> tuple[IndicatorResult, list[Signal]]:
+def _conclude(inputs: Inputs) -> tuple[IndicatorResult, list[Signal[RecurrenceFacts]]]:
     return conclude(_k3(inputs), inputs.sessions, inputs.environment)
 
 

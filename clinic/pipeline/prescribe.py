@@ -77,9 +77,9 @@ def _cases(inputs: Inputs, indicator: str, signals: list[Signal]) -> Iterator[tu
 
     pairs = [(harness, s) for s in signals for harness in _harnesses(s, harness_of)]
     by_harness = group_by(pairs, lambda pair: pair[0])
-    for harness in sorted(by_harness):
-        own = [signal for _harness, signal in by_harness[harness]]
-        yield from ((remedy, case(harness, own)) for remedy in REMEDIES.get(indicator, ()))
+    if remedy := REMEDIES.get(indicator):
+        for harness in sorted(by_harness):
+            yield remedy, case(harness, [signal for _harness, signal in by_harness[harness]])
     if any(lesson.anchors for lesson in lessons):
         for harness in sorted(set(harness_of.values())):
             own = [s for _harness, s in by_harness.get(harness, ()) if s.id in taught]
@@ -92,8 +92,7 @@ def _cases(inputs: Inputs, indicator: str, signals: list[Signal]) -> Iterator[tu
 def _harnesses(signal: Signal, harness_of: dict[str, str]) -> set[str]:
     if signal.harness:
         return {signal.harness}
-    installed = {setup.harness for setup, _asset in signal.facts.get("places", ())}
-    return installed | {harness_of[id_] for id_ in signal.sessions if id_ in harness_of}
+    return {*signal.installed_in, *(harness_of[s] for s in signal.sessions if s in harness_of)}
 
 
 def _consult(remedy: Remedy, case: Case) -> list[Advice | Withdrawn]:

@@ -8,6 +8,8 @@ from clinic.adapters.dsh.effective import server_switches
 from clinic.adapters.dsh.tools import ROW_OF_TOOL
 from clinic.commands import report_command
 from clinic.i18n import _
+from clinic.indicators.assets.idle import IdleFacts
+from clinic.indicators.cost.tool_surface import ToolFacts
 from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
@@ -24,7 +26,7 @@ _FEWEST_SESSIONS = 3
 _SMALLEST_SCHEMA = 1000  # characters; a deferred tool costs only its name
 
 
-def switch_off_servers(case: Case) -> Iterator[Advice | Withdrawn]:
+def switch_off_servers(case: Case[IdleFacts]) -> Iterator[Advice | Withdrawn]:
     wishes = {}
     for server in _assets(case):
         name = server.name
@@ -59,7 +61,7 @@ def _deny_server(name: str) -> Wish:
     return Wish(knobs.CLAUDE_SERVER, name, [Slot(path="", keys=(), obstacle=obstacle)])
 
 
-def switch_off_skills(case: Case) -> Iterator[Advice | Withdrawn]:
+def switch_off_skills(case: Case[IdleFacts]) -> Iterator[Advice | Withdrawn]:
     wishes = []
     for skill in _assets(case):
         if case.harness == CODEX:
@@ -79,10 +81,10 @@ def switch_off_skills(case: Case) -> Iterator[Advice | Withdrawn]:
     yield tune(case, advice, *wishes)
 
 
-def drop_tools(case: Case) -> Iterator[Advice | Withdrawn]:
+def drop_tools(case: Case[ToolFacts]) -> Iterator[Advice | Withdrawn]:
     title = _("Remove the tools that go uncalled")
     facts = case.signals[0].facts
-    tools, wishes = _removable(case.harness, facts["chars_by_tool"], set(facts["called"]))
+    tools, wishes = _removable(case.harness, facts.chars_by_tool, facts.called)
     outcome: Advice | Withdrawn = case.withdraw(
         "tools",
         title,
@@ -105,12 +107,12 @@ def drop_tools(case: Case) -> Iterator[Advice | Withdrawn]:
             rationale=_("Their schemas are no longer sent with every request."),
             effect=_(
                 "Would have taken {chars} characters out of each request: {tools}.",
-                chars=sum(facts["chars_by_tool"][tool] for tool in tools),
+                chars=sum(facts.chars_by_tool[tool] for tool in tools),
                 tools=", ".join(tools),
             ),
             saving=estimate(
                 _("their schemas, at four characters a token"),
-                sum(facts["usd_by_tool"][tool] for tool in tools),
+                sum(facts.usd_by_tool[tool] for tool in tools),
             ),
             risk=_("The agent can no longer use them, even when you ask for it."),
             source=case.manual,
@@ -146,8 +148,8 @@ def _removable(
     return tools, [Wish(knobs.CODEX_AGENTS, False)]
 
 
-def _assets(case: Case) -> list[Asset]:
-    places = (place for signal in case.signals for place in signal.facts["places"])
+def _assets(case: Case[IdleFacts]) -> list[Asset]:
+    places = (place for signal in case.signals for place in signal.facts.places)
     return list(dict.fromkeys(asset for setup, asset in places if setup.harness == case.harness))
 
 

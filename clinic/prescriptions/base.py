@@ -5,14 +5,14 @@ Advice with `edits` can be carried out by `clinic apply`. Remedies are listed in
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, Generic
 
 from msgspec import Struct
 
 from clinic.changes.edits import Edit
 from clinic.commands import recheck_command
 from clinic.i18n import _
-from clinic.indicators.base import Indicator, Signal
+from clinic.indicators.base import Facts, Indicator, Signal
 from clinic.lessons.entries import Lesson
 from clinic.prescriptions.harnesses import HARNESSES
 from clinic.report import Confidence, Prescription, Scope, SessionSummary, Withdrawn
@@ -46,11 +46,11 @@ class Advice(Prescription, kw_only=True):
         )
 
 
-class Case(Struct, kw_only=True):
+class Case(Struct, Generic[Facts], kw_only=True):
     indicator: Indicator[Any]
     harness: str
     """Empty if the findings are of several."""
-    signals: list[Signal]
+    signals: Sequence[Signal[Facts]]
     """Worst first, without those that were dismissed."""
     sessions: list[SessionSummary]
     """All of this harness, with or without a finding."""
@@ -126,4 +126,4 @@ class Case(Struct, kw_only=True):
         return "-".join([self.indicator.id, *([] if self.is_general else [self.harness]), name])
 
 
-Remedy = Callable[[Case], Iterable[Advice | Withdrawn]]
+Remedy = Callable[[Case[Facts]], Iterable[Advice | Withdrawn]]

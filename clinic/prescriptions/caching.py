@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import Signal
-from clinic.indicators.cost.cache_rebuilds import LONG_LIFETIME, Cause
+from clinic.indicators.cost.cache_rebuilds import LONG_LIFETIME, Cause, RebuildFacts
 from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.harnesses import CLAUDE_CODE
@@ -47,17 +47,16 @@ _HABITS = {
 }
 
 
-def keep_the_cache(case: Case) -> Iterator[Advice | Withdrawn]:
+def keep_the_cache(case: Case[RebuildFacts]) -> Iterator[Advice | Withdrawn]:
     for signal in case.signals:
-        cause = Cause(signal.facts["cause"])
-        left = signal.facts["rebuilds"]
+        cause, left = signal.facts.cause, signal.facts.rebuilds
         if cause is Cause.IDLE and case.harness == CLAUDE_CODE:
             outcome = _keep_for_an_hour(case, signal)
             yield outcome
             if isinstance(outcome, Advice) or outcome.already_done:
-                left = [rebuild for rebuild in left if rebuild[0] > LONG_LIFETIME]
+                left = [rebuild for rebuild in left if rebuild.pause > LONG_LIFETIME]
         if left:
-            yield _change_habit(case, signal, cause, [usd for _pause, _tokens, usd in left])
+            yield _change_habit(case, signal, cause, [rebuild.usd for rebuild in left])
 
 
 def _change_habit(case: Case, signal: Signal, cause: Cause, premiums: list[float]) -> Advice:
@@ -83,16 +82,16 @@ def _change_habit(case: Case, signal: Signal, cause: Cause, premiums: list[float
     return advice
 
 
-def _keep_for_an_hour(case: Case, signal: Signal) -> Advice | Withdrawn:
+def _keep_for_an_hour(case: Case, signal: Signal[RebuildFacts]) -> Advice | Withdrawn:
     title = _("Keep the cache for an hour")
-    if signal.facts["latest_lifetime"] == LONG_LIFETIME:
+    if signal.facts.latest_lifetime == LONG_LIFETIME:
         reason = _("Already as good: your latest session keeps its cache for an hour.")
         return case.withdraw("hour", title, reason, is_done=True)
-    rebuilds = signal.facts["rebuilds"]
-    avoided = [usd for pause, _tokens, usd in rebuilds if pause <= LONG_LIFETIME]
+    rebuilds = signal.facts.rebuilds
+    avoided = [rebuild.usd for rebuild in rebuilds if rebuild.pause <= LONG_LIFETIME]
     # What is no longer written again does not pay the higher price either.
     spared = sum(avoided) * (_WRITE_FOR_AN_HOUR - _WRITE) / (_WRITE - _READ)
-    gross, price = sum(avoided), max(0, signal.facts["long_lifetime_usd"] - spared)
+    gross, price = sum(avoided), max(0, signal.facts.long_lifetime_usd - spared)
     if gross <= price:
         reason = _(
             "It would have avoided {avoided} of {count:rebuild|rebuilds}, worth {gross:usd}, but "

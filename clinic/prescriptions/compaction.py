@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from clinic.i18n import _
+from clinic.indicators.costs import ContextFacts
 from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
@@ -74,7 +75,7 @@ def replay(sessions: Sequence[Steps], limit: int) -> Replay:
     return result
 
 
-def compact_sooner(case: Case) -> Iterator[Advice | Withdrawn]:
+def compact_sooner(case: Case[ContextFacts]) -> Iterator[Advice | Withdrawn]:
     outcome = _lower_the_limit(case)
     yield outcome
     if isinstance(outcome, Withdrawn) and not outcome.already_done:
@@ -87,7 +88,7 @@ def compact_sooner(case: Case) -> Iterator[Advice | Withdrawn]:
         )
 
 
-def _lower_the_limit(case: Case) -> Advice | Withdrawn:
+def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
     title = _("Compact sooner")
     if keys := _RIVALS.get(case.harness):
         for slot in slots(case, knobs.Knob(case.harness, keys)):
@@ -98,11 +99,11 @@ def _lower_the_limit(case: Case) -> Advice | Withdrawn:
                     origin=origin(slot),
                 )
                 return case.withdraw("compact", title, reason)
-    sessions: list[Steps] = [steps for signal in case.signals for steps in signal.facts["steps"]]
+    sessions = [steps for signal in case.signals for steps in signal.facts.steps]
     # With little room above the start-up context, one compaction follows another.
     lowest = max(_LOWEST, max(steps[0][0] for steps in sessions) + 2 * RESTORED_TOKENS)
     peak = max(step[0] for steps in sessions for step in steps)
-    ceiling = min(peak, *(int(signal.facts["limit"]) for signal in case.signals))
+    ceiling = min(peak, *(int(signal.facts.threshold) for signal in case.signals))
     limits = range(max(ceiling - _STEP, _LOWEST) // _STEP * _STEP, lowest - 1, -_STEP)
     replays = [each for limit in limits if (each := replay(sessions, limit)).net > 0]
     if not replays:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from clinic.commands import ledger_command, lesson_command
 from clinic.i18n import _
+from clinic.indicators.assets.manual_sequence import SequenceFacts
+from clinic.indicators.knowledge.recurring_failure import RecurrenceFacts
 from clinic.lessons.drafts import lesson_draft, skill_draft
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.harnesses import CLAUDE_CODE
@@ -13,7 +15,7 @@ from clinic.report import Snippet
 _MOST_DRAFTS = 5
 
 
-def keep_lessons(case: Case) -> Iterator[Advice]:
+def keep_lessons(case: Case[RecurrenceFacts]) -> Iterator[Advice]:
     untaught = [signal for signal in case.signals if signal.id not in case.taught][:_MOST_DRAFTS]
     steps = [
         _(
@@ -42,9 +44,9 @@ def keep_lessons(case: Case) -> Iterator[Advice]:
     )
 
 
-def write_skills(case: Case) -> Iterator[Advice]:
+def write_skills(case: Case[SequenceFacts]) -> Iterator[Advice]:
     folder = "~/.claude/skills" if case.harness == CLAUDE_CODE else "~/.agents/skills"
-    drafts = dict(skill_draft(signal.facts["tools"]) for signal in case.signals[:_MOST_DRAFTS])
+    drafts = dict(skill_draft(signal.facts.tools) for signal in case.signals[:_MOST_DRAFTS])
     yield case.advise(
         "skill",
         title=_("Turn a repeated sequence into a skill"),

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import add_counts
+from clinic.indicators.environment.api_retries import RetryFacts
+from clinic.indicators.environment.failing_commands import FailureFacts
 from clinic.indicators.failures import Cause
 from clinic.prescriptions.base import Advice, Case
 
@@ -139,12 +141,12 @@ _REPAIRS = {
 _UNEXPLAINED = N_("Run this yourself, and write the form that works into {file}: {failure}")
 
 
-def repair_machine(case: Case) -> Iterator[Advice]:
+def repair_machine(case: Case[FailureFacts]) -> Iterator[Advice]:
     """N1: a step for each cause, with its most frequent failure."""
-    failures = Counter(tuple(pair) for signal in case.signals for pair in signal.facts["failures"])
-    steps: dict[str, str] = {}
+    failures = Counter(pair for signal in case.signals for pair in signal.facts.failures)
+    steps: dict[Cause | None, str] = {}
     for cause, failure in sorted(failures, key=lambda pair: (not pair[0], -failures[pair])):
-        repair = _REPAIRS[Cause(cause)] if cause else _UNEXPLAINED
+        repair = _REPAIRS[cause] if cause else _UNEXPLAINED
         steps.setdefault(cause, _(repair, file=case.instructions, failure=failure))
     yield case.advise(
         "repair",
@@ -155,9 +157,9 @@ def repair_machine(case: Case) -> Iterator[Advice]:
     )
 
 
-def ride_out_errors(case: Case) -> Iterator[Advice]:
+def ride_out_errors(case: Case[RetryFacts]) -> Iterator[Advice]:
     """N4: more retries would only hide the signal, so the steps go by the error."""
-    codes = add_counts(signal.facts["codes"] for signal in case.signals)
+    codes = add_counts(signal.facts.codes for signal in case.signals)
     limited = {code for code in codes if code in ("429", "RATE_LIMIT")}
     steps = []
     if limited:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from clinic.i18n import _
+from clinic.indicators.assets.auxiliary_requests import SideRequestFacts
+from clinic.indicators.assets.subagent_overhead import SubagentFacts
 from clinic.money.prices import price
 from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
@@ -53,7 +55,7 @@ def lower_effort(case: Case) -> Iterator[Advice | Withdrawn]:
         )
 
 
-def cheaper_subagents(case: Case) -> Iterator[Advice | Withdrawn]:
+def cheaper_subagents(case: Case[SubagentFacts]) -> Iterator[Advice | Withdrawn]:
     title = _("Give subagents a cheaper model")
     risk = _("A smaller model may miss things, or need more steps.")
     rationale = _("They use as many tokens, at a lower price.")
@@ -64,7 +66,7 @@ def cheaper_subagents(case: Case) -> Iterator[Advice | Withdrawn]:
         )
         yield case.advise("model", title=title, rationale=rationale, steps=[step], risk=risk)
         return
-    subagents = [session for signal in case.signals for session in signal.facts["subagents"]]
+    subagents = [session for signal in case.signals for session in signal.facts.subagents]
     gains = [gain for session in subagents if (gain := _gain_on_sonnet(session)) > 0]
     if case.harness == CLAUDE_CODE:
         # The setting also moves those that run on a still cheaper model.
@@ -118,8 +120,8 @@ def _gain_on_sonnet(session: SessionSummary) -> float:
     return session.cost_usd * (1 - costs[1] / costs[0]) if all(costs) else 0
 
 
-def fewer_side_requests(case: Case) -> Iterator[Advice | Withdrawn]:
-    counts = case.signals[0].facts["counts"]
+def fewer_side_requests(case: Case[SideRequestFacts]) -> Iterator[Advice | Withdrawn]:
+    counts = case.signals[0].facts.counts
     total, titles = sum(counts.values()), counts.get(Purpose.TITLE, 0)
     if titles and case.harness in _TITLES:
         advice = case.advise(

@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from clinic.adapters.claude_code.effective import permission_rules
 from clinic.adapters.codex.effective import is_guarded, rules_file
 from clinic.i18n import _
+from clinic.indicators.environment.approval_friction import ApprovalFacts
 from clinic.indicators.environment.risks import Risk
+from clinic.indicators.environment.risky_command import RiskFacts
 from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
 from clinic.prescriptions.tuning import Wish, tune
-from clinic.records import Answer, Kind
+from clinic.records import Answer
 from clinic.report import Confidence, Withdrawn
 from clinic.settings.documents import Slot
 
@@ -35,16 +37,16 @@ _HARMLESS = re.compile(
 _FEWEST_APPROVALS = 3
 
 
-def ask_first(case: Case) -> Iterator[Advice | Withdrawn]:
+def ask_first(case: Case[RiskFacts]) -> Iterator[Advice | Withdrawn]:
     matchable = [
         signal
         for signal in case.signals
         if case.harness in (CLAUDE_CODE, CODEX)
-        and signal.facts["risk"] in _PREFIXES
-        and not signal.facts["powershell"]
+        and signal.facts.risk in _PREFIXES
+        and not signal.facts.powershell
     ]
     if matchable:
-        risks = sorted({Risk(signal.facts["risk"]) for signal in matchable})
+        risks = sorted({signal.facts.risk for signal in matchable})
         advice = case.advise(
             "ask",
             matchable,
@@ -65,7 +67,7 @@ def ask_first(case: Case) -> Iterator[Advice | Withdrawn]:
         )
         yield _with_rules(case, advice, [prefix for risk in risks for prefix in _PREFIXES[risk]])
     if others := [signal for signal in case.signals if signal not in matchable]:
-        risks = sorted({signal.facts["risk"] for signal in others})
+        risks = sorted({signal.facts.risk for signal in others})
         line = _("Ask me before you run any of these: {risks}.", risks=", ".join(risks))
         yield case.advise(
             "instruct",
@@ -99,8 +101,8 @@ def _with_rules(case: Case, advice: Advice, prefixes: list[str]) -> Advice | Wit
     return advice.withdrawn(reason, is_done=True)
 
 
-def ask_less(case: Case) -> Iterator[Advice | Withdrawn]:
-    approvals = [approval for signal in case.signals for approval in signal.facts["approvals"]]
+def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
+    approvals = [approval for signal in case.signals for approval in signal.facts.questions]
     title = _("Allow the harmless commands that you always approve")
     if case.harness != CLAUDE_CODE:
         yield case.withdraw("allow", title, _("Here that would run them outside the sandbox."))
@@ -120,8 +122,8 @@ def ask_less(case: Case) -> Iterator[Advice | Withdrawn]:
             risk=_("The agent can then write there unasked."),
         )
         return
-    doubted = {a["label"] for a in approvals if a["risky"] or a["answer"] != Answer.ALLOWED}
-    simple = Counter(a["label"] for a in approvals if a["commands"] == 1)
+    doubted = {a.label for a in approvals if a.is_risky or a.answer != Answer.ALLOWED}
+    simple = Counter(a.label for a in approvals if a.commands == 1)
     harmless = sorted(
         label
         for label, count in simple.items()
@@ -131,7 +133,7 @@ def ask_less(case: Case) -> Iterator[Advice | Withdrawn]:
     if harmless:
         advice = case.advise(
             "allow",
-            (s for s in case.signals if any(a["label"] in harmless for a in s.facts["approvals"])),
+            (s for s in case.signals if any(a.label in harmless for a in s.facts.questions)),
             title=title,
             rationale=_("They run without a question. Everything else still asks."),
             effect=_(
@@ -152,7 +154,7 @@ def ask_less(case: Case) -> Iterator[Advice | Withdrawn]:
     )
     yield case.withdraw("allow", title, reason)
     steps = [_("Type `/permissions`, and allow only the exact commands that you trust.")]
-    if any(approval["kind"] == Kind.EDIT for approval in approvals):
+    if any(approval.is_edit for approval in approvals):
         steps.append(_("For edits, press Shift+Tab to accept them for one session."))
     yield case.advise(
         "review",

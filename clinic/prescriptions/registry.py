@@ -1,5 +1,24 @@
-"""The remedies of each indicator, in the order in which they are offered."""
+"""The remedies of each indicator, by its id."""
 
+from typing import Any
+
+from clinic.indicators.assets.auxiliary_requests import AuxiliaryRequests
+from clinic.indicators.assets.idle_server import IdleServer
+from clinic.indicators.assets.idle_skill import IdleSkill
+from clinic.indicators.assets.manual_sequence import ManualSequence
+from clinic.indicators.assets.subagent_overhead import SubagentOverhead
+from clinic.indicators.base import Facts, Indicator
+from clinic.indicators.cost.cache_rebuilds import CacheRebuilds
+from clinic.indicators.cost.context_bloat import ContextBloat
+from clinic.indicators.cost.heavy_context import HeavyContext
+from clinic.indicators.cost.token_burn import TokenBurn
+from clinic.indicators.cost.tool_surface import LargeToolSurface
+from clinic.indicators.environment.api_retries import ApiRetries
+from clinic.indicators.environment.approval_friction import ApprovalFriction
+from clinic.indicators.environment.failing_commands import FailingCommands
+from clinic.indicators.environment.risky_command import RiskyCommand
+from clinic.indicators.execution.oversized_results import OversizedResults
+from clinic.indicators.knowledge.recurring_failure import RecurringFailure
 from clinic.prescriptions import (
     assets,
     caching,
@@ -12,27 +31,35 @@ from clinic.prescriptions import (
 )
 from clinic.prescriptions.base import Remedy
 
-REMEDIES: dict[str, tuple[Remedy, ...]] = {
-    "C1": (models.lower_effort,),
-    "C2": (compaction.compact_sooner,),
-    "C6": (assets.drop_tools,),
-    "C8": (caching.keep_the_cache,),
-    "C9": (compaction.compact_sooner,),
-    "E3": (results.limit_results,),
-    "N2": (permissions.ask_first,),
-    "N3": (permissions.ask_less,),
-    "A1": (assets.switch_off_servers,),
-    "A2": (assets.switch_off_skills,),
-    "A3": (drafts.write_skills,),
-    "A4": (models.cheaper_subagents,),
-    "A5": (models.fewer_side_requests,),
+
+def _remedy(
+    indicator: type[Indicator[Any, Facts]], remedy: Remedy[Facts]
+) -> dict[str, Remedy[Any]]:
+    """An entry of a table. mypy checks here that the remedy reads its indicator's facts."""
+    return {indicator.id: remedy}
+
+
+REMEDIES = {
+    **_remedy(TokenBurn, models.lower_effort),
+    **_remedy(ContextBloat, compaction.compact_sooner),
+    **_remedy(LargeToolSurface, assets.drop_tools),
+    **_remedy(CacheRebuilds, caching.keep_the_cache),
+    **_remedy(HeavyContext, compaction.compact_sooner),
+    **_remedy(OversizedResults, results.limit_results),
+    **_remedy(RiskyCommand, permissions.ask_first),
+    **_remedy(ApprovalFriction, permissions.ask_less),
+    **_remedy(IdleServer, assets.switch_off_servers),
+    **_remedy(IdleSkill, assets.switch_off_skills),
+    **_remedy(ManualSequence, drafts.write_skills),
+    **_remedy(SubagentOverhead, models.cheaper_subagents),
+    **_remedy(AuxiliaryRequests, models.fewer_side_requests),
 }
 """Each is asked once for every harness with a finding."""
 
-GENERAL_REMEDIES: dict[str, Remedy] = {
+GENERAL_REMEDIES: dict[str, Remedy[Any]] = {
     **habits.HABITS,
-    "K3": drafts.keep_lessons,
-    "N1": habits.repair_machine,
-    "N4": habits.ride_out_errors,
+    **_remedy(RecurringFailure, drafts.keep_lessons),
+    **_remedy(FailingCommands, habits.repair_machine),
+    **_remedy(ApiRetries, habits.ride_out_errors),
 }
 """Each is asked once, with the findings of all harnesses."""

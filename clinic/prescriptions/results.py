@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from clinic.adapters.dsh.effective import has_run_0_2
 from clinic.i18n import N_, _
+from clinic.indicators.execution.oversized_results import ResultFacts
 from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
@@ -60,8 +61,8 @@ def _limits(case: Case) -> list[_Limit]:
     return [codex] if case.harness == CODEX else []
 
 
-def limit_results(case: Case) -> Iterator[Advice | Withdrawn]:
-    kinds = {Kind(kind) for signal in case.signals for kind, *_rest in signal.facts["results"]}
+def limit_results(case: Case[ResultFacts]) -> Iterator[Advice | Withdrawn]:
+    kinds = {result.kind for signal in case.signals for result in signal.facts.results}
     for limit in _limits(case):
         if kinds & limit.kinds:
             outcome = _lower(case, limit)
@@ -72,7 +73,7 @@ def limit_results(case: Case) -> Iterator[Advice | Withdrawn]:
         yield _ask_for_less(case, frozenset(kinds))
 
 
-def _lower(case: Case, limit: _Limit) -> Advice | Withdrawn:
+def _lower(case: Case[ResultFacts], limit: _Limit) -> Advice | Withdrawn:
     if limit.knob is knobs.CLAUDE_READ and is_older(case, limit.knob):
         reason = _(
             "Not safe on {version}: older versions refuse a longer file instead of paging it.",
@@ -105,7 +106,7 @@ def _lower(case: Case, limit: _Limit) -> Advice | Withdrawn:
         (
             s
             for s in case.signals
-            if any(r[0] in limit.kinds and r[2] > chars for r in s.facts["results"])
+            if any(r.kind in limit.kinds and r.chars > chars for r in s.facts.results)
         ),
         share=limit.name,
         title=_(limit.title),
@@ -128,10 +129,10 @@ def _lower(case: Case, limit: _Limit) -> Advice | Withdrawn:
     return tune(case, advice, Wish(limit.knob, value))
 
 
-def _chars_to_allow(case: Case, limit: _Limit) -> int:
+def _chars_to_allow(case: Case[ResultFacts], limit: _Limit) -> int:
     """Just enough for the results that were not too large, and for files read before an edit."""
-    threshold = case.signals[0].facts["limit"]
-    others = (pair for s in case.signals for pair in s.facts["largest_others"].items())
+    threshold = case.signals[0].facts.threshold
+    others = (pair for s in case.signals for pair in s.facts.largest_others.items())
     needed = max((size for kind, size in others if kind in limit.kinds), default=0)
     rounded: int = ceil(needed / 1000) * 1000
     if needed > threshold:
@@ -141,16 +142,16 @@ def _chars_to_allow(case: Case, limit: _Limit) -> int:
     return max(_LOWEST_CHARS, highest if Kind.READ in limit.kinds else min(rounded, highest))
 
 
-def _ask_for_less(case: Case, kinds: frozenset[Kind]) -> Advice:
+def _ask_for_less(case: Case[ResultFacts], kinds: frozenset[Kind]) -> Advice:
     results = _results(case, kinds)
-    threshold = case.signals[0].facts["limit"]
+    threshold = case.signals[0].facts.threshold
     line = _(
         "Search first and read only the lines you need. Filter long output, and hand wide "
         "exploration to a subagent."
     )
     return case.advise(
         "ranges",
-        (s for s in case.signals if any(result[0] in kinds for result in s.facts["results"])),
+        (s for s in case.signals if any(result.kind in kinds for result in s.facts.results)),
         share="ranges",
         title=_("Have the agent read ranges, not whole files"),
         rationale=_("No setting helps with these results, so the agent must ask for less."),
@@ -168,6 +169,6 @@ def _ask_for_less(case: Case, kinds: frozenset[Kind]) -> Advice:
     )
 
 
-def _results(case: Case, kinds: frozenset[Kind]) -> list[tuple[int, float]]:
-    every = (result for signal in case.signals for result in signal.facts["results"])
-    return [(size, usd) for kind, _tool, size, usd in every if kind in kinds]
+def _results(case: Case[ResultFacts], kinds: frozenset[Kind]) -> list[tuple[int, float]]:
+    every = (result for signal in case.signals for result in signal.facts.results)
+    return [(result.chars, result.usd) for result in every if result.kind in kinds]

@@ -31,7 +31,11 @@ class SideRequests(Struct, array_like=True):
     max_output: int  # of those whose usage is not logged
 
 
-class AuxiliaryRequests(Indicator[SideRequests | None], frozen=True):
+class SideRequestFacts(Struct):
+    counts: dict[str, int]  # by purpose
+
+
+class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen=True):
     """A harness makes at least `min_count` requests of its own for titles, searches or reviews.
 
     Why: they are billed, yet appear in no conversation.
@@ -68,7 +72,9 @@ class AuxiliaryRequests(Indicator[SideRequests | None], frozen=True):
             max_output=sum(request.max_tokens or 0 for request in unlogged),
         )
 
-    def conclude(self, seen: Seen[SideRequests | None], environment: Environment) -> Verdict:
+    def conclude(
+        self, seen: Seen[SideRequests | None], environment: Environment
+    ) -> Verdict[SideRequestFacts]:
         signals, peak = [], 0
         for harness, group in by_harness([(s, side) for s, side in seen if side]).items():
             counts = add_counts(side.counts for _session, side in group)
@@ -87,7 +93,9 @@ class AuxiliaryRequests(Indicator[SideRequests | None], frozen=True):
         )
         return Verdict(signals=signals, reason=reason)
 
-    def _signal(self, name: str, group: Seen[SideRequests], sessions: int) -> Signal:
+    def _signal(
+        self, name: str, group: Seen[SideRequests], sessions: int
+    ) -> Signal[SideRequestFacts]:
         sides = sorted((side for _s, side in group), key=lambda side: (-side.usd, -side.max_output))
         counts = add_counts(side.counts for side in sides)
         cost = _cost(sides)
@@ -109,7 +117,7 @@ class AuxiliaryRequests(Indicator[SideRequests | None], frozen=True):
             evidence=(Evidence(side.locator, _listing(side.counts)) for side in sides),
             cost=cost,
             draws_on=(Part.AUXILIARY,),
-            facts={"counts": dict(counts)},
+            facts=SideRequestFacts(counts),
         )
 
 

@@ -24,7 +24,11 @@ class Window(Struct, frozen=True):
     sessions: int
 
 
-class IdleIndicator(Indicator[list[str]], frozen=True):
+class IdleFacts(Struct):
+    places: Installed
+
+
+class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
     """Observes the names that a session used, and holds them against what is installed."""
 
     needs = frozenset({LogFeature.CALLS})
@@ -38,10 +42,12 @@ class IdleIndicator(Indicator[list[str]], frozen=True):
     def is_used(self, places: Installed, seen: Seen[list[str]]) -> bool:
         raise NotImplementedError
 
-    def idle(self, places: Installed, window: Window, environment: Environment) -> Signal:
+    def idle(
+        self, places: Installed, window: Window, environment: Environment
+    ) -> Signal[IdleFacts]:
         raise NotImplementedError
 
-    def conclude(self, seen: Seen[list[str]], environment: Environment) -> Verdict:
+    def conclude(self, seen: Seen[list[str]], environment: Environment) -> Verdict[IdleFacts]:
         if environment.partial or not environment.setups:
             reason = _(
                 "Only a selection of {sessions:session|sessions} was read; telling that something "
@@ -89,7 +95,7 @@ class IdleIndicator(Indicator[list[str]], frozen=True):
 
     def _verdict(
         self, seen: Seen[list[str]], environment: Environment, settled: int, waiting: list[float]
-    ) -> Verdict:
+    ) -> Verdict[IdleFacts]:
         starts = [session.started.timestamp() for session, _names in seen if session.started]
         days = max(
             waiting, default=max(0, environment.now - min(starts, default=environment.now)) / DAY

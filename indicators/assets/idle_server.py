@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from clinic.i18n import N_, _
-from clinic.indicators.assets.idle import IdleIndicator, Installed, Window
+from clinic.indicators.assets.idle import IdleFacts, IdleIndicator, Installed, Window
 from clinic.indicators.base import Environment, Seen, Signal, group_by
 from clinic.records import Kind, Session, ToolCall
 from clinic.report import Evidence, Severity
@@ -46,9 +46,11 @@ class IdleServer(IdleIndicator, frozen=True):
         }
         return any(_as_in_tool_names(tool).startswith(prefix) for tool in tools)
 
-    def idle(self, places: Installed, window: Window, environment: Environment) -> Signal:
+    def idle(
+        self, places: Installed, window: Window, environment: Environment
+    ) -> Signal[IdleFacts]:
         setup, server = places[0]
-        signal = self.signal(
+        return self.signal(
             [],
             key=(setup.harness, server.name, setup.home),
             subject=server.name,
@@ -63,10 +65,9 @@ class IdleServer(IdleIndicator, frozen=True):
             ),
             caveat=_("It may be kept for a rare task, or have been added only lately."),
             evidence=(Evidence(asset.locator, _("configured here")) for _setup, asset in places),
-            facts={"places": places},
+            installed_in=(setup.harness,),
+            facts=IdleFacts(places),
         )
-        signal.harness = setup.harness
-        return signal
 
 
 def _as_in_tool_names(name: str) -> str:

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from clinic.i18n import N_, _
-from clinic.indicators.assets.idle import DAY, IdleIndicator, Installed, Window
+from clinic.indicators.assets.idle import DAY, IdleFacts, IdleIndicator, Installed, Window
 from clinic.indicators.base import Environment, Seen, Signal, group_by
 from clinic.records import Kind, Session, SkillUse, ToolCall
 from clinic.report import Confidence, Evidence, Severity
@@ -56,11 +56,13 @@ class IdleSkill(IdleIndicator, frozen=True):
             for used in skills
         )
 
-    def idle(self, places: Installed, window: Window, environment: Environment) -> Signal:
+    def idle(
+        self, places: Installed, window: Window, environment: Environment
+    ) -> Signal[IdleFacts]:
         setup, skill = places[0]
         age = (environment.now - max(asset.installed for _setup, asset in places)) / DAY
         is_recent = 0 <= age < self.min_days
-        signal = self.signal(
+        return self.signal(
             [],
             key=(skill.name, setup.home),
             subject=skill.name,
@@ -81,8 +83,6 @@ class IdleSkill(IdleIndicator, frozen=True):
                 Evidence(locator, _("installed here"))
                 for locator in dict.fromkeys(asset.locator for _setup, asset in places)
             ),
-            facts={"places": places},
+            installed_in=tuple(other.harness for other, _asset in places),
+            facts=IdleFacts(places),
         )
-        if all(other.harness == setup.harness for other, _asset in places):
-            signal.harness = setup.harness
-        return signal

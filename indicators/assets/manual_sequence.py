@@ -35,7 +35,11 @@ class Habits(Struct, array_like=True):
     runs: list[Run]
 
 
-class ManualSequence(Indicator[Habits | None], frozen=True):
+class SequenceFacts(Struct):
+    tools: tuple[str, ...]
+
+
+class ManualSequence(Indicator[Habits | None, SequenceFacts], frozen=True):
     """Two tools that are not generic are called one after the other, or with one step between them,
     at least `min_count` times across all sessions.
 
@@ -81,12 +85,14 @@ class ManualSequence(Indicator[Habits | None], frozen=True):
                         runs.setdefault(tools, Run(tools, 0, steps[0].locator)).count += 1
         return Habits(sorted(specific), list(runs.values()))
 
-    def conclude(self, seen: Seen[Habits | None], environment: Environment) -> Verdict:
+    def conclude(
+        self, seen: Seen[Habits | None], environment: Environment
+    ) -> Verdict[SequenceFacts]:
         active = [(session, habits) for session, habits in seen if habits]
         if not active:
             reason = _("None of {sessions:session|sessions} made a tool call.", sessions=len(seen))
             return Verdict(judged=False, reason=reason)
-        signals: list[Signal] = []
+        signals: list[Signal[SequenceFacts]] = []
         peak = everyday = 0
         for sessions in by_harness(active).values():
             generic = self._generic(sessions)
@@ -125,7 +131,7 @@ class ManualSequence(Indicator[Habits | None], frozen=True):
 
     def _signal(
         self, key: tuple[str, ...], group: list[tuple[SessionSummary, Run]], sessions: int
-    ) -> Signal:
+    ) -> Signal[SequenceFacts]:
         runs = sorted((run for _session, run in group), key=lambda run: -run.count)
         return self.signal(
             [session for session, _run in group],
@@ -145,7 +151,7 @@ class ManualSequence(Indicator[Habits | None], frozen=True):
             evidence=(
                 Evidence(run.locator, f"{' → '.join(run.tools)} ×{run.count}") for run in runs
             ),
-            facts={"tools": runs[0].tools},
+            facts=SequenceFacts(runs[0].tools),
         )
 
 

@@ -1,5 +1,7 @@
 from collections import Counter
 
+from msgspec import Struct
+
 from clinic.i18n import N_, _
 from clinic.indicators.base import (
     Environment,
@@ -14,10 +16,14 @@ from clinic.indicators.base import (
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
 from clinic.records import LogFeature, Request, Role, Session
-from clinic.report import Basis, Confidence, Cost, Evidence
+from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary
 
 
-class SubagentOverhead(Indicator[str], frozen=True):
+class SubagentFacts(Struct):
+    subagents: list[SessionSummary]
+
+
+class SubagentOverhead(Indicator[str, SubagentFacts], frozen=True):
     """Subagents use over `max_share` of all the tokens of a harness.
 
     Why: each one builds a context of its own from nothing, often on the dearest model.
@@ -42,7 +48,7 @@ class SubagentOverhead(Indicator[str], frozen=True):
         requests = session.own(Request)
         return requests[0].locator if requests else ""
 
-    def conclude(self, seen: Seen[str], environment: Environment) -> Verdict:
+    def conclude(self, seen: Seen[str], environment: Environment) -> Verdict[SubagentFacts]:
         signals, shares = [], []
         for harness, sessions in by_harness(seen).items():
             total = sum(session.tokens for session, _locator in sessions)
@@ -72,7 +78,7 @@ class SubagentOverhead(Indicator[str], frozen=True):
             signals=signals, reason=reason, set_aside={_("warm-up agents and reviewers"): auxiliary}
         )
 
-    def _signal(self, name: str, subagents: Seen[str], total: int) -> Signal:
+    def _signal(self, name: str, subagents: Seen[str], total: int) -> Signal[SubagentFacts]:
         ranked = sorted(subagents, key=lambda pair: (-pair[0].cost_usd, -pair[0].tokens))
         sessions = [session for session, _locator in ranked]
         tokens = sum(session.tokens for session in sessions)
@@ -105,5 +111,5 @@ class SubagentOverhead(Indicator[str], frozen=True):
             ),
             cost=cost,
             draws_on=(Part.SUBAGENTS,),
-            facts={"subagents": sessions},
+            facts=SubagentFacts(sessions),
         )

@@ -76,7 +76,14 @@ class Caching(Struct, array_like=True):
     lifetime: int  # of its last write; 0 if it made none
 
 
-class CacheRebuilds(Indicator[Caching | None], frozen=True):
+class RebuildFacts(Struct):
+    cause: Cause
+    rebuilds: list[Rebuild]
+    long_lifetime_usd: float
+    latest_lifetime: int
+
+
+class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
     """A request pays again for at least `min_tokens` tokens that the one before it had cached, and
     that happens at least `min_count` times in all.
 
@@ -153,7 +160,9 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
                 previous, change, sent_before, ready = event, None, sent, 0
         return rebuilds
 
-    def conclude(self, seen: Seen[Caching | None], environment: Environment) -> Verdict:
+    def conclude(
+        self, seen: Seen[Caching | None], environment: Environment
+    ) -> Verdict[RebuildFacts]:
         cached = [(session, caching) for session, caching in seen if caching]
         if not cached:
             reason = _("None of {sessions:session|sessions} used a cache.", sessions=len(seen))
@@ -187,7 +196,7 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
 
     def _signal(
         self, cause: Cause, group: list[tuple[SessionSummary, Rebuild]], peers: Seen[Caching]
-    ) -> Signal:
+    ) -> Signal[RebuildFacts]:
         group = sorted(group, key=lambda pair: (-pair[1].usd, -pair[1].tokens))
         rebuilds = [rebuild for _session, rebuild in group]
         cost = Cost(
@@ -224,12 +233,12 @@ class CacheRebuilds(Indicator[Caching | None], frozen=True):
             ),
             cost=cost,
             draws_on=(Part.CACHE_REBUILDS,),
-            facts={
-                "cause": cause.value,
-                "rebuilds": [(rebuild.pause, rebuild.tokens, rebuild.usd) for rebuild in rebuilds],
-                "long_lifetime_usd": sum(caching.long_lifetime_usd for _session, caching in peers),
-                "latest_lifetime": _latest_lifetime(peers),
-            },
+            facts=RebuildFacts(
+                cause,
+                rebuilds,
+                sum(caching.long_lifetime_usd for _session, caching in peers),
+                _latest_lifetime(peers),
+            ),
         )
 
 

@@ -61,7 +61,6 @@ class FrequentCompaction(SessionIndicator, frozen=True):
             ),
             cost=cost if requests else None,
             draws_on=(Part.AUXILIARY,),
-            facts={"largest_context": max((r.context for r in session.own(Request)), default=0)},
         )
         return Check(len(passes), [signal])
 

@@ -1,13 +1,13 @@
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, Factor, SessionIndicator, Share
-from clinic.indicators.costs import context_steps, severity_of
+from clinic.indicators.costs import ContextFacts, context_steps, severity_of
 from clinic.money.attribution import Part
 from clinic.money.prices import fresh_usd
 from clinic.records import LogFeature, Purpose, Request, Session
 from clinic.report import Basis, Cost, Evidence
 
 
-class ContextBloat(SessionIndicator, frozen=True):
+class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
     """In a session of at least `min_requests` requests, the last one's context is over `min_growth`
     times the first one's, and less than `max_cache_share` of the input came from the cache.
 
@@ -29,7 +29,7 @@ class ContextBloat(SessionIndicator, frozen=True):
     max_cache_share: Share = 0.3
     min_requests: Count = 8
 
-    def observe(self, session: Session) -> Check | None:
+    def observe(self, session: Session) -> Check[ContextFacts] | None:
         requests = [r for r in session.own(Request) if r.purpose is Purpose.REPLY and r.context]
         if len(requests) < self.min_requests:
             return None
@@ -66,7 +66,7 @@ class ContextBloat(SessionIndicator, frozen=True):
             ],
             cost=cost,
             draws_on=(Part.STARTUP, Part.TOOL_RESULTS, Part.CONVERSATION, Part.CACHE_REBUILDS),
-            facts={"steps": [context_steps(requests)], "limit": first.context * self.min_growth},
+            facts=ContextFacts([context_steps(requests)], first.context * self.min_growth),
         )
         return Check(growth, [signal])
 

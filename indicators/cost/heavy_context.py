@@ -2,7 +2,7 @@ from msgspec import Struct
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, by_harness
-from clinic.indicators.costs import context_steps, severity_of
+from clinic.indicators.costs import ContextFacts, context_steps, severity_of
 from clinic.money.attribution import Part
 from clinic.money.prices import output_usd
 from clinic.records import LogFeature, Purpose, Request, Session
@@ -18,7 +18,7 @@ class Load(Struct, array_like=True):
     excess_usd: float
 
 
-class HeavyContext(Indicator[Load | None], frozen=True):
+class HeavyContext(Indicator[Load | None, ContextFacts], frozen=True):
     """At least `min_requests` requests of a session carry over `max_tokens` tokens of context.
 
     Why: each step then costs several times what it did at the start, and some models charge a
@@ -55,7 +55,7 @@ class HeavyContext(Indicator[Load | None], frozen=True):
             ),
         )
 
-    def conclude(self, seen: Seen[Load | None], environment: Environment) -> Verdict:
+    def conclude(self, seen: Seen[Load | None], environment: Environment) -> Verdict[ContextFacts]:
         signals = []
         for harness, sessions in by_harness(seen).items():
             heavy = [
@@ -77,7 +77,9 @@ class HeavyContext(Indicator[Load | None], frozen=True):
         )
         return Verdict(signals=signals, reason=reason)
 
-    def _signal(self, name: str, heavy: Seen[Load], peers: Seen[Load | None]) -> Signal:
+    def _signal(
+        self, name: str, heavy: Seen[Load], peers: Seen[Load | None]
+    ) -> Signal[ContextFacts]:
         heavy = sorted(heavy, key=lambda pair: (-pair[1].excess_usd, -len(pair[1].contexts)))
         loads = [load for _session, load in heavy]
         contexts = [context for load in loads for context in load.contexts]
@@ -122,5 +124,5 @@ class HeavyContext(Indicator[Load | None], frozen=True):
             ),
             cost=cost,
             draws_on=(Part.TOOL_RESULTS, Part.CONVERSATION),
-            facts={"steps": [load.steps for load in loads], "limit": self.max_tokens},
+            facts=ContextFacts([load.steps for load in loads], self.max_tokens),
         )

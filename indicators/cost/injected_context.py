@@ -66,9 +66,6 @@ class InjectedContext(SessionIndicator, frozen=True):
             ),
             cost=cost,
             draws_on=(Part.STARTUP, Part.CONVERSATION),
-            facts={
-                "injections": [(i.source, i.chars, i.carried_usd) for i in injections],
-            },
         )
         return Check(chars, [signal])
 

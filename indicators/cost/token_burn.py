@@ -137,7 +137,6 @@ class TokenBurn(Indicator[Output | None], frozen=True):
             ),
             cost=cost,
             draws_on=(Part.OUTPUT,),
-            facts={"models": session.models},
         )
 
 

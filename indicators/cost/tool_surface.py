@@ -32,7 +32,13 @@ class Offer(Struct, array_like=True):
     usd_per_token: float  # at the head of the context, over the whole session
 
 
-class LargeToolSurface(Indicator[Offer | None], frozen=True):
+class ToolFacts(Struct):
+    called: set[str]
+    chars_by_tool: dict[str, int]  # of the tools that are uncalled and can be removed
+    usd_by_tool: dict[str, float]
+
+
+class LargeToolSurface(Indicator[Offer | None, ToolFacts], frozen=True):
     """A harness's median tool list is at least `min_chars` characters long, and at least
     `min_uncalled` of its tools were not seen called in any session.
 
@@ -84,7 +90,7 @@ class LargeToolSurface(Indicator[Offer | None], frozen=True):
             usd_per_token=usd_per_token,
         )
 
-    def conclude(self, seen: Seen[Offer | None], environment: Environment) -> Verdict:
+    def conclude(self, seen: Seen[Offer | None], environment: Environment) -> Verdict[ToolFacts]:
         offers = [(session, offer) for session, offer in seen if offer]
         if not offers:
             reason = _("None of {sessions:session|sessions} sent a request.", sessions=len(seen))
@@ -110,7 +116,7 @@ class LargeToolSurface(Indicator[Offer | None], frozen=True):
 
     def _signal(
         self, name: str, group: Seen[Offer], size: int, uncalled: set[str], offered: int
-    ) -> Signal:
+    ) -> Signal[ToolFacts]:
         usd: defaultdict[str, float] = defaultdict(float)
         sizes: dict[str, int] = {}
         tokens = 0.0
@@ -152,11 +158,7 @@ class LargeToolSurface(Indicator[Offer | None], frozen=True):
             ),
             cost=cost,
             draws_on=(Part.STARTUP,),
-            facts={
-                "called": {tool for _session, offer in group for tool in offer.called},
-                "chars_by_tool": sizes,
-                "usd_by_tool": dict(usd),
-            },
+            facts=ToolFacts({tool for _session, o in group for tool in o.called}, sizes, usd),
         )
 
 

@@ -1,5 +1,7 @@
 from collections import Counter
 
+from msgspec import Struct
+
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator, listing
 from clinic.records import LogFeature, Request, Retry, Session
@@ -8,7 +10,11 @@ from clinic.report import Basis, Cost, Evidence, Severity
 _LONG_BACK_OFF = 60
 
 
-class ApiRetries(SessionIndicator, frozen=True):
+class RetryFacts(Struct):
+    codes: dict[str, int]
+
+
+class ApiRetries(SessionIndicator[RetryFacts], frozen=True):
     """A session retries a request to the model at least `min_count` times.
 
     Why: the agent stands still during the back-off, and gives up once the retries run out.
@@ -27,7 +33,7 @@ class ApiRetries(SessionIndicator, frozen=True):
 
     min_count: Count = 3
 
-    def observe(self, session: Session) -> Check:
+    def observe(self, session: Session) -> Check[RetryFacts]:
         retries = session.own(Retry)
         if len(retries) < self.min_count:
             return Check(len(retries))
@@ -52,7 +58,7 @@ class ApiRetries(SessionIndicator, frozen=True):
                 for retry in sorted(retries, key=lambda retry: -(retry.delay or 0))
             ),
             cost=cost if back_off else None,
-            facts={"codes": dict(codes)},
+            facts=RetryFacts(codes),
         )
         return Check(len(retries), [signal])
 

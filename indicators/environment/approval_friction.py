@@ -1,12 +1,14 @@
 from collections import Counter
 from statistics import median
 
+from msgspec import Struct
+
 from clinic import shell
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, Factor, SessionIndicator, listing
 from clinic.indicators.environment.risks import risk_of
 from clinic.money.timing import ABSENT_AFTER
-from clinic.records import Answer, Approval, LogFeature, Session, ToolCall
+from clinic.records import Answer, Approval, Kind, LogFeature, Session, ToolCall
 from clinic.report import Basis, Confidence, Cost, Evidence, Severity
 
 _LABELS = {
@@ -17,7 +19,21 @@ _LABELS = {
 }
 
 
-class ApprovalFriction(SessionIndicator, frozen=True):
+class Question(Struct, array_like=True):
+    """One request for approval."""
+
+    label: str
+    is_edit: bool
+    commands: int
+    is_risky: bool
+    answer: Answer
+
+
+class ApprovalFacts(Struct):
+    questions: list[Question]
+
+
+class ApprovalFriction(SessionIndicator[ApprovalFacts], frozen=True):
     """A session asks a person for approval at least `min_count` times. A median wait of over
     `slow_seconds` makes it medium.
 
@@ -38,7 +54,7 @@ class ApprovalFriction(SessionIndicator, frozen=True):
     min_count: Count = 5
     slow_seconds: Factor = 60
 
-    def observe(self, session: Session) -> Check:
+    def observe(self, session: Session) -> Check[ApprovalFacts]:
         asked = [approval for approval in session.own(Approval) if not approval.automatic]
         automatic = len(session.own(Approval)) - len(asked)
         set_aside = {_("decisions made by policy, without a person"): automatic}
@@ -81,7 +97,7 @@ class ApprovalFriction(SessionIndicator, frozen=True):
                 for approval in sorted(asked, key=lambda approval: -(approval.wait or 0))
             ),
             cost=cost if waits else None,
-            facts={"approvals": list(map(_facts, asked))},
+            facts=ApprovalFacts(list(map(_question, asked))),
         )
         return Check(len(asked), [signal], set_aside)
 
@@ -99,14 +115,9 @@ def _subject(approval: Approval) -> str:
     return shell.label(approval.call) if approval.call else approval.tool
 
 
-def _facts(approval: Approval) -> dict[str, object]:
+def _question(approval: Approval) -> Question:
     call = approval.call
     commands = shell.commands(call) if call else ()
-    return {
-        "tool": approval.tool,
-        "kind": call.kind.value if call else "",
-        "label": _subject(approval),
-        "commands": len(commands),
-        "risky": any(map(risk_of, commands)),
-        "answer": approval.answer.value,
-    }
+    is_edit = call is not None and call.kind is Kind.EDIT
+    is_risky = any(map(risk_of, commands))
+    return Question(_subject(approval), is_edit, len(commands), is_risky, approval.answer)

@@ -1,9 +1,11 @@
 from collections import Counter
 
+from msgspec import Struct
+
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator, listing
 from clinic.indicators.costs import carrying, dearest_first
-from clinic.indicators.failures import CAUSE_LABELS, cause, describe_failure, is_verdict
+from clinic.indicators.failures import CAUSE_LABELS, Cause, cause, describe_failure, is_verdict
 from clinic.money.attribution import Part
 from clinic.records import Event, Kind, LogFeature, Outcome, Prompt, Session, ToolCall
 from clinic.report import Confidence, Evidence, Severity
@@ -12,7 +14,11 @@ from clinic.shell import intent
 _EVENTS_TO_ANSWER = 100
 
 
-class FailingCommands(SessionIndicator, frozen=True):
+class FailureFacts(Struct):
+    failures: list[tuple[Cause | None, str]]  # each with its description
+
+
+class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
     """At least `min_count` shell commands fail in a session.
 
     Why: a missing program, path, permission, network or login stops every session until a person
@@ -34,7 +40,7 @@ class FailingCommands(SessionIndicator, frozen=True):
 
     min_count: Count = 3
 
-    def observe(self, session: Session) -> Check | None:
+    def observe(self, session: Session) -> Check[FailureFacts] | None:
         commands = [call for call in session.own(ToolCall) if call.kind is Kind.SHELL]
         if all(call.outcome is Outcome.UNKNOWN for call in commands):
             return None
@@ -61,7 +67,7 @@ class FailingCommands(SessionIndicator, frozen=True):
             evidence=(Evidence(c.locator, describe_failure(c)) for c in dearest_first(failures)),
             cost=carrying(failures),
             draws_on=(Part.TOOL_RESULTS,),
-            facts={"failures": [(cause(call) or "", describe_failure(call)) for call in failures]},
+            facts=FailureFacts([(cause(call), describe_failure(call)) for call in failures]),
         )
         return Check(len(failures), [signal], set_aside)
 

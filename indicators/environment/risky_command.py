@@ -1,3 +1,5 @@
+from msgspec import Struct
+
 from clinic import shell
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, SessionIndicator, Signal
@@ -15,7 +17,12 @@ _FATES = {
 }
 
 
-class RiskyCommand(SessionIndicator, frozen=True):
+class RiskFacts(Struct):
+    risk: Risk
+    powershell: bool
+
+
+class RiskyCommand(SessionIndicator[RiskFacts], frozen=True):
     """A shell call runs `rm -rf`, a forced push, `git reset --hard`, `git clean -f`, `mkfs`, `dd`
     to a device, `chmod -R 777` or a download piped to a shell, or PowerShell's equivalents.
 
@@ -35,7 +42,7 @@ class RiskyCommand(SessionIndicator, frozen=True):
     title = N_("Risky command")
     needs = frozenset({LogFeature.CALLS})
 
-    def observe(self, session: Session) -> Check | None:
+    def observe(self, session: Session) -> Check[RiskFacts] | None:
         calls = [call for call in session.own(ToolCall) if call.command]
         if not calls:
             return None
@@ -62,7 +69,7 @@ class RiskyCommand(SessionIndicator, frozen=True):
 
     def _signal(
         self, session: Session, risk: Risk, uses: list[tuple[Severity, ToolCall]], commands: int
-    ) -> Signal:
+    ) -> Signal[RiskFacts]:
         uses = sorted(uses, key=lambda use: use[0].rank)
         calls = list({id(call): call for _severity, call in uses}.values())
         return self.signal(
@@ -81,7 +88,7 @@ class RiskyCommand(SessionIndicator, frozen=True):
             evidence=(
                 Evidence(call.locator, f"{risk}: {_(_FATES[call.outcome])}") for call in calls
             ),
-            facts={"risk": risk.value, "powershell": any(call.powershell for call in calls)},
+            facts=RiskFacts(risk, any(call.powershell for call in calls)),
         )
 
     def when_clear(self, peak: float, sessions: int) -> str:

@@ -88,7 +88,6 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
             ),
             cost=carrying(guarded),
             draws_on=(Part.TOOL_RESULTS,),
-            facts={"guards": dict(Counter(kind.value for kind in kinds))},
         )
 
     def conclude(self, seen: Seen[Friction | None], environment: Environment) -> Verdict:

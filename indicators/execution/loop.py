@@ -72,7 +72,6 @@ class Loop(SessionIndicator, frozen=True):
             evidence=(Evidence(call.locator, describe_failure(call)) for call in run),
             cost=carrying(run[1:]),
             draws_on=(Part.TOOL_RESULTS,),
-            facts={"tool": first.name, "error": first.error, "count": len(run)},
         )
 
     def when_clear(self, peak: float, sessions: int) -> str:

@@ -1,5 +1,7 @@
 from collections import Counter
 
+from msgspec import Struct
+
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator, listing
 from clinic.indicators.costs import carrying, dearest_first, severity_of
@@ -13,7 +15,19 @@ from clinic.shell.paths import resolve
 _MEANT_TO_BE_READ = (Kind.DELEGATE, Kind.SKILL, Kind.PLAN, Kind.ASK)
 
 
-class OversizedResults(SessionIndicator, frozen=True):
+class LargeResult(Struct, array_like=True):
+    kind: Kind
+    chars: int
+    usd: float  # of carrying it
+
+
+class ResultFacts(Struct):
+    threshold: int
+    results: list[LargeResult]
+    largest_others: dict[Kind, int]  # in characters, among the results that were not flagged
+
+
+class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
     """At least `min_count` results in a session are over `max_chars` characters long.
 
     Why: a result is paid for again by every later request, until a compaction drops it.
@@ -36,7 +50,7 @@ class OversizedResults(SessionIndicator, frozen=True):
     max_chars: Count = 8192
     min_count: Count = 5
 
-    def observe(self, session: Session) -> Check | None:
+    def observe(self, session: Session) -> Check[ResultFacts] | None:
         calls = session.own(ToolCall)
         if not calls:
             return None
@@ -70,11 +84,11 @@ class OversizedResults(SessionIndicator, frozen=True):
             ),
             cost=cost,
             draws_on=(Part.TOOL_RESULTS,),
-            facts={
-                "limit": self.max_chars,
-                "results": [(c.kind.value, c.name, c.chars, c.carried_usd) for c in large],
-                "largest_others": _largest_by_kind(calls, without=large),
-            },
+            facts=ResultFacts(
+                self.max_chars,
+                [LargeResult(call.kind, call.chars, call.carried_usd) for call in large],
+                _largest_by_kind(calls, without=large),
+            ),
         )
         return Check(len(large), [signal], set_aside)
 
@@ -108,10 +122,10 @@ class OversizedResults(SessionIndicator, frozen=True):
         )
 
 
-def _largest_by_kind(calls: list[ToolCall], without: list[ToolCall]) -> dict[str, int]:
+def _largest_by_kind(calls: list[ToolCall], without: list[ToolCall]) -> dict[Kind, int]:
     skipped = set(map(id, without))
     others = sorted((call for call in calls if id(call) not in skipped), key=lambda c: c.chars)
-    return {call.kind.value: call.chars for call in others}
+    return {call.kind: call.chars for call in others}
 
 
 def _reads_a_skill(call: ToolCall) -> bool:

@@ -77,7 +77,6 @@ class RedundantCalls(SessionIndicator, frozen=True):
             evidence=(Evidence(call.locator, describe(call)) for call in run),
             cost=cost,
             draws_on=(Part.TOOL_RESULTS,),
-            facts={"tool": first.name, "count": len(run)},
         )
 
     def when_clear(self, peak: float, sessions: int) -> str:

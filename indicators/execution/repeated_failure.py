@@ -61,7 +61,6 @@ class RepeatedFailure(SessionIndicator, frozen=True):
             evidence=(Evidence(c.locator, describe_failure(c)) for c in dearest_first(failures)),
             cost=carrying(failures),
             draws_on=(Part.TOOL_RESULTS,),
-            facts={"failures": dict(Counter(map(describe_failure, failures)))},
         )
         return Check(share, [signal], set_aside)
 

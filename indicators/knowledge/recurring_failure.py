@@ -24,7 +24,12 @@ class Failures(Struct, array_like=True):
     shapeless: int
 
 
-class RecurringFailure(Indicator[Failures | None], frozen=True):
+class RecurrenceFacts(Struct):
+    shape: Shape
+    worked_next: str
+
+
+class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True):
     """One shape of failure (tool, program, and error with its numbers masked) occurs in at least
     `min_sessions` sessions.
 
@@ -62,7 +67,9 @@ class RecurringFailure(Indicator[Failures | None], frozen=True):
                 )
         return Failures(occurrences, len(failures) - len(occurrences))
 
-    def conclude(self, seen: Seen[Failures | None], environment: Environment) -> Verdict:
+    def conclude(
+        self, seen: Seen[Failures | None], environment: Environment
+    ) -> Verdict[RecurrenceFacts]:
         active = [(session, failures) for session, failures in seen if failures]
         sessions = _families(active)
         if sessions < self.min_sessions:
@@ -90,7 +97,9 @@ class RecurringFailure(Indicator[Failures | None], frozen=True):
             },
         )
 
-    def _signal(self, group: list[tuple[SessionSummary, Occurrence]], sessions: int) -> Signal:
+    def _signal(
+        self, group: list[tuple[SessionSummary, Occurrence]], sessions: int
+    ) -> Signal[RecurrenceFacts]:
         occurrences = sorted((o for _session, o in group), key=lambda o: -o.usd)
         shape = occurrences[0].shape
         fixes = group_by((o.fix for o in occurrences if o.fix), lambda fix: fix.note)
@@ -115,7 +124,7 @@ class RecurringFailure(Indicator[Failures | None], frozen=True):
             evidence=evidence,
             cost=carrying_cost(sum(o.tokens for o in occurrences), sum(o.usd for o in occurrences)),
             draws_on=(Part.TOOL_RESULTS,),
-            facts={"shape": shape, "worked_next": fix.note if fix else ""},
+            facts=RecurrenceFacts(shape, fix.note if fix else ""),
         )
 
 

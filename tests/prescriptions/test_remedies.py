@@ -188,7 +188,7 @@ def test_subagents_are_moved_only_to_a_cheaper_model(home, model, is_given):
 
 
 def test_a_remedy_that_crashes_does_not_take_the_report_with_it(home, monkeypatch):
-    monkeypatch.setitem(REMEDIES, "E3", (lambda case: 1 / 0,))
+    monkeypatch.setitem(REMEDIES, "E3", lambda case: 1 / 0)
     assert "ZeroDivisionError" in reasons(diagnose(home, "codex", [LOUD]), "E3")
 
 
