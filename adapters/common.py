@@ -23,6 +23,7 @@ _FREE_TEXT_ARGUMENTS = frozenset({"description", "justification"})
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _NO_OUTPUT = re.compile(r"(?:\((?:\w+ completed with )?no output\))?")
 _ERROR_WINDOW = 4000
+_OPENING_CHARS = 1000
 _LOOKS_LIKE_AN_ERROR = re.compile(
     r"(?:error|exception|fatal|panic)(?:\[\w+\])?:|\berr!|^\W*(?:error|fail(?:ed)?)\b"
     r"|not found|no such |does not exist|no module named|permission denied|not permitted"
@@ -109,6 +110,7 @@ def typed_prompt(text: str, salt: bytes | None, *, path: str, line: int, time: f
     words = unicodedata.normalize("NFKC", text).casefold().split()
     normal = " ".join(words).rstrip(".!?。 ")
     prompt = Prompt(path=path, line=line, time=time, chars=len(text), length=len(normal))
+    prompt.opening = text[:_OPENING_CHARS]
     prompt.words = None if _UNSPACED_SCRIPT.search(normal) else len(words)
     if salt is not None:
         data = normal.encode(errors="replace")

@@ -1,8 +1,8 @@
 """What happened in a session, in terms that are the same for every harness.
 
-Adapters build these records and indicators read them. They live only while one log is examined,
-and hold no prompt, reply, file content or tool output. Times are seconds since the epoch, or 0
-where the log has none.
+Adapters build these records and indicators read them. They live only while one log is read. The
+few fields that are marked as raw hold text from the conversation, and are never stored. Times are
+seconds since the epoch, or 0 where the log has none.
 """
 
 from enum import StrEnum
@@ -86,6 +86,14 @@ class Answer(StrEnum):
     UNRECOGNISED = "unrecognised"  # also an answer that the log does not record
 
 
+class Window(StrEnum):
+    """The stretch of time over which a plan's quota is counted."""
+
+    FIVE_HOUR = "five_hour"
+    WEEKLY = "weekly"
+    OTHER = "other"
+
+
 class Rates(Struct, frozen=True, gc=False):
     """Dollars per token, for one model, time and context tier."""
 
@@ -152,8 +160,9 @@ class AuxiliaryRequest(Event, kw_only=True):
 
 
 class Prompt(Content, kw_only=True):
-    """Typed by a person. Made by `adapters.common.typed_prompt`."""
+    """What starts a turn. Made by `adapters.common.typed_prompt`."""
 
+    opening: str = ""  # raw: its first words
     fingerprint: str = ""
     length: int = 0  # characters after normalising
     words: int | None = None  # None in scripts that do not space their words
@@ -176,6 +185,7 @@ class ToolCall(Content, kw_only=True):
     kind: Kind
     arguments_hash: int = 0  # 0 if the arguments could not be read
     targets: tuple[str, ...] = ()  # the files that it reads or changes
+    whole_file: bool = False  # a read that asked for no range
     searched: str = ""  # the file or folder that a search looks in
     command: str = ""  # raw shell text: store or show only its label or outline
     powershell: bool = False
@@ -237,6 +247,13 @@ class ToolSurface(Event, kw_only=True):
     tools: tuple[ToolSchema, ...]
 
 
+class LimitReached(Event, kw_only=True):
+    """The plan's usage limit refused a request. Ordinary throttling is a `Retry`."""
+
+    window: Window = Window.OTHER
+    resets: float = 0
+
+
 class SkillUse(Event, kw_only=True):
     name: str
 
@@ -257,6 +274,10 @@ class Session(Struct, kw_only=True, dict=True):
     role: Role = Role.MAIN
     parent: str | None = None
     project: str = ""  # the working directory
+    remote: str = ""  # raw: the git remote's URL, which may hold credentials
+    branch: str = ""
+    title: str = ""  # raw: as the harness or the person named the session
+    scripted: bool = False  # started by a program, so nobody typed its prompts
     version: str = ""  # of the harness, or of its log format where that is all there is
     began: float = 0
     """Of two logs that hold the same event, the one that began first owns it."""
