@@ -1,12 +1,12 @@
 """What clinic asks of a harness."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from clinic.logs.files import File
 from clinic.logs.reader import LogReader
+from clinic.logs.storage import Storage
 from clinic.records import Session
 from clinic.setups import Home, Setup
 
@@ -19,25 +19,18 @@ class Adapter:
     title: str
     """As people write it."""
 
-    log_folders: Callable[[Home], list[Path]]
-    """Where the harness keeps its logs, whether or not those folders exist."""
-
-    is_log: Callable[[str], bool]
-    """Whether a file in those folders is, by its path, a log or a part of one."""
-
-    recognises: Callable[[Mapping[str, object]], bool]
-    """Whether one of a file's first rows shows that this harness wrote it."""
-
-    group: Callable[[Sequence[File]], Iterable[Sequence[File]]]
-    """Put together the files that must be parsed together, and drop superseded ones."""
+    storage: Storage
 
     parser: str
     """The module that has a `parse` like the one below. A report from the cache imports none."""
 
-    read_setup: Callable[[Home, Sequence[str]], Setup]
+    log_folders: Callable[[Home], list[Path]] = lambda home: []
+    """Where the harness keeps its logs, whether or not those folders exist."""
+
+    read_setup: Callable[[Home, Sequence[str]], Setup] | None = None
     """Read the settings of a home, and of those of its projects that are on this machine."""
 
     def parse(self, paths: Sequence[str], reader: LogReader) -> list[Session]:
-        """Read the sessions in one group of files."""
+        """Read the sessions in one group of units."""
         sessions: list[Session] = import_module(self.parser).parse(paths, reader)
         return sessions

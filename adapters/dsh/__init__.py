@@ -2,14 +2,16 @@
 
 from clinic.adapters.base import Adapter
 from clinic.adapters.dsh import layout, settings
+from clinic.logs.storage import JsonLines, Storage
 
 ADAPTER = Adapter(
     name="dsh",
     title="DeepSeek Harness",
     log_folders=settings.log_folders,
-    is_log=layout.is_log,
-    recognises=layout.recognises,
-    group=layout.newest_generations,
+    storage=Storage(
+        formats=[JsonLines(is_log=layout.is_log, recognises=layout.recognises)],
+        group=layout.newest_generations,
+    ),
     parser=f"{__name__}.parser",
     read_setup=settings.read_setup,
 )

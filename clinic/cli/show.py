@@ -35,7 +35,11 @@ def show(locator: str, raw: bool, offset: int, limit: int) -> None:
     page = evidence.Locator(paths.canonical(whole.path), whole.first + offset, whole.last)
     if page.last is not None and page.first > page.last:
         raise ClinicError(f"--offset {offset} is past the end of the range.")
+    following = 0
     for number, line in evidence.read_lines(page):
+        if number < following:  # it lies within an object of a document that has been shown whole
+            continue
+        following = number + line.rstrip().count(b"\n") + 1
         if number >= page.first + limit:
             click.echo(f"There is more: add --offset {offset + limit}.", err=True)
             break

@@ -17,6 +17,9 @@ _URL = re.compile(r"(?:\w{2,}::)*[a-z][\w+]+://", re.IGNORECASE)
 _PASSWORD = re.compile(r"://[^/]*:[^/]*@")
 _CHAIN = re.compile(r"(?:zip|tar)(?:://(.*?))?::(.+)", re.IGNORECASE | re.DOTALL)
 _ARCHIVE = re.compile(r"\.(?:zip|tgz|tar(?:\.(?:gz|bz2|xz))?)(?=[/\\]|$)", re.IGNORECASE)
+_CREDENTIAL_FILES = re.compile(
+    r"(?:^|[/\\])(?:\.credentials\.\w+|(?:auth|oauth_creds)\.json|\.env(?:\.\w+)?)$"
+)
 
 
 def canonical(typed: str) -> str:
@@ -44,6 +47,10 @@ def absolute(typed: str) -> str:
 
 def missing_extra(what: str) -> ClinicError:
     return ClinicError(f"{what} needs an optional extra: pip install 'agent-clinic[fleet]'")
+
+
+def holds_credentials(path: str) -> bool:
+    return _CREDENTIAL_FILES.search(path) is not None
 
 
 def is_url(path: str) -> bool:

@@ -3,7 +3,8 @@
 import io
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
 from typing import BinaryIO, TypeVar
 
 import msgspec
@@ -38,18 +39,23 @@ class LogReader:
         self.failed = False  # a file could not be read, which may be different next time
 
     def read_rows(
-        self, path: str, decoder: msgspec.json.Decoder[Row], handle: Callable[[int, Row], bool]
+        self,
+        path: str,
+        decoder: msgspec.json.Decoder[Row],
+        handle: Callable[[int, Row], bool],
+        records: Iterable[tuple[int, bytes]] | None = None,
     ) -> None:
         """Call `handle(line number, row)` for each row. It returns whether it knows the row's type.
 
         A handler rejects a row by raising `ValueError`, as msgspec does. It must do all its
         decoding before it changes any state: a rejected row may be repaired and offered again.
+        The rows are the file's lines, unless `records` gives those of a document or a database.
         """
         rows = known = 0
         malformed: list[int] = []
         too_deep: list[int] = []
         try:
-            for number, line in self.lines(path):
+            for number, line in self.lines(path) if records is None else records:
                 try:
                     try:
                         known += handle(number, decoder.decode(line))
@@ -82,16 +88,21 @@ class LogReader:
 
     def lines(self, path: str) -> Generator[tuple[int, bytes]]:
         """Yield the lines that are not blank, numbered from 1, of a plain or zstd file."""
+        with self.noting_faults(path), open_binary(path) as file:
+            compressed = file.read(len(MAGIC)) == MAGIC or path.endswith((".zst", ".zstd"))
+            file.seek(0)
+            if compressed:
+                frames = Frames(file)
+                yield from self._split(path, io.BufferedReader(frames, 1 << 16))
+                self._account_for(path, frames)
+            else:
+                yield from self._split(path, file)
+
+    @contextmanager
+    def noting_faults(self, path: str) -> Iterator[None]:
+        """End the block at an `OSError`, and note that the path could not be read."""
         try:
-            with open_binary(path) as file:
-                compressed = file.read(len(MAGIC)) == MAGIC or path.endswith((".zst", ".zstd"))
-                file.seek(0)
-                if compressed:
-                    frames = Frames(file)
-                    yield from self._split(path, io.BufferedReader(frames, 1 << 16))
-                    self._account_for(path, frames)
-                else:
-                    yield from self._split(path, file)
+            yield
         except OSError as error:
             self.failed = True
             self.problems.append(unreadable(path, error))

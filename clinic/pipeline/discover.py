@@ -1,13 +1,10 @@
 """Finding the logs to read."""
 
 import os
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
 from contextvars import copy_context
-from itertools import islice
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from clinic.adapters import ADAPTERS
@@ -16,21 +13,24 @@ from clinic.errors import ClinicError
 from clinic.i18n import _
 from clinic.logs import paths
 from clinic.logs.files import File, exists, unreadable, walk
-from clinic.logs.reader import LogReader, without_lone_surrogates
+from clinic.logs.reader import LogReader
+from clinic.logs.storage import JsonLines, LogFormat, by_content, by_name, identify
 from clinic.pipeline.options import Options
 from clinic.records import Problem
 from clinic.report import Searched
 from clinic.setups import Home
 
-_LOG_ENDINGS = (".jsonl", ".jsonl.zst", ".jsonl.zstd")
-_ROWS_TO_RECOGNISE = 20
 _REQUESTS_AT_ONCE = 16
 # Adapters lay out a home on this machine. The layout of one with nothing in it fits a remote one.
 _NOWHERE = Home(Path(os.devnull))
 
+_Logs = dict[tuple[str, str], dict[str, tuple[File, LogFormat]]]
+"""By harness and home, and then by path."""
+_Answer = LogFormat | list[Problem]
+
 
 class Source(Struct, frozen=True):
-    """Files that are parsed together; usually one."""
+    """Units (files, or sessions in a database) that are parsed together; usually one."""
 
     harness: str
     home: str
@@ -58,30 +58,39 @@ def chosen_adapters(options: Options) -> list[Adapter]:
 def discover(options: Options) -> Discovery:
     found = Discovery()
     adapters = chosen_adapters(options)
-    files: dict[tuple[str, str], dict[str, File]] = {}
+    files: _Logs = {}
     for home, adapter, folder in _log_folders(options, adapters, found.problems):
         is_there = _exists(folder)
-        logs = list(walk(folder, adapter.is_log, found.problems)) if is_there else []
+        logs = list(walk(folder, adapter.storage.is_log, found.problems)) if is_there else []
         found.searched.append(Searched(adapter.name, folder, is_there, len(logs)))
-        files.setdefault((adapter.name, home), {}).update((log.path, log) for log in logs)
+        known = files.setdefault((adapter.name, home), {})
+        for log in logs:
+            if log_format := by_name(log.path, adapter.storage.formats):
+                known[log.path] = (log, log_format)
     if len(options.homes) > 1 and not options.harnesses:
         found.problems += _empty_homes(files)
     in_homes = {path for group in files.values() for path in group}
     for path in options.paths:
-        for adapter, file in _named(paths.canonical(path), found):
+        for log_format, file in _named(paths.canonical(path), found):
+            adapter = next(a for a in ADAPTERS.values() if log_format in a.storage.formats)
             if adapter in adapters and file.path not in in_homes:
-                files.setdefault((adapter.name, ""), {})[file.path] = file
-    found.sources = [
-        Source(harness, home, tuple(group))
-        for (harness, home), logs in files.items()
-        for group in ADAPTERS[harness].group(sorted(logs.values()))
-    ]
+                files.setdefault((adapter.name, ""), {})[file.path] = (file, log_format)
+    reader = LogReader()
+    for (harness, home), known in files.items():
+        units = sorted(unit for file, kind in known.values() for unit in kind.units(file, reader))
+        groups = ADAPTERS[harness].storage.group(units)
+        found.sources += (Source(harness, home, tuple(group)) for group in groups)
+    found.problems += reader.problems
     return found
 
 
 def is_log(path: str) -> bool:
     """Whether a file's name or its content says that a harness wrote it."""
-    return bool(_by_name(path) or _by_content(path, LogReader()))
+    return identify(path, _formats(), LogReader()) is not None
+
+
+def _formats() -> list[LogFormat]:
+    return [each for adapter in ADAPTERS.values() for each in adapter.storage.formats]
 
 
 def _log_folders(
@@ -111,7 +120,7 @@ def _default_folders(root: str, adapter: Adapter) -> list[str]:
     return [paths.join(root, *folder.relative_to(_NOWHERE.path).parts) for folder in folders]
 
 
-def _empty_homes(files: dict[tuple[str, str], dict[str, File]]) -> list[Problem]:
+def _empty_homes(files: _Logs) -> list[Problem]:
     """Beside the others' logs, nothing would show that someone's are missing."""
     empty = {home for _harness, home in files} - {
         home for (_h, home), logs in files.items() if logs
@@ -127,50 +136,46 @@ def _exists(path: str) -> bool:
         raise ClinicError(f"{path} cannot be read: {error.strerror or error}") from error
 
 
-def _named(root: str, found: Discovery) -> Iterator[tuple[Adapter, File]]:
+def _named(root: str, found: Discovery) -> Iterator[tuple[LogFormat, File]]:
     """The logs at or under a path that the user gave. Their content tells whose they are."""
     if not _exists(root):
         raise ClinicError(f"{root} does not exist.")
 
+    formats = _formats()
+    endings = tuple({ending for log_format in formats for ending in log_format.endings})
+
+    def is_expected(path: str) -> bool:
+        is_lines = path.lower().endswith(JsonLines.endings)
+        return path == root or is_lines or by_name(path, formats) is not None
+
     def may_be_log(path: str) -> bool:
-        return path == root or path.lower().endswith(_LOG_ENDINGS) or _by_name(path) is not None
+        return is_expected(path) or (
+            path.lower().endswith(endings) and not paths.holds_credentials(path)
+        )
+
+    def recognise(file: File) -> _Answer:
+        reader = LogReader()
+        if is_expected(file.path):
+            unknown = Problem(file.path, _("not a session log of any harness that clinic knows"))
+            return identify(file.path, formats, reader) or reader.problems or [unknown]
+        # Most documents and databases are no logs, so one that is not recognised is no problem.
+        fitting = [each for each in formats if file.path.lower().endswith(each.endings)]
+        return by_content(file.path, fitting, reader) or reader.problems
 
     files = list(walk(root, may_be_log, found.problems))
-    found.searched.append(Searched("", root, True, len(files)))
-    recognised = _recognise_at_once(files) if paths.is_url(root) else map(_recognise, files)
-    for file, answer in zip(files, recognised, strict=True):
-        if isinstance(answer, Adapter):
+    answers = _at_once(recognise, files) if paths.is_url(root) else list(map(recognise, files))
+    found.searched.append(Searched("", root, True, sum(map(bool, answers))))
+    for file, answer in zip(files, answers, strict=True):
+        if isinstance(answer, LogFormat):
             yield answer, file
         else:
             found.problems += answer
 
 
-def _recognise(file: File) -> Adapter | list[Problem]:
-    reader = LogReader()
-    unknown = Problem(file.path, _("not a session log of any harness that clinic knows"))
-    return _by_content(file.path, reader) or _by_name(file.path) or reader.problems or [unknown]
-
-
-def _recognise_at_once(files: list[File]) -> list[Adapter | list[Problem]]:
+def _at_once(recognise: Callable[[File], _Answer], files: list[File]) -> list[_Answer]:
     """Each file costs a round trip to the store."""
     from concurrent.futures import ThreadPoolExecutor
 
     context = copy_context()  # it holds the language
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
-        return list(threads.map(lambda file: context.copy().run(_recognise, file), files))
-
-
-def _by_content(path: str, reader: LogReader) -> Adapter | None:
-    with closing(reader.lines(path)) as lines:
-        for _number, line in islice(lines, _ROWS_TO_RECOGNISE):
-            try:
-                row = msgspec.json.decode(without_lone_surrogates(line), type=dict[str, object])
-            except (ValueError, msgspec.DecodeError, RecursionError):
-                continue
-            if adapter := next((a for a in ADAPTERS.values() if a.recognises(row)), None):
-                return adapter
-    return None
-
-
-def _by_name(path: str) -> Adapter | None:
-    return next((adapter for adapter in ADAPTERS.values() if adapter.is_log(path)), None)
+        return list(threads.map(lambda file: context.copy().run(recognise, file), files))

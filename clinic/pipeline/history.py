@@ -79,7 +79,8 @@ class History:
     def _load(self, problems: list[Problem]) -> None:
         (home,) = self._options.resolved_homes()
         self._home = str(home.path)
-        self._folders = {name: str(a.log_folders(home)[0]) for name, a in ADAPTERS.items()}
+        for name, adapter in ADAPTERS.items():
+            self._folders[name] = str(next(iter(adapter.log_folders(home)), home.path))
         with noting_faults(problems):
             own = (e for e in history.load() if e.folder == self._folders.get(e.harness))
             self._stored = {(entry.harness, entry.id): entry for entry in own}

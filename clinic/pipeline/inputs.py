@@ -88,6 +88,8 @@ def _read_setups(
     chosen = chosen_adapters(options)
     for home in options.resolved_homes():
         for adapter in ADAPTERS.values():
+            if adapter.read_setup is None:
+                continue
             try:
                 if worked_in := projects.get((str(home.path), adapter.name)):
                     environment.setups.append(adapter.read_setup(home, sorted(worked_in)))

@@ -7,14 +7,17 @@ from contextlib import closing
 
 import msgspec
 
+from clinic.adapters import ADAPTERS
 from clinic.errors import ClinicError
+from clinic.logs.database import is_database, split_unit
+from clinic.logs.paths import holds_credentials
 from clinic.logs.reader import LogReader, without_lone_surrogates
+from clinic.logs.storage import JsonLines, identify
 from clinic.redact import MASK, NAMED_SECRETS, is_secret_name, mask_secrets, printable
 from clinic.settings import documents
 from clinic.settings.masking import masker
 
 _LOCATOR = re.compile(r"(.+?)(?:#L(\d{1,12})(?:-L?(\d{1,12}))?)?", re.DOTALL | re.IGNORECASE)
-_CREDENTIAL_FILES = re.compile(r"(?:^|[/\\])(?:\.credentials\.\w+|auth\.json|\.env(?:\.\w+)?)$")
 _WHOLE_ROW = re.compile(rb'\{\s*".*\}')
 _BLOB = re.compile(r"[A-Za-z0-9+/=_-]{300,}")
 _MAX_VALUE_CHARS = 4000
@@ -38,12 +41,19 @@ class Locator(msgspec.Struct, frozen=True):
 
 
 def read_lines(locator: Locator) -> Iterator[tuple[int, bytes]]:
-    if _CREDENTIAL_FILES.search(locator.path):
+    if holds_credentials(locator.path):
         raise ClinicError(f"{locator.path} holds credentials; clinic does not open it.")
-    mask = _settings_masker(locator.path)
+    if is_database(locator.path):
+        raise ClinicError(f"{locator.path} is a database. Add a session's id: <file>/<session id>.")
     reader = LogReader()
+    # Lines read alike whoever wrote them, and so do files that are not logs.
+    formats = [f for a in ADAPTERS.values() for f in a.storage.formats if type(f) is not JsonLines]
+    file, _session = split_unit(locator.path)
+    log_format = identify(file if is_database(file) else locator.path, formats, LogReader())
+    mask = None if log_format else _settings_masker(locator.path)
+    records = log_format.records(locator.path, reader) if log_format else reader.lines(locator.path)
     number, found = 0, False
-    with closing(reader.lines(locator.path)) as lines:
+    with closing(records) as lines:
         for number, line in lines:
             if locator.last is not None and number > locator.last:
                 return

@@ -83,8 +83,8 @@ def write(path, rows):
 
 def read(folder):
     reader = LogReader(b"salt")
-    files = list(walk(str(folder), ADAPTER.is_log, reader.problems))
-    groups = ([file.path for file in group] for group in ADAPTER.group(files))
+    files = list(walk(str(folder), ADAPTER.storage.is_log, reader.problems))
+    groups = ([file.path for file in group] for group in ADAPTER.storage.group(files))
     return [
         session for paths in groups for session in ADAPTER.parse(paths, reader)
     ], reader.problems

@@ -194,10 +194,10 @@ def test_unknown_rows_are_reported_as_drift(tmp_path):
 
 
 def test_recognises_its_own_rows_only():
-    assert ADAPTER.recognises(user("Go"))
-    assert ADAPTER.recognises({"type": "summary", "leafUuid": "x"})
-    assert not ADAPTER.recognises({"display": "typed", "sessionId": MAIN})
-    assert not ADAPTER.recognises({"type": "session_meta", "payload": {}})
+    assert ADAPTER.storage.formats[0].recognises(user("Go"))
+    assert ADAPTER.storage.formats[0].recognises({"type": "summary", "leafUuid": "x"})
+    assert not ADAPTER.storage.formats[0].recognises({"display": "typed", "sessionId": MAIN})
+    assert not ADAPTER.storage.formats[0].recognises({"type": "session_meta", "payload": {}})
 
 
 def test_log_folders(tmp_path):

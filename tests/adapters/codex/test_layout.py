@@ -11,12 +11,12 @@ OTHER = f"live/01/rollout-2026-05-01T08-00-00-{r.PARENT}.jsonl"
 
 def groups(sizes):
     files = [File(path, size, "") for path, size in sizes.items()]
-    return sorted([file.path for file in group] for group in ADAPTER.group(files))
+    return sorted([file.path for file in group] for group in ADAPTER.storage.group(files))
 
 
 def test_names():
-    assert all(map(ADAPTER.is_log, (FIRST, AFTER_UNDO)))
-    assert not any(map(ADAPTER.is_log, ("history.jsonl", "auth.json", f"{FIRST}.tmp")))
+    assert all(map(ADAPTER.storage.is_log, (FIRST, AFTER_UNDO)))
+    assert not any(map(ADAPTER.storage.is_log, ("history.jsonl", "auth.json", f"{FIRST}.tmp")))
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_names():
     ],
 )
 def test_first_rows(row, expected):
-    assert ADAPTER.recognises(row) is expected
+    assert ADAPTER.storage.formats[0].recognises(row) is expected
 
 
 def test_a_threads_files_go_together_in_order():

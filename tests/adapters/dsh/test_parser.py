@@ -79,9 +79,9 @@ def test_only_the_newest_generation_in_a_folder_is_read():
         "a/session.v4.jsonl.zstd",
         "b/session.jsonl",
     ]
-    groups = ADAPTER.group([File(name, 0, "") for name in names])
+    groups = ADAPTER.storage.group([File(name, 0, "") for name in names])
     assert [file.path for (file,) in groups] == ["a/session.v10.jsonl", "b/session.jsonl"]
-    assert not ADAPTER.is_log("a/session.v4.jsonl.zstd.tmp")
+    assert not ADAPTER.storage.is_log("a/session.v4.jsonl.zstd.tmp")
 
 
 def test_an_unknown_version_is_named_and_not_guessed_at(parse, reader):
