@@ -11,6 +11,8 @@ from typing import TypeVar
 
 from msgspec import Struct, field
 
+from clinic.locators import locate
+
 CHARS_PER_TOKEN = 4
 """The rule of thumb behind every figure that is marked as estimated from a length."""
 
@@ -117,7 +119,7 @@ class Event(Struct, kw_only=True, gc=False):
 
     @property
     def locator(self) -> str:
-        return f"{self.path}#L{self.line}"
+        return locate(self.path, self.line)
 
 
 class Content(Event, kw_only=True):
@@ -203,8 +205,7 @@ class ToolCall(Content, kw_only=True):
 
     @property
     def locator(self) -> str:
-        end = f"-L{self.result_line}" if self.result_line > self.line else ""
-        return f"{self.path}#L{self.line}{end}"
+        return locate(self.path, self.line, self.result_line)
 
 
 class Compaction(Event, kw_only=True):

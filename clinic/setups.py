@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
+from clinic.locators import locate
 from clinic.records import Problem
 
 
@@ -32,7 +33,7 @@ class Asset(Struct, frozen=True, kw_only=True):
 
     @property
     def locator(self) -> str:
-        return f"{self.path}#L{self.line}"
+        return locate(self.path, self.line)
 
 
 class InstructionFile(Struct, frozen=True):

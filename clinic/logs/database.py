@@ -44,7 +44,9 @@ class Database(LogFormat):
     def units(self, file: File, reader: LogReader) -> list[File]:
         units = []
         with reader.noting_faults(file.path), connect(file.path) as database:
-            if not self.recognises(_columns(database)):
+            if not (columns := _columns(database)):  # the harness has only just created it
+                return []
+            if not self.recognises(columns):
                 raise OSError(_("its tables are not the ones that clinic knows; upgrade clinic"))
             for id_, size, stamp in self.sessions(database):
                 path = paths.join(file.path, quote(str(id_), safe=""))
@@ -98,7 +100,8 @@ def _files(path: str) -> tuple[File, ...]:
     """The database and the journals that hold anything. SQLite keeps them by the real file."""
     real = path if paths.is_remote(path) else os.path.realpath(path)
     names = (real, f"{real}-wal", f"{real}-journal")
-    return tuple(file for name in names for file in walk(name, name.__eq__, []) if file.size)
+    files = (file for name in names for file in walk(name, name.__eq__, []))
+    return tuple(file for file in files if file.size or file.path == real)
 
 
 def _mode_in_place(path: str, files: tuple[File, ...]) -> str:

@@ -16,6 +16,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from clinic.i18n import own_messages
+from clinic.locators import split_locator
 from clinic.report import Report
 
 _PATH_FIELDS = frozenset({"path", "paths", "log", "home", "homes", "project", "locator"})
@@ -33,7 +34,6 @@ _MACHINE_MADE = re.compile(
     r"(?:\d{1,4}|session|(?:rollout-[\dT-]{19}-|agent-|session-)?[0-9a-f]{7,}(?:-[0-9a-f]{4,})*)"
     r"(?:\.v\d+)?(?:\.jsonl(?:\.zstd?)?)?"
 )
-_LINES = re.compile(r"#L\d+(?:-L\d+)?$")
 _STOPS = r"""\s"'`<>|*?:;,=()\[\]{}…，。：；、（）“”"""
 _STOP = re.compile(f"[{_STOPS}]")
 _QUOTE_IN_A_COMMAND = r"'(?:\\''|')?"
@@ -114,8 +114,8 @@ class _Names:
 
     def replace(self, text: str, field: str) -> str:
         if field in _PATH_FIELDS or text in self._paths:
-            path = _LINES.sub("", text)
-            return self._path(path) + text[len(path) :]
+            path, lines = split_locator(text)
+            return self._path(path) + lines
         if field == "key":  # of a setting, whose dots do not make it a file
             return ".".join(map(self._prose, text.split(".")))
         if text in self._terms or field == "source":
@@ -139,8 +139,8 @@ class _Names:
         if key in self._vocabulary:
             return token
         if inside_path or key in self._aliases or _is_path(token):
-            path = _LINES.sub("", token)
-            return self._path(path) + token[len(path) :]
+            path, lines = split_locator(token)
+            return self._path(path) + lines
         if self._private and self._private.search(key):
             token = self._private.sub(lambda match: self._aliases[match[0]], key)
         return _HUMP.sub(lambda match: self._word(match[0]), token)

@@ -9,6 +9,7 @@ import msgspec
 
 from clinic.adapters import ADAPTERS
 from clinic.errors import ClinicError
+from clinic.locators import Locator
 from clinic.logs.database import is_database, split_unit
 from clinic.logs.paths import holds_credentials
 from clinic.logs.reader import LogReader, without_lone_surrogates
@@ -17,27 +18,9 @@ from clinic.redact import MASK, NAMED_SECRETS, is_secret_name, mask_secrets, pri
 from clinic.settings import documents
 from clinic.settings.masking import masker
 
-_LOCATOR = re.compile(r"(.+?)(?:#L(\d{1,12})(?:-L?(\d{1,12}))?)?", re.DOTALL | re.IGNORECASE)
 _WHOLE_ROW = re.compile(rb'\{\s*".*\}')
 _BLOB = re.compile(r"[A-Za-z0-9+/=_-]{300,}")
 _MAX_VALUE_CHARS = 4000
-
-
-class Locator(msgspec.Struct, frozen=True):
-    path: str
-    first: int
-    last: int | None  # None for the end of the file
-
-    @classmethod
-    def parse(cls, text: str) -> "Locator":
-        match = _LOCATOR.fullmatch(text.strip())
-        first = int(match[2] or 1) if match else 0
-        last = int(match[3] or first) if match and match[2] else None
-        if not match or first < 1 or (last is not None and last < first):
-            raise ClinicError(
-                f"{text!r} is not a locator. They look like path#L12 or path#L12-L40."
-            )
-        return cls(match[1], first, last)
 
 
 def read_lines(locator: Locator) -> Iterator[tuple[int, bytes]]:

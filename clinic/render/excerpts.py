@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from clinic.errors import ClinicError
 from clinic.i18n import _, speaking
-from clinic.render.evidence import Locator, read_lines, readable
+from clinic.locators import Locator
+from clinic.render.evidence import read_lines, readable
 from clinic.report import Report
 
 _FINDINGS_PER_INDICATOR = 10

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from clinic.commands import filters
 from clinic.i18n import N_, _, duration, usd
+from clinic.locators import split_locator
 from clinic.redact import printable
 from clinic.render.outline import Group
 from clinic.report import (
@@ -98,9 +99,13 @@ def tail(path: str, components: int = 2) -> str:
 
 def place(locator: str) -> str:
     """The file and the lines. A log's name is mostly an id, of which the end will do."""
-    path, _hash, lines = locator.rpartition("#")
+    path, lines = split_locator(locator)
     name = tail(path, 1).removeprefix("…/")
-    return f"{name if len(name) <= 28 else '…' + name[-18:]}#{lines}"
+    return f"{name if len(name) <= 28 else '…' + name[-18:]}{lines}"
+
+
+def lines_of(locator: str) -> str:
+    return split_locator(locator)[1].removeprefix("#")
 
 
 def tick(dollars: float) -> str:

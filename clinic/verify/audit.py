@@ -8,7 +8,7 @@ from pathlib import Path
 from clinic.fixtures.scenarios import SUITES
 from clinic.fixtures.scenarios.model import Planted, Quiet, Scenario, Suite
 from clinic.fixtures.truth import COUNTERS, Holds, Truth
-from clinic.render.evidence import Locator
+from clinic.locators import Locator
 from clinic.report import Finding, IndicatorResult, Report, Status
 
 _CALLS = {Holds.GOOD_CALL, Holds.BAD_CALL}
