@@ -4,11 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from clinic.logs.reader import LogReader
 from clinic.logs.storage import Storage
 from clinic.records import Session
 from clinic.setups import Home, Setup
+
+if TYPE_CHECKING:
+    from clinic.adapters.controls import Controls
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +34,19 @@ class Adapter:
 
     read_setup: Callable[[Home, Sequence[str]], Setup] | None = None
     """Read the settings of a home, and of those of its projects that are on this machine."""
+
+    controls: str = "clinic.adapters.controls:Controls"
+    """Its subclass of `Controls`, as `module:class`. By default it has no setting for any goal."""
+
+    home_folder: str = ""
+    """Its folder in a home, as users know it."""
+
+    public_names: tuple[str, ...] = ()
+    """Its own names for files and folders, in lower case, which an anonymized report may keep."""
+
+    def load_controls(self) -> "type[Controls]":
+        controls: type[Controls] = resolve_name(self.controls)
+        return controls
 
     def parse(self, paths: Sequence[str], reader: LogReader) -> list[Session]:
         """Read the sessions in one group of units."""

@@ -8,10 +8,10 @@ A message is a `str.format` template with named fields and a few extra formats:
     {wait:duration}           2 min 5 s
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, reduce
 from string import Formatter
 
 LANGUAGES = ("en", "zh")
@@ -44,6 +44,15 @@ def own_messages() -> list[str]:
     return [
         text for language in LANGUAGES for pair in _catalogue(language).items() for text in pair
     ]
+
+
+def either(choices: Sequence[str]) -> str:
+    """The choices in words: "a, b or c"."""
+    *others, last = choices
+    if not others:
+        return last
+    first = reduce(lambda a, b: _("{first}, {second}", first=a, second=b), others)
+    return _("{first} or {last}", first=first, last=last)
 
 
 def usd(amount: float) -> str:

@@ -1,12 +1,13 @@
 """Claude Code."""
 
+from clinic.adapters import TITLES
 from clinic.adapters.base import Adapter
 from clinic.adapters.claude_code import layout, settings
 from clinic.logs.storage import JsonLines, Storage
 
 ADAPTER = Adapter(
     name="claude-code",
-    title="Claude Code",
+    title=TITLES["claude-code"],
     log_folders=layout.log_folders,
     storage=Storage(
         formats=[JsonLines(is_log=layout.is_log, recognises=layout.recognises)],
@@ -14,4 +15,7 @@ ADAPTER = Adapter(
     ),
     parser=f"{__name__}.parser",
     read_setup=settings.read_setup,
+    controls=f"{__name__}.controls:ClaudeCodeControls",
+    home_folder=".claude",
+    public_names=(".claude", "claude", ".claude.json", "claude.md", "settings.local.json"),
 )

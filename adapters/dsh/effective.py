@@ -1,9 +1,9 @@
 """Which of DSH's patches decides a setting. A log does not name its profile, so all count."""
 
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from clinic.adapters.dsh.patches import Entry, dsh_home, entries, layers_by_profile
 from clinic.adapters.dsh.settings import log_folders
@@ -17,7 +17,18 @@ _WEB_BUNDLE = "@deepseek-ai/dsh-web-app"
 _OFF_AS_SHIPPED = {("acp", "session-title-llm"), ("sdk", "session-title-llm")}
 
 
-def slots(home: Home, _projects: Sequence[str], keys: Keys) -> list[Slot]:
+class RowSlot(Slot, frozen=True, kw_only=True):
+    """A place in a list of patches."""
+
+    row: str = ""
+    """The row's id, if it has one."""
+    row_line: int = 0
+    """Of the patch to change. 0 if none sets this part of the row yet, so one must be added."""
+    config: Any = None
+    """All that this patch sets, which a later one would replace whole."""
+
+
+def slots(home: Home, keys: Keys) -> list[Slot]:
     """`keys` are a row's id, then `disabled` or `config`, then the way into that config."""
     row = str(keys[0])
     found: dict[tuple[str, Keys], Slot] = {}
@@ -34,7 +45,7 @@ def slots(home: Home, _projects: Sequence[str], keys: Keys) -> list[Slot]:
                 profile=profile.name,
                 row=row,
             )
-            slot = Slot(path=layers[0].path, keys=keys, obstacle=obstacle)
+            slot = RowSlot(path=layers[0].path, keys=keys, obstacle=obstacle)
         elif keys[1] == "config" and (switch := _slot(layers, named, (row, "disabled"))).value:
             slot = replace(slot, obstacle=_("{path} disables {row}.", path=switch.path, row=row))
         elif (ui := Document(dsh_home(home) / "settings.yaml")).get((row,)) is not None:
@@ -61,19 +72,19 @@ def has_run_0_2(home: Home) -> bool:
     return any(any(folder.glob("*/*/session.v[4-9].*")) for folder in log_folders(home))
 
 
-def _slot(layers: list[Document], named: list[Entry], keys: Keys) -> Slot:
+def _slot(layers: list[Document], named: list[Entry], keys: Keys) -> RowSlot:
     """`named` are the entries for the row, weakest first. A config is replaced, never merged."""
     for document in layers:
         if not document.is_readable:
-            return document.slot(keys)
+            return RowSlot(**asdict(document.slot(keys)))
     setting = [entry for entry in named if entry.get(keys[1]) is not None]
     if not setting and not (named and keys[1] == "disabled"):
-        return Slot(path=layers[0].path, keys=keys, text=layers[0].text)
+        return RowSlot(path=layers[0].path, keys=keys, text=layers[0].text)
     document, at = (setting or named)[-1]
     slot, row_line = document.slot((*at, *keys[1:])), document.line_of(at)
     line = row_line if setting and not slot.line else slot.line
     config = document.get((*at, "config")) if keys[1] == "config" else None
-    return replace(slot, line=line, row_line=row_line, config=config)
+    return RowSlot(**asdict(replace(slot, line=line)), row_line=row_line, config=config)
 
 
 def _is_web(profile: Path) -> bool:

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from clinic.changes.edits import Edit
-from clinic.changes.splice import splice
 from clinic.errors import ClinicError
 from clinic.redact import mask_secrets, printable
 from clinic.settings.documents import load
+from clinic.settings.edits import Edit
 from clinic.settings.masking import masker
+from clinic.settings.splice import splice
 
 _BOM = "\ufeff"
 _CONTEXT_LINES = 2

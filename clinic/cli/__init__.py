@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from clinic import __version__
+from clinic.adapters import TITLES
 from clinic.cli.apply import apply
 from clinic.cli.automation import completion, schema, skill
 from clinic.cli.cache import cache
@@ -27,6 +28,11 @@ from clinic.errors import ClinicError
 
 _CANNOT_BE_DONE = 2
 _INTERRUPTED = 130
+*_OTHER_HARNESSES, _LAST_HARNESS = TITLES.values()
+_HELP = f"""Diagnose the session logs of {", ".join(_OTHER_HARNESSES)} and {_LAST_HARNESS}.
+
+Start with `clinic report`. Logs are only read, and nothing leaves this machine.
+"""
 
 
 class _Group(click.Group):
@@ -52,14 +58,13 @@ class _Group(click.Group):
 
 
 @click.group(
-    cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Group,
+    help=_HELP,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__)
 def clinic() -> None:
-    """Diagnose the session logs of DeepSeek Harness, Claude Code and Codex.
-
-    Start with `clinic report`. Logs are only read, and nothing leaves this machine.
-    """
+    """The group that holds all commands."""
 
 
 for command in (

@@ -9,13 +9,14 @@ from typing import Any, Generic
 
 from msgspec import Struct
 
-from clinic.changes.edits import Edit
+from clinic.adapters import ADAPTERS
+from clinic.adapters.controls import Controls
 from clinic.commands import recheck_command
-from clinic.i18n import _
+from clinic.i18n import _, either
 from clinic.indicators.base import Facts, Indicator, Signal
 from clinic.lessons.entries import Lesson
-from clinic.prescriptions.harnesses import HARNESSES
 from clinic.report import Confidence, Prescription, Scope, SessionSummary, Withdrawn
+from clinic.settings.edits import Edit
 from clinic.setups import Home
 
 
@@ -76,14 +77,22 @@ class Case(Struct, Generic[Facts], kw_only=True):
         return max(dated)[1] if dated else ""
 
     @property
+    def controls(self) -> Controls:
+        """What can be set in this harness. Nothing can, if the findings are of several."""
+        kind = ADAPTERS[self.harness].load_controls() if self.harness else Controls
+        models = frozenset(model for session in self.sessions for model in session.models)
+        return kind(self.home, self.projects, self.version, models)
+
+    @property
     def instructions(self) -> str:
-        known = HARNESSES.get(self.harness)
-        return known.instructions if known else _("AGENTS.md or CLAUDE.md")
+        """The name of the file that the agent reads at the start."""
+        adapters = [ADAPTERS[self.harness]] if self.harness else ADAPTERS.values()
+        return either(sorted({adapter.load_controls().instruction_file for adapter in adapters}))
 
     @property
     def manual(self) -> str:
         """The source of advice on a harness's settings."""
-        return HARNESSES[self.harness].manual
+        return self.controls.manual or f"clinic explain {self.indicator.id}"
 
     @property
     def recheck(self) -> str:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
+from clinic.adapters.controls import Change
 from clinic.i18n import N_, _
 from clinic.indicators.base import Signal
 from clinic.indicators.cost.cache_rebuilds import LONG_LIFETIME, Cause, RebuildFacts
-from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
-from clinic.prescriptions.harnesses import CLAUDE_CODE
 from clinic.prescriptions.savings import ceiling, estimate
-from clinic.prescriptions.tuning import Wish, tune
+from clinic.prescriptions.tuning import tune
 from clinic.report import Confidence, Withdrawn
 
 # Anthropic's prices, as multiples of the price of input.
@@ -19,7 +18,7 @@ _HABITS = {
     Cause.IDLE: (
         N_("Start afresh after a break"),
         N_("Once the cache has expired, going on pays for the whole history again."),
-        N_("Before a break, type `/compact`. After it, start a new session if the task is new."),
+        N_("Before a break, type `{compact}`. After it, start a new session if the task is new."),
     ),
     Cause.MODEL_SWITCH: (
         N_("Switch models between sessions"),
@@ -50,8 +49,8 @@ _HABITS = {
 def keep_the_cache(case: Case[RebuildFacts]) -> Iterator[Advice | Withdrawn]:
     for signal in case.signals:
         cause, left = signal.facts.cause, signal.facts.rebuilds
-        if cause is Cause.IDLE and case.harness == CLAUDE_CODE:
-            outcome = _keep_for_an_hour(case, signal)
+        if cause is Cause.IDLE and (change := case.controls.cache_for_an_hour()):
+            outcome = _keep_for_an_hour(case, signal, change)
             yield outcome
             if isinstance(outcome, Advice) or outcome.already_done:
                 left = [rebuild for rebuild in left if rebuild.pause > LONG_LIFETIME]
@@ -68,7 +67,7 @@ def _change_habit(case: Case, signal: Signal, cause: Cause, premiums: list[float
         is_lead=cause is Cause.UNKNOWN,
         title=_(title),
         rationale=_(rationale),
-        steps=[_(step)],
+        steps=[_(step, compact=case.controls.compact_command)],
         risk=_("A new session or a summary knows less of what went before."),
     )
     if cause is Cause.UNKNOWN:
@@ -82,7 +81,9 @@ def _change_habit(case: Case, signal: Signal, cause: Cause, premiums: list[float
     return advice
 
 
-def _keep_for_an_hour(case: Case, signal: Signal[RebuildFacts]) -> Advice | Withdrawn:
+def _keep_for_an_hour(
+    case: Case, signal: Signal[RebuildFacts], change: Change
+) -> Advice | Withdrawn:
     title = _("Keep the cache for an hour")
     if signal.facts.latest_lifetime == LONG_LIFETIME:
         reason = _("Already as good: your latest session keeps its cache for an hour.")
@@ -126,4 +127,4 @@ def _keep_for_an_hour(case: Case, signal: Signal[RebuildFacts]) -> Advice | With
         confidence=Confidence.HIGH,
         source=case.manual,
     )
-    return tune(case, advice, Wish(knobs.CLAUDE_CACHE, "1h"))
+    return tune(case, advice, change)

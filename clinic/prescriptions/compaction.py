@@ -6,11 +6,9 @@ from msgspec import Struct
 
 from clinic.i18n import _
 from clinic.indicators.costs import ContextFacts
-from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
-from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
 from clinic.prescriptions.savings import estimate
-from clinic.prescriptions.tuning import Wish, origin, slots, tune
+from clinic.prescriptions.tuning import origin, tune
 from clinic.report import Withdrawn
 
 SUMMARY_TOKENS = 4_000
@@ -19,13 +17,6 @@ RESTORED_TOKENS = 20_000
 
 _LOWEST, _STEP = 70_000, 10_000
 _NEARLY_THE_BEST = 0.7
-_CLAUDE_RESERVE = 33_000  # it compacts this far below its window
-_DSH_WINDOW = 1_000_000
-_RIVALS = {
-    CLAUDE_CODE: ("env", "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"),
-    DSH: ("compaction-basic", "config", "auto"),
-}
-"""Settings under which the limit does not mean what the replay takes it for."""
 
 Steps = Sequence[tuple[int, float, float, float]]
 """For each request: its context, and the price of an old, a new and an output token."""
@@ -83,19 +74,25 @@ def compact_sooner(case: Case[ContextFacts]) -> Iterator[Advice | Withdrawn]:
             "by-hand",
             title=_("Compact between tasks"),
             rationale=_("Every later request then carries a summary instead of the history."),
-            steps=[_("When a task is done, type `/compact` or start a new session.")],
+            steps=[
+                _(
+                    "When a task is done, type `{compact}` or start a new session.",
+                    compact=case.controls.compact_command,
+                )
+            ],
             risk=_("A summary loses detail."),
         )
 
 
 def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
     title = _("Compact sooner")
-    if keys := _RIVALS.get(case.harness):
-        for slot in slots(case, knobs.Knob(case.harness, keys)):
+    controls = case.controls
+    if override := controls.compaction_override:
+        for slot in controls.slots(override):
             if slot.value is not None and slot.value is not True:
                 reason = _(
                     "{key} also decides when to compact ({origin}).",
-                    key=keys[-1],
+                    key=override.keys[-1],
                     origin=origin(slot),
                 )
                 return case.withdraw("compact", title, reason)
@@ -115,9 +112,8 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
         return case.withdraw("compact", title, reason)
     # Each compaction loses detail, so take the latest one that gets most of the saving.
     best = next(r for r in replays if r.net >= _NEARLY_THE_BEST * max(r.net for r in replays))
-    if not (wishes := _wishes(case, best.limit)):
-        reason = _("The limit is a share of the model's window, which is known only for DeepSeek.")
-        return case.withdraw("compact", title, reason)
+    if not (changes := controls.compact_at(best.limit, RESTORED_TOKENS)):
+        return case.withdraw("compact", title, _("clinic knows no such setting in this harness."))
     advice = case.advise(
         "compact",
         title=title,
@@ -141,28 +137,6 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
         risk=_("A summary loses detail, and takes a moment to write."),
         source=case.manual,
     )
-    if case.harness == CLAUDE_CODE:
-        advice.rationale += " " + _(
-            "Claude Code compacts about {reserve} tokens below its window.", reserve=_CLAUDE_RESERVE
-        )
-    return tune(case, advice, *wishes)
-
-
-def _wishes(case: Case, limit: int) -> list[Wish]:
-    if case.harness == CLAUDE_CODE:
-        return [Wish(knobs.CLAUDE_COMPACTION, (limit + _CLAUDE_RESERVE) // _STEP * _STEP)]
-    if case.harness == CODEX:
-        return [Wish(knobs.CODEX_COMPACTION, limit)]
-    if case.harness != DSH or any("deepseek" not in m for s in case.sessions for m in s.models):
-        return []
-    # What is retained must stay below the threshold, and can be set in only one of two ways.
-    as_ratio = knobs.DSH_RETAINED_SHARE
-    in_use = slots(case, as_ratio)
-    taken = {slot.path for slot in in_use if slot.value is not None}
-    in_tokens = [slot for slot in slots(case, knobs.DSH_RETAINED) if slot.path not in taken]
-    in_ratio = [slot for slot in in_use if slot.path in taken]
-    return [
-        Wish(knobs.DSH_COMPACTION, limit / _DSH_WINDOW),
-        Wish(knobs.DSH_RETAINED, RESTORED_TOKENS, in_tokens, goes_along=True),
-        Wish(as_ratio, RESTORED_TOKENS / _DSH_WINDOW, in_ratio, goes_along=True),
-    ]
+    if note := controls.compaction_note():
+        advice.rationale += f" {note}"
+    return tune(case, advice, *changes)

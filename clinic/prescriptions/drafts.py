@@ -9,7 +9,6 @@ from clinic.indicators.assets.manual_sequence import SequenceFacts
 from clinic.indicators.knowledge.recurring_failure import RecurrenceFacts
 from clinic.lessons.drafts import lesson_draft, skill_draft
 from clinic.prescriptions.base import Advice, Case
-from clinic.prescriptions.harnesses import CLAUDE_CODE
 from clinic.report import Snippet
 
 _MOST_DRAFTS = 5
@@ -45,7 +44,7 @@ def keep_lessons(case: Case[RecurrenceFacts]) -> Iterator[Advice]:
 
 
 def write_skills(case: Case[SequenceFacts]) -> Iterator[Advice]:
-    folder = "~/.claude/skills" if case.harness == CLAUDE_CODE else "~/.agents/skills"
+    folder = case.controls.skill_folder
     drafts = dict(skill_draft(signal.facts.tools) for signal in case.signals[:_MOST_DRAFTS])
     yield case.advise(
         "skill",

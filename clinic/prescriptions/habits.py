@@ -23,7 +23,7 @@ class Habit(Struct, frozen=True, kw_only=True):
     title: str
     rationale: str
     steps: tuple[str, ...] = ()
-    """They can name the instruction `{file}` and the worst findings' `{subjects}`."""
+    """They can name the instruction `{file}`, `{compact}` and the worst findings' `{subjects}`."""
     line: str = ""
     """For the instruction file."""
     risk: str = _NOT_ENFORCED
@@ -31,9 +31,10 @@ class Habit(Struct, frozen=True, kw_only=True):
     def __call__(self, case: Case) -> Iterator[Advice]:
         distinct = list(dict.fromkeys(signal.subject for signal in case.signals))
         subjects = "; ".join(distinct[:_MOST_NAMED] + ["…"] * (len(distinct) > _MOST_NAMED))
-        steps = [_(step, file=case.instructions, subjects=subjects) for step in self.steps]
+        file, compact = case.instructions, case.controls.compact_command
+        steps = [_(step, file=file, compact=compact, subjects=subjects) for step in self.steps]
         if self.line:
-            steps.append(_(_ADD, file=case.instructions, line=_(self.line)))
+            steps.append(_(_ADD, file=file, line=_(self.line)))
         yield case.advise(
             self.name,
             title=_(self.title),
@@ -55,7 +56,7 @@ HABITS = {
         name="split",
         title=N_("Start a new session for each task"),
         rationale=N_("The next task then does not carry the history of the last."),
-        steps=(N_("When a task is done, type `/compact` or start a new session."),),
+        steps=(N_("When a task is done, type `{compact}` or start a new session."),),
         risk=N_("A new session or a summary knows less of what went before."),
     ),
     "C5": Habit(

@@ -6,28 +6,18 @@ from clinic.i18n import _
 from clinic.indicators.assets.auxiliary_requests import SideRequestFacts
 from clinic.indicators.assets.subagent_overhead import SubagentFacts
 from clinic.money.prices import price
-from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
-from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
 from clinic.prescriptions.savings import ceiling, cost_of, estimate
-from clinic.prescriptions.tuning import Wish, slots, tune
+from clinic.prescriptions.tuning import tune
 from clinic.records import Purpose, Request
 from clinic.report import Confidence, SessionSummary, Withdrawn
-
-_EFFORTS = {
-    DSH: Wish(knobs.DSH_EFFORT, "low"),
-    CLAUDE_CODE: Wish(knobs.CLAUDE_EFFORT, "medium"),
-    CODEX: Wish(knobs.CODEX_EFFORT, "medium"),
-}
-_TITLES = {DSH: Wish(knobs.DSH_TITLES, True), CLAUDE_CODE: Wish(knobs.CLAUDE_TITLES, "1")}
-_SONNET = "claude-sonnet-4-6"
 
 
 def lower_effort(case: Case) -> Iterator[Advice | Withdrawn]:
     saving = ceiling(_("the output above your usual rate"), cost_of(case.signals))
     title = _("Lower the reasoning effort")
     outcome: Advice | Withdrawn | None = None
-    if wish := _EFFORTS.get(case.harness):
+    if change := case.controls.lower_effort():
         advice = case.advise(
             "effort",
             title=title,
@@ -38,10 +28,7 @@ def lower_effort(case: Case) -> Iterator[Advice | Withdrawn]:
             risk=_("It holds for all sessions, and hard tasks may go worse."),
             source=case.manual,
         )
-        outcome = tune(case, advice, wish)
-        if case.home and case.harness == CODEX and not any(s.line for s in slots(case, wish.knob)):
-            reason = _("You have not raised it above the model's default.")
-            outcome = advice.withdrawn(reason)
+        outcome = tune(case, advice, change)
         yield outcome
     if not isinstance(outcome, Advice):
         line = _("Edit files in place rather than writing them out again. Keep answers short.")
@@ -59,36 +46,41 @@ def cheaper_subagents(case: Case[SubagentFacts]) -> Iterator[Advice | Withdrawn]
     title = _("Give subagents a cheaper model")
     risk = _("A smaller model may miss things, or need more steps.")
     rationale = _("They use as many tokens, at a lower price.")
-    if case.harness == CODEX:
-        step = _(
-            "Set `default_subagent_model` under `[agents]` in config.toml to a smaller model of "
-            "your plan. It takes Codex 0.177 or later."
-        )
-        yield case.advise("model", title=title, rationale=rationale, steps=[step], risk=risk)
+    if step := case.controls.subagent_model_step:
+        yield case.advise("model", title=title, rationale=rationale, steps=[_(step)], risk=risk)
         return
-    subagents = [session for signal in case.signals for session in signal.facts.subagents]
-    gains = [gain for session in subagents if (gain := _gain_on_sonnet(session)) > 0]
-    if case.harness == CLAUDE_CODE:
-        # The setting also moves those that run on a still cheaper model.
-        net = sum(_gain_on_sonnet(session) for session in subagents)
+    if model := case.controls.cheaper_subagent_model():
+        subagents = [session for signal in case.signals for session in signal.facts.subagents]
+        gains = [_gain_on(model.id, session) for session in subagents]
+        net = sum(gains)  # the setting also moves those that run on a still cheaper model
         if net > 0:
             advice = case.advise(
                 "model",
                 title=title,
                 rationale=rationale,
                 effect=_(
-                    "{count} of {total:subagent|subagents} would have been cheaper on Sonnet.",
-                    count=len(gains),
+                    "{count} of {total:subagent|subagents} would have been cheaper on {model}.",
+                    model=model.family,
+                    count=sum(gain > 0 for gain in gains),
                     total=len(subagents),
                 ),
-                saving=estimate(_("the tokens of all subagents, at the prices of Sonnet 4.6"), net),
+                saving=estimate(
+                    _("the tokens of all subagents, at the prices of {model}", model=model.title),
+                    net,
+                ),
                 risk=risk,
-                check=_("`{command}` names Sonnet as their model.", command=case.recheck),
+                check=_(
+                    "`{command}` names {model} as their model.",
+                    model=model.family,
+                    command=case.recheck,
+                ),
                 source=case.manual,
             )
-            yield tune(case, advice, Wish(knobs.CLAUDE_SUBAGENT_MODEL, "sonnet"))
+            yield tune(case, advice, model.change)
             return
-        yield case.withdraw("model", title, _("On Sonnet they would have cost no less."))
+        yield case.withdraw(
+            "model", title, _("On {model} they would have cost no less.", model=model.family)
+        )
     line = _("Delegate only wide searches and independent tasks; do small lookups yourself.")
     yield case.advise(
         "delegate-less",
@@ -99,13 +91,13 @@ def cheaper_subagents(case: Case[SubagentFacts]) -> Iterator[Advice | Withdrawn]
     )
 
 
-def _gain_on_sonnet(session: SessionSummary) -> float:
+def _gain_on(cheaper: str, session: SessionSummary) -> float:
     """By the mean request, since the sum would cross into the prices of long contexts."""
     count = session.requests
     if not session.cost_usd:
         return 0
     costs = []
-    for model in (session.models[0], _SONNET):
+    for model in (session.models[0], cheaper):
         mean = Request(
             path="",
             line=0,
@@ -123,7 +115,8 @@ def _gain_on_sonnet(session: SessionSummary) -> float:
 def fewer_side_requests(case: Case[SideRequestFacts]) -> Iterator[Advice | Withdrawn]:
     counts = case.signals[0].facts.counts
     total, titles = sum(counts.values()), counts.get(Purpose.TITLE, 0)
-    if titles and case.harness in _TITLES:
+    change = case.controls.switch_off_titles()
+    if titles and change:
         advice = case.advise(
             "titles",
             title=_("Switch off title requests"),
@@ -132,11 +125,11 @@ def fewer_side_requests(case: Case[SideRequestFacts]) -> Iterator[Advice | Withd
                 "Would have spared {count} of {total} side requests.", count=titles, total=total
             ),
             risk=_("Sessions are harder to find by name."),
-            confidence=Confidence.HIGH if case.harness == DSH else Confidence.MEDIUM,
+            confidence=Confidence.HIGH if change.setting.proven_on else Confidence.MEDIUM,
             source=case.manual,
         )
-        yield tune(case, advice, _TITLES[case.harness])
-    if titles < total or case.harness not in _TITLES:
+        yield tune(case, advice, change)
+    if titles < total or not change:
         yield case.advise(
             "causes",
             title=_("Give the harness fewer reasons to search and review"),

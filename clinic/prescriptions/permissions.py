@@ -1,23 +1,17 @@
 """N2 and N3: asking before what is risky, and not before what is harmless."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
 
-from clinic.adapters.claude_code.effective import permission_rules
-from clinic.adapters.codex.effective import is_guarded, rules_file
 from clinic.i18n import _
 from clinic.indicators.environment.approval_friction import ApprovalFacts
 from clinic.indicators.environment.risks import Risk
 from clinic.indicators.environment.risky_command import RiskFacts
-from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
-from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
-from clinic.prescriptions.tuning import Wish, tune
+from clinic.prescriptions.tuning import tune
 from clinic.records import Answer
 from clinic.report import Confidence, Withdrawn
-from clinic.settings.documents import Slot
 
 # Rules match the start of a command. Only these words reach a rule, never text from a log.
 _PREFIXES = {
@@ -38,15 +32,12 @@ _FEWEST_APPROVALS = 3
 
 
 def ask_first(case: Case[RiskFacts]) -> Iterator[Advice | Withdrawn]:
-    matchable = [
-        signal
-        for signal in case.signals
-        if case.harness in (CLAUDE_CODE, CODEX)
-        and signal.facts.risk in _PREFIXES
-        and not signal.facts.powershell
-    ]
+    matchable = [s for s in case.signals if s.facts.risk in _PREFIXES and not s.facts.powershell]
+    risks = sorted({signal.facts.risk for signal in matchable})
+    rules = case.controls.ask_before([prefix for risk in risks for prefix in _PREFIXES[risk]])
+    if rules is None:
+        matchable = []
     if matchable:
-        risks = sorted({signal.facts.risk for signal in matchable})
         advice = case.advise(
             "ask",
             matchable,
@@ -65,7 +56,8 @@ def ask_first(case: Case[RiskFacts]) -> Iterator[Advice | Withdrawn]:
             confidence=Confidence.HIGH,
             source=case.manual,
         )
-        yield _with_rules(case, advice, [prefix for risk in risks for prefix in _PREFIXES[risk]])
+        done = _("Already as good: your permission rules ask before these commands, or deny them.")
+        yield tune(case, advice, *rules) if rules else advice.withdrawn(done, is_done=True)
     if others := [signal for signal in case.signals if signal not in matchable]:
         risks = sorted({signal.facts.risk for signal in others})
         line = _("Ask me before you run any of these: {risks}.", risks=", ".join(risks))
@@ -82,41 +74,18 @@ def ask_first(case: Case[RiskFacts]) -> Iterator[Advice | Withdrawn]:
         )
 
 
-def _with_rules(case: Case, advice: Advice, prefixes: list[str]) -> Advice | Withdrawn:
-    if case.harness == CODEX:
-        slot = Slot(path="~/.codex/rules/default.rules", keys=())
-        if case.home:
-            file = rules_file(case.home)
-            slot, prefixes = file.slot(()), [p for p in prefixes if not is_guarded(file, p)]
-        rules = (
-            f'prefix_rule(pattern={json.dumps(p.split())}, decision="prompt")' for p in prefixes
-        )
-        wishes = [Wish(knobs.CODEX_RULE, rule, [slot]) for rule in rules]
-    else:
-        open_ = (prefix for prefix in prefixes if not _is_ruled(case, prefix, "ask", "deny"))
-        wishes = [Wish(knobs.CLAUDE_ASK, f"Bash({prefix}:*)") for prefix in open_]
-    if wishes:
-        return tune(case, advice, *wishes)
-    reason = _("Already as good: your permission rules ask before these commands, or deny them.")
-    return advice.withdrawn(reason, is_done=True)
-
-
 def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
     approvals = [approval for signal in case.signals for approval in signal.facts.questions]
     title = _("Allow the harmless commands that you always approve")
-    if case.harness != CLAUDE_CODE:
+    controls = case.controls
+    if controls.sandbox_step:
         yield case.withdraw("allow", title, _("Here that would run them outside the sandbox."))
         yield case.advise(
             "workspace",
             title=_("Keep the work inside the sandbox"),
             rationale=_("A command needs approval only when it must leave the sandbox."),
             steps=[
-                _("Start DSH in a folder that holds all that these commands write to.")
-                if case.harness == DSH
-                else _(
-                    "If the commands write to one folder, such as a build cache, add it to "
-                    "`writable_roots` under `[sandbox_workspace_write]` in config.toml."
-                ),
+                _(controls.sandbox_step),
                 _("Install dependencies yourself before the session."),
             ],
             risk=_("The agent can then write there unasked."),
@@ -128,34 +97,34 @@ def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
         label
         for label, count in simple.items()
         if count >= _FEWEST_APPROVALS and label not in doubted and _HARMLESS.fullmatch(label)
-        if not _is_ruled(case, label, "ask", "deny")
     )
-    if harmless:
+    if rules := controls.allow(harmless):
         advice = case.advise(
             "allow",
-            (s for s in case.signals if any(a.label in harmless for a in s.facts.questions)),
+            (s for s in case.signals if any(a.label in rules for a in s.facts.questions)),
             title=title,
             rationale=_("They run without a question. Everything else still asks."),
             effect=_(
                 "Would have spared you {spared} of {count} approvals, for {commands}.",
-                spared=sum(simple[label] for label in harmless),
+                spared=sum(simple[label] for label in rules),
                 count=len(approvals),
-                commands=", ".join(harmless),
+                commands=", ".join(rules),
             ),
             risk=_("The rules hold in every project, and tests and builds run a project's code."),
             confidence=Confidence.HIGH,
             source=case.manual,
         )
-        yield tune(case, advice, *(Wish(knobs.CLAUDE_ALLOW, f"Bash({c}:*)") for c in harmless))
+        yield tune(case, advice, *rules.values())
         return
     reason = _(
         "No command was both known to be harmless and approved {count} times without a refusal.",
         count=_FEWEST_APPROVALS,
     )
-    yield case.withdraw("allow", title, reason)
-    steps = [_("Type `/permissions`, and allow only the exact commands that you trust.")]
-    if any(approval.is_edit for approval in approvals):
-        steps.append(_("For edits, press Shift+Tab to accept them for one session."))
+    if rules is not None:
+        yield case.withdraw("allow", title, reason)
+    steps = [_(controls.allow_step)]
+    if controls.accept_edits_step and any(approval.is_edit for approval in approvals):
+        steps.append(_(controls.accept_edits_step))
     yield case.advise(
         "review",
         title=_("Decide once on what you are asked most"),
@@ -163,18 +132,3 @@ def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
         steps=steps,
         risk=_("Never allow a command that deletes, downloads or runs arbitrary code."),
     )
-
-
-def _is_ruled(case: Case, command: str, *lists: str) -> bool:
-    """Whether, in every project of the findings, one of Claude Code's rules matches the command."""
-    if case.home is None:
-        return False
-    return all(
-        any(_matches(rule, command) for rule in permission_rules(case.home, project, lists))
-        for project in case.projects
-    )
-
-
-def _matches(rule: str, command: str) -> bool:
-    prefix = re.fullmatch(r"Bash\((.*?)[: ]?\*\)", rule)
-    return rule == "Bash" or bool(prefix and f"{command} ".startswith(f"{prefix[1]} ".lstrip()))

@@ -3,67 +3,23 @@
 from collections.abc import Iterator
 from math import ceil
 
-from msgspec import Struct
-
-from clinic.adapters.dsh.effective import has_run_0_2
-from clinic.i18n import N_, _
+from clinic.adapters.controls import Change, ResultLimit
+from clinic.i18n import _
 from clinic.indicators.execution.oversized_results import ResultFacts
-from clinic.prescriptions import knobs
 from clinic.prescriptions.base import Advice, Case
-from clinic.prescriptions.harnesses import CLAUDE_CODE, CODEX, DSH
-from clinic.prescriptions.knobs import Knob
 from clinic.prescriptions.savings import ceiling
-from clinic.prescriptions.tuning import Wish, as_numbers, is_older, tune
+from clinic.prescriptions.tuning import tune
 from clinic.records import Kind
 from clinic.report import Confidence, Withdrawn
 
 _LOWEST_CHARS = 4000
 _HEADROOM = 0.9  # for what the harness puts around a result that it has cut
 _FEWEST_CUTS = 3
-_PREVIEW_CHARS = 2200
-_SHORTENED = frozenset({Kind.SHELL, Kind.SEARCH, Kind.WEB, Kind.MCP, Kind.POLL, Kind.OTHER})
-
-_TO_A_FILE = N_("Longer results go to a file, and only a preview stays in the context.")
-_IN_PAGES = N_("A longer file is read in pages, so the agent takes only the part that it needs.")
-
-
-class _Limit(Struct, frozen=True):
-    name: str
-    title: str
-    rationale: str
-    kinds: frozenset[Kind]
-    knob: Knob
-    chars_per_unit: float
-    kept_chars: int | None = None
-    """Of a result that is cut; by default as many as the limit allows."""
-
-
-def _limits(case: Case) -> list[_Limit]:
-    reads, output = N_("Limit the size of file reads"), N_("Limit the size of tool output")
-    read = frozenset({Kind.READ})
-    if case.harness == DSH:
-        is_0_2 = as_numbers(case.version) >= [4] or bool(case.home and has_run_0_2(case.home))
-        spill, unit = (knobs.DSH_SPILL_TOKENS, 4) if is_0_2 else (knobs.DSH_SPILL_BYTES, 1)
-        return [
-            _Limit("output", output, _TO_A_FILE, _SHORTENED, spill, unit),
-            _Limit("read", reads, _IN_PAGES, read, knobs.DSH_READ, 1.2),  # and line numbers
-        ]
-    if case.harness == CLAUDE_CODE:
-        shell, mcp = N_("Limit the size of shell output"), N_("Limit the size of MCP results")
-        shells, servers = frozenset({Kind.SHELL}), frozenset({Kind.MCP})
-        return [
-            _Limit("shell", shell, _TO_A_FILE, shells, knobs.CLAUDE_SHELL, 1, _PREVIEW_CHARS),
-            _Limit("read", reads, _IN_PAGES, read, knobs.CLAUDE_READ, 4),
-            _Limit("mcp", mcp, _TO_A_FILE, servers, knobs.CLAUDE_MCP, 4, _PREVIEW_CHARS),
-        ]
-    cut = N_("Codex keeps the start and the end of a longer result, and drops the middle.")
-    codex = _Limit("output", output, cut, _SHORTENED | read, knobs.CODEX_OUTPUT, 4.8)
-    return [codex] if case.harness == CODEX else []
 
 
 def limit_results(case: Case[ResultFacts]) -> Iterator[Advice | Withdrawn]:
     kinds = {result.kind for signal in case.signals for result in signal.facts.results}
-    for limit in _limits(case):
+    for limit in case.controls.result_limits():
         if kinds & limit.kinds:
             outcome = _lower(case, limit)
             if isinstance(outcome, Advice) or outcome.already_done:
@@ -73,13 +29,9 @@ def limit_results(case: Case[ResultFacts]) -> Iterator[Advice | Withdrawn]:
         yield _ask_for_less(case, frozenset(kinds))
 
 
-def _lower(case: Case[ResultFacts], limit: _Limit) -> Advice | Withdrawn:
-    if limit.knob is knobs.CLAUDE_READ and is_older(case, limit.knob):
-        reason = _(
-            "Not safe on {version}: older versions refuse a longer file instead of paging it.",
-            version=case.version,
-        )
-        return case.withdraw(limit.name, _(limit.title), reason)
+def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
+    if limit.obstacle:
+        return case.withdraw(limit.name, _(limit.title), limit.obstacle)
     chars = _chars_to_allow(case, limit)
     value = round(chars / limit.chars_per_unit) // 100 * 100
     results = _results(case, limit.kinds)
@@ -95,12 +47,6 @@ def _lower(case: Case[ResultFacts], limit: _Limit) -> Advice | Withdrawn:
         return case.withdraw(limit.name, _(limit.title), reason)
     kept = min(chars, limit.kept_chars or chars)
     removed = sum(size - kept for size, _usd in cuts)
-    risk = _("It holds for all sessions, and the agent may need another call for what was cut.")
-    if limit.knob.is_off_if_omitted:
-        risk = _(
-            "DSH 0.1 calls this key maxInlineBytes and 0.2 calls it maxInlineTokens; the wrong "
-            "one switches the limit off. Check it when you upgrade."
-        )
     advice = case.advise(
         limit.name,
         (
@@ -122,14 +68,14 @@ def _lower(case: Case[ResultFacts], limit: _Limit) -> Advice | Withdrawn:
             _("the cost of carrying what is cut, if the agent never fetches it"),
             sum(usd * (1 - kept / size) for size, usd in cuts),
         ),
-        risk=risk,
+        risk=_(limit.risk),
         confidence=Confidence.MEDIUM if limit.name == "read" else Confidence.HIGH,
         source=case.manual,
     )
-    return tune(case, advice, Wish(limit.knob, value))
+    return tune(case, advice, Change(limit.setting, value))
 
 
-def _chars_to_allow(case: Case[ResultFacts], limit: _Limit) -> int:
+def _chars_to_allow(case: Case[ResultFacts], limit: ResultLimit) -> int:
     """Just enough for the results that were not too large, and for files read before an edit."""
     threshold = case.signals[0].facts.threshold
     others = (pair for s in case.signals for pair in s.facts.largest_others.items())

@@ -46,16 +46,6 @@ class Slot(Struct, frozen=True, kw_only=True):
     """The whole file as it was read."""
     obstacle: str = ""
     """Why a change here would be in vain or unsafe."""
-    row: str = ""
-    """In a list of patches, the id of the row."""
-    row_line: int = 0
-    """Of the patch to change. 0 if none sets this part of the row yet, so one must be added."""
-    config: Any = None
-    """All that this patch sets, which a later one would replace whole."""
-
-    @property
-    def is_new_row(self) -> bool:
-        return bool(self.row) and not self.row_line
 
 
 class Document:
@@ -111,7 +101,7 @@ def syntax(path: str) -> str:
 def load(path: str, text: str) -> Any:
     """Raises ValueError, whose message may quote the file and so must not be shown."""
     try:
-        # The patch that a variable names in place of DSH's own can have any ending.
+        # A YAML file that a variable names can have any ending.
         return _LOADERS.get(syntax(path), _load_yaml)(text) if text.strip() else None
     except RecursionError as error:
         raise ValueError("nested too deeply") from error

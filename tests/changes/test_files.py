@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinic.changes import files
-from clinic.changes.edits import Append, Set
 from clinic.changes.plan import plan
 from clinic.errors import ClinicError
 from clinic.settings.documents import Document
+from clinic.settings.edits import Append, Set
 from clinic.stores import journal
 
 NOW = datetime(2026, 11, 30, tzinfo=UTC)

@@ -1,15 +1,17 @@
 import json
 import re
+from inspect import getmodule
 from pathlib import Path
 
 import pytest
 
+from clinic.adapters import ADAPTERS
+from clinic.adapters.controls import Setting
 from clinic.fixtures import write_home
 from clinic.fixtures.scenarios import SUITES
 from clinic.fixtures.scenarios.model import Planted, session
 from clinic.fixtures.script import Ask, Delegate, Edit, Read, Run, Say, Script, Toolbox, Wait
 from clinic.indicators.registry import INDICATORS
-from clinic.prescriptions import knobs
 from clinic.prescriptions.compaction import replay
 from clinic.prescriptions.registry import REMEDIES
 from clinic.report import Basis
@@ -233,12 +235,10 @@ def test_an_older_version_is_said_not_to_be_proven(home):
 
 def test_the_manual_lists_what_is_proven():
     page = (Path(__file__).parents[2] / "docs" / "prescriptions.md").read_text(encoding="utf-8")
-    rows = re.findall(
-        r"^\| (dsh|claude-code|codex) \| `(.+?)`.*?\| ([^|]+) \|[^|]*\|$", page, re.MULTILINE
-    )
-    every = [*vars(knobs).values(), knobs.dsh_row_switch("ROW")]
+    rows = re.findall(r"^\| ([a-z-]+) \| `(.+?)`.*?\| ([^|]+) \|[^|]*\|$", page, re.MULTILINE)
     assert sorted(rows) == sorted(
-        (knob.harness, knob.name, ", ".join(knob.proven_on) or "not proven")
-        for knob in every
-        if isinstance(knob, knobs.Knob)
+        (harness, setting.name, ", ".join(setting.proven_on) or "not proven")
+        for harness, adapter in ADAPTERS.items()
+        for setting in vars(getmodule(adapter.load_controls())).values()
+        if isinstance(setting, Setting)
     )

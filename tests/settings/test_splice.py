@@ -1,8 +1,8 @@
 import pytest
 
-from clinic.changes.edits import Append, Set
-from clinic.changes.splice import splice
 from clinic.errors import ClinicError
+from clinic.settings.edits import Append, Set
+from clinic.settings.splice import splice
 
 ROW = {"id": "tool-goal", "disabled": True}
 ROW_TEXT = "- id: tool-goal\n  disabled: true\n"

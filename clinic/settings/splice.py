@@ -6,10 +6,10 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import Any
 
-from clinic.changes import json_text, plain_text, toml_text, yaml_text
-from clinic.changes.edits import Append, Edit, nested
 from clinic.errors import ClinicError
+from clinic.settings import json_text, plain_text, toml_text, yaml_text
 from clinic.settings.documents import Keys, load, lookup, syntax
+from clinic.settings.edits import Append, Edit, nested
 
 _Splicer = Callable[[str, Keys, Any], str]
 """Puts a value at `keys`, of which only the last can be new. No keys: the document is empty."""

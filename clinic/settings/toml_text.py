@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from clinic.changes.edits import nested
-from clinic.changes.plain_text import ended
 from clinic.settings.documents import Keys, lookup
+from clinic.settings.edits import nested
+from clinic.settings.plain_text import ended
 
 _TABLE = re.compile(r"^(?=[ \t]*\[)", re.MULTILINE)
 _UP_TO_THE_LAST_KEY = re.compile(r".*^[ \t]*[^#\s][^\n]*\n", re.DOTALL | re.MULTILINE)

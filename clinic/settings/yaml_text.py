@@ -4,8 +4,8 @@ import io
 import json
 from typing import Any
 
-from clinic.changes.plain_text import ended
 from clinic.settings.documents import Keys, yaml_children, yaml_root
+from clinic.settings.plain_text import ended
 
 
 def put(text: str, keys: Keys, value: Any) -> str:

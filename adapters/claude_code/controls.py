@@ -1,0 +1,168 @@
+"""Claude Code's settings for each goal, and which of its files decides them."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from clinic.adapters.claude_code.config import project_settings_paths, user_settings_path
+from clinic.adapters.claude_code.settings import as_in_rules
+from clinic.adapters.controls import (
+    IN_PAGES,
+    LIMIT_READS,
+    TO_A_FILE,
+    Change,
+    CheaperModel,
+    Controls,
+    Installation,
+    PlacedChange,
+    ResultLimit,
+    Setting,
+    in_front_matter,
+    ruled_out,
+)
+from clinic.adapters.hooks import pre_tool_hook
+from clinic.i18n import N_, _
+from clinic.records import Kind
+from clinic.settings.assets import local_projects
+from clinic.settings.documents import Document, Keys, Slot
+from clinic.setups import Asset, Home
+
+_PROVEN = ("2.1.358",)
+SHELL = Setting(
+    ("env", "BASH_MAX_OUTPUT_LENGTH"), 30_000, _PROVEN, aliases=(("bashOutputMaxChars",),)
+)
+READ = Setting(("env", "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"), 25_000, _PROVEN)
+MCP = Setting(("env", "MAX_MCP_OUTPUT_TOKENS"), 25_000, _PROVEN)
+WINDOW = Setting(
+    ("autoCompactWindow",), None, _PROVEN, aliases=(("env", "CLAUDE_CODE_AUTO_COMPACT_WINDOW"),)
+)
+CACHE = Setting(("promptCacheTtl",), "5m", _PROVEN)
+EFFORT = Setting(("effortLevel",), "high", levels=("low", "medium", "high", "xhigh", "max"))
+SUBAGENT_MODEL = Setting(
+    ("env", "CLAUDE_CODE_SUBAGENT_MODEL"), None, _PROVEN, levels=("haiku", "sonnet")
+)
+NO_TITLES = Setting(("env", "CLAUDE_CODE_DISABLE_TERMINAL_TITLE"))
+DENY = Setting(("permissions", "deny"), None, _PROVEN, is_list=True)
+ASK = Setting(("permissions", "ask"), None, _PROVEN, is_list=True)
+ALLOW = Setting(("permissions", "allow"), None, _PROVEN, is_list=True)
+DENIED_SERVERS = Setting(("deniedMcpServers",), None, _PROVEN, is_list=True)
+SKILL_OFF = Setting(("disable-model-invocation",), False, _PROVEN)
+
+_PREVIEW_CHARS = 2200
+_RESERVE = 33_000  # it compacts this many tokens below its window
+_SMALLEST_SCHEMA = 1000  # characters; a deferred tool costs only its name
+
+
+class ClaudeCodeControls(Controls):
+    manual = "https://code.claude.com/docs/en/settings"
+    usual_file = "~/.claude/settings.json"
+    instruction_file = "CLAUDE.md"
+    skill_folder = "~/.claude/skills"
+    compaction_override = Setting(("env", "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"))
+    allow_step = N_("Type `/permissions`, and allow only the exact commands that you trust.")
+    accept_edits_step = N_("For edits, press Shift+Tab to accept them for one session.")
+
+    def result_limits(self) -> list[ResultLimit]:
+        shell, mcp = N_("Limit the size of shell output"), N_("Limit the size of MCP results")
+        read = ResultLimit("read", LIMIT_READS, IN_PAGES, frozenset({Kind.READ}), READ, 4)
+        if self.predates(READ):
+            obstacle = _(
+                "Not safe on {version}: older versions refuse a longer file instead of paging it.",
+                version=self.version,
+            )
+            read = replace(read, obstacle=obstacle)
+        return [
+            ResultLimit(
+                "shell", shell, TO_A_FILE, frozenset({Kind.SHELL}), SHELL, 1, _PREVIEW_CHARS
+            ),
+            read,
+            ResultLimit("mcp", mcp, TO_A_FILE, frozenset({Kind.MCP}), MCP, 4, _PREVIEW_CHARS),
+        ]
+
+    def compact_at(self, tokens: int, retained: int) -> list[Change]:
+        return [Change(WINDOW, (tokens + _RESERVE) // 10_000 * 10_000)]
+
+    def compaction_note(self) -> str:
+        return _("Claude Code compacts about {reserve} tokens below its window.", reserve=_RESERVE)
+
+    def lower_effort(self) -> Change:
+        return Change(EFFORT, "medium")
+
+    def cheaper_subagent_model(self) -> CheaperModel:
+        change = Change(SUBAGENT_MODEL, "sonnet")
+        return CheaperModel("claude-sonnet-4-6", "Sonnet 4.6", "Sonnet", change)
+
+    def cache_for_an_hour(self) -> Change:
+        return Change(CACHE, "1h")
+
+    def switch_off_titles(self) -> Change:
+        return Change(NO_TITLES, "1")
+
+    def switch_off_server(self, server: Asset) -> Change:
+        # Claude Code may ignore a whole settings file in which a `serverName` is not plain.
+        plain = as_in_rules(server.name)
+        if plain == server.name:
+            return Change(DENIED_SERVERS, {"serverName": plain})
+        if "__" not in f"_{plain}_":  # two of them part the server from the tool
+            return Change(DENY, f"mcp__{plain}")
+        return ruled_out(
+            _("No setting can name {server}: switch it off under `/mcp`.", server=server.name)
+        )
+
+    def switch_off_skill(self, skill: Asset) -> Change:
+        return in_front_matter(skill, SKILL_OFF, True)
+
+    def switch_off_tools(
+        self, uncalled: Mapping[str, int], called: set[str]
+    ) -> tuple[list[str], list[Change]]:
+        tools = sorted(t for t in uncalled if uncalled[t] >= _SMALLEST_SCHEMA and t.isalnum())
+        return tools, [Change(DENY, tool) for tool in tools]
+
+    def ask_before(self, prefixes: Sequence[str]) -> list[Change]:
+        return [Change(ASK, f"Bash({p}:*)") for p in prefixes if not self._is_guarded(p)]
+
+    def allow(self, commands: Sequence[str]) -> dict[str, Change]:
+        return {c: Change(ALLOW, f"Bash({c}:*)") for c in commands if not self._is_guarded(c)}
+
+    def install_hook(self, command: str) -> Installation:
+        files = [Document(user_settings_path(self.home))] if self.home else []
+        return pre_tool_hook(command, files, self.usual_file, _PROVEN)
+
+    def locate(self, home: Home, projects: Sequence[str], keys: Keys) -> list[Slot]:
+        """For each project, the strongest file that sets the value, or else the user's."""
+        user = Document(user_settings_path(home)).slot(keys)
+        if not user.line and keys[0] == "env" and (value := home.variables.get(str(keys[1]))):
+            # The settings' `env` wins over the shell's, so the change still goes into the file.
+            user = replace(user, value=value)
+        local = local_projects(projects)
+        found = {user.path: user} if len(local) < len(projects) or not projects else {}
+        for project in local:
+            own = [Document(path).slot(keys) for path in project_settings_paths(project)]
+            slot = next((slot for slot in reversed(own) if slot.line), user)
+            found[slot.path] = slot
+        return list(found.values())
+
+    def place(self, change: Change, slot: Slot) -> PlacedChange:
+        is_variable = slot.keys[:1] == ("env",)
+        return PlacedChange(change, slot, str(change.value) if is_variable else change.value)
+
+    def _is_guarded(self, command: str) -> bool:
+        """Whether, in every project, a rule asks before the command or denies it."""
+        return self.home is not None and all(
+            any(_matches(rule, command) for rule in _guards(self.home, project))
+            for project in self.projects
+        )
+
+
+def _guards(home: Home, project: str) -> list[str]:
+    """The rules that ask or deny. The lists of all layers are merged."""
+    paths = [path for local in local_projects([project]) for path in project_settings_paths(local)]
+    documents = [Document(path) for path in (user_settings_path(home), *paths)]
+    found = (document.get(setting.keys) for document in documents for setting in (ASK, DENY))
+    return [str(rule) for rules in found if isinstance(rules, list) for rule in rules]
+
+
+def _matches(rule: str, command: str) -> bool:
+    prefix = re.fullmatch(r"Bash\((.*?)[: ]?\*\)", rule)
+    return rule == "Bash" or bool(prefix and f"{command} ".startswith(f"{prefix[1]} ".lstrip()))

@@ -1,0 +1,125 @@
+"""Codex's settings for each goal, and which of its files decides them."""
+
+import ast
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from clinic.adapters.codex.settings import codex_home, project_config, user_config
+from clinic.adapters.controls import (
+    LIMIT_OUTPUT,
+    OUTPUT_KINDS,
+    Change,
+    Controls,
+    Installation,
+    ResultLimit,
+    Setting,
+    ruled_out,
+)
+from clinic.adapters.hooks import pre_tool_hook
+from clinic.i18n import N_, _
+from clinic.records import Kind
+from clinic.settings.assets import local_projects
+from clinic.settings.documents import Document, Keys, Slot, rule_calls
+from clinic.setups import Asset, Home
+
+_PROVEN = ("0.177.3",)
+OUTPUT = Setting(("tool_output_token_limit",), 10_000, _PROVEN)
+COMPACTION = Setting(("model_auto_compact_token_limit",), None, _PROVEN)
+EFFORT = Setting(
+    ("model_reasoning_effort",), levels=("none", "minimal", "low", "medium", "high", "xhigh")
+)
+AGENTS = Setting(("agents", "enabled"), True, _PROVEN)
+RULES = Setting(("prefix_rule",), None, _PROVEN, is_list=True)
+SERVER_ON = Setting(("enabled",), True, _PROVEN)
+SKILLS = Setting(("skills", "config"), None, _PROVEN, is_list=True)
+
+_AGENT_TOOLS = frozenset(
+    {"spawn_agent", "followup_task", "send_message", "wait_agent", "interrupt_agent", "list_agents"}
+)
+
+
+class CodexControls(Controls):
+    manual = "https://developers.openai.com/codex/config-reference"
+    usual_file = "~/.codex/config.toml"
+    subagent_model_step = N_(
+        "Set `default_subagent_model` under `[agents]` in config.toml to a smaller model of "
+        "your plan. It takes Codex 0.177 or later."
+    )
+    sandbox_step = N_(
+        "If the commands write to one folder, such as a build cache, add it to "
+        "`writable_roots` under `[sandbox_workspace_write]` in config.toml."
+    )
+
+    def result_limits(self) -> list[ResultLimit]:
+        cut = N_("Codex keeps the start and the end of a longer result, and drops the middle.")
+        return [ResultLimit("output", LIMIT_OUTPUT, cut, OUTPUT_KINDS | {Kind.READ}, OUTPUT, 4.8)]
+
+    def compact_at(self, tokens: int, retained: int) -> list[Change]:
+        return [Change(COMPACTION, tokens)]
+
+    def lower_effort(self) -> Change:
+        if self.home and not any(slot.line for slot in self.slots(EFFORT)):
+            return ruled_out(_("You have not raised it above the model's default."))
+        return Change(EFFORT, "medium")
+
+    def switch_off_server(self, server: Asset) -> Change:
+        keys = ("mcp_servers", server.name, "enabled")
+        return Change(SERVER_ON, False, [Document(Path(server.path)).slot(keys)], ".".join(keys))
+
+    def switch_off_skill(self, skill: Asset) -> Change:
+        # By path, since older releases do not start on an entry that has only a name.
+        return Change(SKILLS, {"path": skill.path, "enabled": False})
+
+    def switch_off_tools(
+        self, uncalled: Mapping[str, int], called: set[str]
+    ) -> tuple[list[str], list[Change]]:
+        if called & _AGENT_TOOLS:
+            return [], []
+        return sorted(uncalled.keys() & _AGENT_TOOLS), [Change(AGENTS, False)]
+
+    def ask_before(self, prefixes: Sequence[str]) -> list[Change]:
+        slot = Slot(path="~/.codex/rules/default.rules", keys=())
+        if self.home:
+            file = Document(codex_home(self.home) / "rules" / "default.rules")
+            slot, prefixes = file.slot(()), [p for p in prefixes if not _is_guarded(file, p)]
+        patterns = (json.dumps(prefix.split()) for prefix in prefixes)
+        return [
+            Change(RULES, f'prefix_rule(pattern={p}, decision="prompt")', [slot]) for p in patterns
+        ]
+
+    def install_hook(self, command: str) -> Installation:
+        names = ("hooks.json", "config.toml")
+        files = [Document(codex_home(self.home) / name) for name in names] if self.home else []
+        return replace(
+            pre_tool_hook(command, files, "~/.codex/hooks.json", _PROVEN),
+            steps=(_("In Codex, review and trust the hook under /hooks."),),
+            risk=_("Codex skips it in silence until you trust it under /hooks."),
+        )
+
+    def locate(self, home: Home, projects: Sequence[str], keys: Keys) -> list[Slot]:
+        """For each project, its own config if it is trusted and sets the value, else the user's."""
+        user = user_config(home)
+        local = local_projects(projects)
+        found = {user.path: user} if len(local) < len(projects) or not projects else {}
+        for project in local:
+            own = project_config(project, user)
+            decides = own if own and own.get(keys) is not None else user
+            found[decides.path] = decides
+        return [document.slot(keys) for document in found.values()]
+
+
+def _is_guarded(rules: Document, command: str) -> bool:
+    """Whether a rule already asks before the command, or forbids it."""
+    words = command.split()
+    for call in rule_calls(rules.text) if rules.is_readable else ():
+        with suppress(ValueError, TypeError, KeyError):  # it is not written out in literals
+            rule = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
+            choices = [[part] if isinstance(part, str) else part for part in rule["pattern"]]
+            matches = (w in c for w, c in zip(words[: len(choices)], choices, strict=True))
+            if rule["decision"] in ("prompt", "forbidden") and all(matches):
+                return True
+    return False

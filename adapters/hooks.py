@@ -1,0 +1,50 @@
+"""Installing clinic's hook in the `hooks.PreToolUse` format, which several harnesses share."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from clinic.adapters.controls import Installation
+from clinic.i18n import _
+from clinic.settings.documents import Document
+from clinic.settings.edits import Append
+
+_KEYS = ("hooks", "PreToolUse")
+_TIMEOUT_SECONDS = 5
+_OUR_COMMAND = re.compile(r"""['"]?(?P<program>.*?)['"]?(?: -P)? -m clinic hook|.*clinic\S* hook""")
+
+
+def pre_tool_hook(
+    command: str, files: Sequence[Document], usual_file: str, proven_on: tuple[str, ...]
+) -> Installation:
+    """`files` can hold the hook, and it goes into the first. Without any, `usual_file` is named."""
+    handler = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
+    path, text = (files[0].path, files[0].text) if files else (usual_file, None)
+    return Installation(
+        edit=Append(path, _KEYS, {"hooks": [handler]}, text),
+        proven_on=proven_on,
+        obstacle=_obstacle(files[0]) if files else "",
+        installed_in=next((file.path for file in files if _runs_hook(file)), ""),
+    )
+
+
+def _obstacle(file: Document) -> str:
+    if file.get(("disableAllHooks",)) is True:
+        return _("{path} switches all hooks off.", path=file.path)
+    return file.slot(_KEYS).obstacle
+
+
+def _runs_hook(file: Document) -> bool:
+    """Not if it names an interpreter that has since been removed."""
+    for group in range(_length(file.get(_KEYS))):
+        handlers = (*_KEYS, group, "hooks")
+        for handler in range(_length(file.get(handlers))):
+            if ours := _OUR_COMMAND.fullmatch(str(file.get((*handlers, handler, "command")))):
+                program = ours["program"] or ""
+                if not os.path.isabs(program) or os.path.exists(program):
+                    return True
+    return False
+
+
+def _length(value: object) -> int:
+    return len(value) if isinstance(value, list) else 0
