@@ -105,6 +105,12 @@ def test_a_subagents_subagent_names_its_caller(tmp_path):
     assert (middle.parent, deepest.parent) == (main.id, middle.id)
 
 
+def test_a_subagent_copied_into_a_fork_begins_no_earlier_than_the_fork(tmp_path):
+    files = {LOG: [user("Go on", 50)], f"{AGENTS}/agent-a1.jsonl": work("a1")}
+    fork, agent = sessions_in(tmp_path, files)
+    assert agent.events[0].time < fork.began == agent.began
+
+
 def test_a_side_question_does_not_own_what_it_replays(tmp_path):
     history = [user("Go"), assistant("m", requestId="r1")]
     aside = [*changed(history, requestId="r2"), assistant("answer")]
