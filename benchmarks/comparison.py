@@ -14,10 +14,10 @@ import click
 from msgspec.structs import replace
 
 from clinic.followup import measures
-from clinic.followup.comparison import Record
+from clinic.followup.comparison import SessionSet
 from clinic.followup.sessions import Split
 from clinic.followup.verdicts import MIN_SESSIONS, judge_all
-from clinic.pipeline.follow_up import read_record
+from clinic.pipeline.follow_up import read_session_set
 from clinic.pipeline.options import Options
 from clinic.report import Metric, Trend
 from clinic.stores.history import Entry
@@ -30,21 +30,21 @@ from clinic.stores.history import Entry
 @click.option("--factor", type=click.FloatRange(0.01, 0.99), default=0.5, show_default=True)
 @click.option("--seed", default=1, show_default=True)
 def main(home: str, splits: int, side: int, factor: float, seed: int) -> None:
-    record, _problems = read_record(Options(homes=(home,), isolated=True))
-    if len(record.sessions) < 2 * side:
-        raise click.UsageError(f"{home} has {len(record.sessions)} sessions; it takes {2 * side}.")
+    known, _problems = read_session_set(Options(homes=(home,), isolated=True))
+    if len(known.sessions) < 2 * side:
+        raise click.UsageError(f"{home} has {len(known.sessions)} sessions; it takes {2 * side}.")
     random = Random(seed)
-    click.echo(f"{len(record.sessions)} sessions, {splits} splits of {side} against {side}")
+    click.echo(f"{len(known.sessions)} sessions, {splits} splits of {side} against {side}")
 
     false = [
         [metric.name for metric in metrics if metric.verdict in (Trend.BETTER, Trend.WORSE)]
-        for metrics in _trials(record, random, splits, side, factor=1)
+        for metrics in _trials(known, random, splits, side, factor=1)
     ]
     click.echo(f"Nothing changed, yet some verdict is better or worse: {_rate(false)}")
     for name, count in Counter(name for names in false for name in names).most_common():
         click.echo(f"  {name}: {count}")
 
-    costs = [metrics[0] for metrics in _trials(record, random, splits, side, factor)]
+    costs = [metrics[0] for metrics in _trials(known, random, splits, side, factor)]
     found = [cost.verdict is Trend.BETTER for cost in costs]
     covered = [cost.effect and cost.effect.low <= factor - 1 <= cost.effect.high for cost in costs]
     click.echo(f"Cost times {factor}, and cost per request is better: {_rate(found)}")
@@ -52,11 +52,11 @@ def main(home: str, splits: int, side: int, factor: float, seed: int) -> None:
 
 
 def _trials(
-    record: Record, random: Random, splits: int, side: int, factor: float
+    known: SessionSet, random: Random, splits: int, side: int, factor: float
 ) -> Iterator[list[Metric]]:
-    main, rates = measures.main_measures(), measures.rates(record.indicators)
+    main, rates = measures.main_measures(), measures.rates(known.indicators)
     for _split in range(splits):
-        dealt = random.sample(record.sessions, 2 * side)
+        dealt = random.sample(known.sessions, 2 * side)
         after = [_scaled(session, factor) for session in dealt[side:]]
         yield judge_all(Split(dealt[:side], after), main, rates)
 

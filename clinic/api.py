@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from datetime import UTC, date, datetime
+from datetime import date
 
 from clinic.errors import ClinicError
 from clinic.i18n import LANGUAGES
-from clinic.moments import parse_moment
+from clinic.moments import parse_period
 from clinic.pipeline.assemble import build_report
 from clinic.pipeline.options import Options, names
 from clinic.report import Report
@@ -36,17 +36,13 @@ def diagnose(
     if language.lower() not in LANGUAGES:
         raise ClinicError(f"There is no language {language!r}. Choose from {', '.join(LANGUAGES)}.")
     homes = [home] if isinstance(home, str | os.PathLike) else home or ()
-    clock = parse_moment(now or datetime.now(UTC), datetime.now(UTC))
     return build_report(
         Options(
             paths=tuple(os.fspath(path) for path in paths),
             homes=tuple(os.fspath(path) for path in homes),
             harnesses=names(harnesses),
             project=os.fspath(project),
-            since=parse_moment(since, clock) if since else None,
-            until=parse_moment(until, clock, end_of_day=True) if until else None,
-            now=clock,
-            now_is_given=bool(now),
+            **parse_period(since, until, now),
             only=names(only),
             thresholds=dict(thresholds or {}),
             language=language.lower(),

@@ -2,12 +2,33 @@
 
 import re
 from datetime import UTC, date, datetime, timedelta
+from typing import TypedDict
 
 from clinic.errors import ClinicError
 
 _AGO = re.compile(r"(\d{1,4}) ?([hdw])", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(.*)")
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
+
+
+class Period(TypedDict):
+    since: datetime | None
+    until: datetime | None
+    now: datetime
+    now_is_given: bool
+
+
+def parse_period(
+    since: str | date | None, until: str | date | None, now: str | date | None
+) -> Period:
+    """The times of a run, by their names in `Options`. Ages count back from `now`."""
+    clock = parse_moment(now or datetime.now(UTC), datetime.now(UTC))
+    return Period(
+        since=parse_moment(since, clock) if since else None,
+        until=parse_moment(until, clock, end_of_day=True) if until else None,
+        now=clock,
+        now_is_given=bool(now),
+    )
 
 
 def parse_moment(value: str | date, now: datetime, *, end_of_day: bool = False) -> datetime:

@@ -8,7 +8,7 @@ all those values at once.
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
-from typing import Annotated, Any, ClassVar, Generic, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Generic, Literal, get_args, get_origin
 
 from msgspec import Meta, Struct
 from typing_extensions import TypeVar
@@ -25,6 +25,7 @@ MAX_EVIDENCE = 50
 Count = Annotated[int, Meta(ge=1, description="a whole number from 1 up")]
 Share = Annotated[float, Meta(ge=0, le=1, description="a share from 0 to 1")]
 Factor = Annotated[float, Meta(gt=0, le=1e9, description="a number above 0")]
+Target = Literal["cost_per_request", "cost_per_prompt", "cache_rebuild_share", "failure_rate"]
 
 Observation = TypeVar("Observation")
 Facts = TypeVar("Facts", covariant=True, default=object)
@@ -83,6 +84,18 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
     title: ClassVar[str]
     needs: ClassVar[frozenset[LogFeature]]
     roles: ClassVar[tuple[Role, ...]] = (Role.MAIN, Role.SUBAGENT)
+    is_rated: ClassVar[bool] = True
+    """It judges single sessions, not settings or totals, so comparisons give it a rate."""
+    target: ClassVar[Target | None] = None
+    """The measure that its remedies are meant to move, if that is not its own rate."""
+    is_pooled: ClassVar[bool] = False
+    """A finding takes several sessions, so history keeps it when some of their logs are gone."""
+    none_is_clear: ClassVar[bool] = False
+    """A session in which it observes None counts as judged, not as having too little data."""
+    observes_uses: ClassVar[bool] = False
+    """It observes a list of names, which history keeps and hands back as `past_uses`."""
+    takes_lessons: ClassVar[bool] = False
+    """Lessons answer its findings, so they are delivered and followed up whenever it runs."""
 
     @classmethod
     def category(cls) -> str:

@@ -84,7 +84,7 @@ def judge(id_, *sessions, environment=None, **thresholds):
     analyses = [analyse(made, [indicator]) for made in sessions]
     marks = sorted((mark for d in analyses for mark in d.prompts), key=lambda mark: mark.time)
     defaults = {"now": START + 40 * DAY, "titles": {"one": "One", "two": "Two"}, "prompts": marks}
-    return conclude(indicator, analyses, Environment(**defaults | (environment or {})))[0]
+    return conclude(indicator, analyses, Environment(**defaults | (environment or {}))).result
 
 
 def status(id_, *parts, **thresholds):

@@ -8,7 +8,7 @@ from clinic.errors import ClinicError
 
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
-    from clinic.pipeline.prescribe import Treatment
+    from clinic.pipeline.prescribe import Recommendations
 
 
 @click.command(short_help="Carry out a prescription, after showing the diff.")
@@ -30,10 +30,10 @@ def apply(options: "Options", prescription: str, yes: bool) -> None:
     if (home := options.sole_home()) is None:
         raise ClinicError("Settings are changed in one home at a time; give --home once.")
     wanted = prescription.strip().casefold()
-    _result, treatment = judge_one(options, indicator_id(wanted.partition("-")[0]))
-    advice = next((each for each in treatment.advice if each.id.casefold() == wanted), None)
+    _result, recommended = judge_one(options, indicator_id(wanted.partition("-")[0]))
+    advice = next((each for each in recommended.advice if each.id.casefold() == wanted), None)
     if advice is None:
-        click.echo(printable(_why_not_needed(prescription.strip(), treatment, str(home.path))))
+        click.echo(printable(_why_not_needed(prescription.strip(), recommended, str(home.path))))
         return
     if not advice.applicable:
         steps = "".join(f"\n  {number}. {step}" for number, step in enumerate(advice.steps, 1))
@@ -68,11 +68,11 @@ def _confirmed() -> bool:
     return click.confirm("Make this change?")
 
 
-def _why_not_needed(name: str, treatment: "Treatment", home: str) -> str:
+def _why_not_needed(name: str, recommended: "Recommendations", home: str) -> str:
     """Raises unless the prescription is missing because it has been carried out."""
     from clinic.stores import journal
 
-    for withdrawn in treatment.withdrawn:
+    for withdrawn in recommended.withdrawn:
         if withdrawn.id.casefold() == name.casefold():
             if withdrawn.already_done:
                 return f"Nothing to change. {withdrawn.reason}"
@@ -86,6 +86,6 @@ def _why_not_needed(name: str, treatment: "Treatment", home: str) -> str:
             None,
         ):
             return f"Nothing to change. It was applied as change {change.id}."
-    offered = ", ".join(each.id for each in treatment.advice)
+    offered = ", ".join(each.id for each in recommended.advice)
     hint = f"They give {offered}." if offered else "Give the options that you gave to the report."
     raise ClinicError(f"These logs give no prescription {name!r}. {hint}")

@@ -60,15 +60,14 @@ def add(
     from clinic.lessons.book import open_book
     from clinic.lessons.drafts import lesson_draft
     from clinic.lessons.entries import KEYS, read_entry
-    from clinic.pipeline.inputs import read_inputs
-    from clinic.pipeline.lessons import recurring_failure
+    from clinic.pipeline.lessons import read_for_lessons, recurring_failure
 
     if everywhere and options.project:
         raise click.UsageError("Give --global or --project, not both.")
     book = open_book(document.location())
     project, entry, inputs = _folder(options.project), {}, None
     if finding:
-        inputs = read_inputs(options)
+        inputs = read_for_lessons(options)
         failure = recurring_failure(inputs, finding)
         project, entry = "" if everywhere else project or failure.project, lesson_draft(failure)
     entry |= {k: list(v) if isinstance(v, tuple) else v for k, v in given.items() if v}
@@ -168,12 +167,11 @@ def ledger(options: "Options", format_: str) -> None:
 
     from clinic.cli import lesson_text as text
     from clinic.cli.progress import progress_bar
-    from clinic.pipeline.inputs import read_inputs
-    from clinic.pipeline.lessons import prevention, why_no_failures
+    from clinic.pipeline.lessons import prevention, read_for_lessons, why_no_failures
     from clinic.report import SCHEMA_VERSION
 
     with progress_bar() as progress:
-        inputs = read_inputs(options, progress)
+        inputs = read_for_lessons(options, progress)
     rows = prevention(inputs)
     if format_ == "json":
         click.echo(msgspec.json.encode({"schema_version": SCHEMA_VERSION, "prevention": rows}))

@@ -9,8 +9,8 @@ from clinic.errors import ClinicError
 from clinic.i18n import _
 from clinic.lessons.entries import Lesson
 from clinic.lessons.replay import MAX_HITS, MAX_SHARE, Reach, replay
-from clinic.pipeline.inputs import Inputs, read_inputs
-from clinic.pipeline.lessons import sessions_again
+from clinic.pipeline.inputs import Inputs
+from clinic.pipeline.lessons import read_for_lessons, sessions_again
 from clinic.pipeline.options import Options
 from clinic.records import Problem
 from clinic.redact import mask_secrets, printable
@@ -55,7 +55,7 @@ def try_anchors(
     if not any(lesson.anchors for lesson in lessons):
         return
     with progress_bar() as progress:
-        inputs = inputs or read_inputs(options, progress)
+        inputs = inputs or read_for_lessons(options, progress)
     reaches = replay(lessons, sessions_again(inputs))
     show_problems(inputs.problems)
     for reach in reaches:

@@ -90,23 +90,16 @@ def scope(
 
 
 def _take_options(arguments: dict[str, Any]) -> "Options":
-    from datetime import UTC, datetime
-
-    from clinic.moments import parse_moment
+    from clinic.moments import parse_period
     from clinic.pipeline.options import Options, names
 
     take = arguments.pop
-    since, until, clock = take("since"), take("until"), take("now")
-    now = parse_moment(clock or datetime.now(UTC), datetime.now(UTC))
     return Options(
         paths=take("paths", ()),
         homes=take("homes"),
         harnesses=names(take("harnesses")),
         project=take("project"),
-        since=parse_moment(since, now) if since else None,
-        until=parse_moment(until, now, end_of_day=True) if until else None,
-        now=now,
-        now_is_given=bool(clock),
+        **parse_period(take("since"), take("until"), take("now")),
         only=names(take("only")),
         thresholds=dict(map(_assignment, take("thresholds"))),
         cache=not take("no_cache"),

@@ -42,7 +42,7 @@ class Comparison(Struct, kw_only=True):
     problems: list[Problem] = []
 
 
-class Record(Struct, frozen=True, kw_only=True):
+class SessionSet(Struct, frozen=True, kw_only=True):
     """All that is known of one set of sessions."""
 
     sessions: Sequence[Entry]
@@ -52,19 +52,19 @@ class Record(Struct, frozen=True, kw_only=True):
     changes: Sequence[Change] = ()
 
 
-def compare_at(record: Record, at: datetime) -> Comparison:
-    sides = split(record.sessions, at.timestamp())
+def compare_at(known: SessionSet, at: datetime) -> Comparison:
+    sides = split(known.sessions, at.timestamp())
     return Comparison(
         at=at,
         sessions=_counts(sides),
-        metrics=judge_all(sides, measures.main_measures(), measures.rates(record.indicators)),
-        also_changed=list(also_changed(sides, record.titles, record.changes)),
+        metrics=judge_all(sides, measures.main_measures(), measures.rates(known.indicators)),
+        also_changed=list(also_changed(sides, known.titles, known.changes)),
     )
 
 
-def compare_change(record: Record, change: Change) -> Comparison:
-    sides, target = _sides(record, change), _target(record, change)
-    main, rates = measures.main_measures(), measures.rates(record.indicators)
+def compare_change(known: SessionSet, change: Change) -> Comparison:
+    sides, target = _sides(known, change), _target(known, change)
+    main, rates = measures.main_measures(), measures.rates(known.indicators)
     return Comparison(
         at=change.time,
         change=str(change.id),
@@ -72,37 +72,37 @@ def compare_change(record: Record, change: Change) -> Comparison:
         undone=change.undone,
         sessions=_counts(sides),
         metrics=judge_all(sides, main, rates, target),
-        also_changed=_besides(record, sides, change),
+        also_changed=_besides(known, sides, change),
     )
 
 
-def follow_up(record: Record, change: Change) -> FollowUp:
-    sides = _sides(record, change)
+def follow_up(known: SessionSet, change: Change) -> FollowUp:
+    sides = _sides(known, change)
     return FollowUp(
         change=str(change.id),
         prescription=change.prescription,
         indicator=change.indicator,
         harness=change.harness,
         applied=change.time,
-        metric=judge_target(sides, _target(record, change)),
-        also_changed=_besides(record, sides, change),
+        metric=judge_target(sides, _target(known, change)),
+        also_changed=_besides(known, sides, change),
     )
 
 
-def _sides(record: Record, change: Change) -> Split:
+def _sides(known: SessionSet, change: Change) -> Split:
     """Of the change's own harness, for as long as the change was in force."""
     affected = (
         session
-        for session in record.sessions
+        for session in known.sessions
         if change.harness in ("", session.harness)
         and (not change.undone or session.ended < change.undone.timestamp())
     )
     return split(affected, change.time.timestamp())
 
 
-def _target(record: Record, change: Change) -> Measure:
+def _target(known: SessionSet, change: Change) -> Measure:
     main = measures.main_measures()
-    by_name = {measure.name: measure for measure in (*main, *measures.rates(record.indicators))}
+    by_name = {measure.name: measure for measure in (*main, *measures.rates(known.indicators))}
     return by_name.get(measures.target(change.indicator), main[0])
 
 
@@ -110,6 +110,6 @@ def _counts(sides: Split) -> Counts:
     return Counts(len(sides.before), len(sides.after), sides.straddling, sides.incomplete)
 
 
-def _besides(record: Record, sides: Split, change: Change) -> list[str]:
-    others = [other for other in record.changes if other != change]
-    return list(also_changed(sides, record.titles, others))
+def _besides(known: SessionSet, sides: Split, change: Change) -> list[str]:
+    others = [other for other in known.changes if other != change]
+    return list(also_changed(sides, known.titles, others))

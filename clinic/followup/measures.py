@@ -9,21 +9,9 @@ from xxhash import xxh32_hexdigest
 
 from clinic.i18n import _
 from clinic.indicators.base import Indicator
+from clinic.indicators.registry import INDICATORS
 from clinic.report import Unit
 from clinic.stores.history import Entry
-
-UNRATED = frozenset({"C6", "K4", "A1", "A2", "A4"})
-"""These judge settings or totals and no single session, so they have no rate."""
-
-_TARGETS = {
-    "C6": "cost_per_request",
-    "C8": "cache_rebuild_share",
-    "C9": "cost_per_request",
-    "K4": "failure_rate",
-    "A1": "cost_per_request",
-    "A2": "cost_per_request",
-    "A4": "cost_per_prompt",
-}
 
 
 class Measure(NamedTuple):
@@ -47,12 +35,13 @@ def main_measures() -> list[Measure]:
 
 
 def rates(indicators: Iterable[Indicator[Any]]) -> list[Measure]:
-    return [_rate(indicator) for indicator in indicators if indicator.id not in UNRATED]
+    return [_rate(indicator) for indicator in indicators if indicator.is_rated]
 
 
 def target(indicator_id: str) -> str:
     """The name of the measure that a remedy for this indicator is meant to move."""
-    return _TARGETS.get(indicator_id, indicator_id)
+    indicator = INDICATORS.get(indicator_id)
+    return (indicator and indicator.target) or indicator_id
 
 
 def rule(indicator: Indicator[Any]) -> str:

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from itertools import count
 from math import inf
+from typing import Any
 
 from msgspec import Struct
 
 from clinic.commands import lesson_command
 from clinic.i18n import N_, _
-from clinic.indicators.base import Seen, group_by
+from clinic.indicators.base import Indicator, Seen, group_by
 from clinic.indicators.knowledge.recurring_failure import RecurringFailure
 from clinic.indicators.knowledge.shapes import Shape
 from clinic.lessons.entries import Lesson
@@ -40,16 +41,17 @@ class _Family(Struct):
 
 
 def keep_ledger(
-    sessions: Seen[Occurrences], lessons: Sequence[Lesson], min_sessions: int, scope: Scope
+    sessions: Seen[Occurrences], lessons: Sequence[Lesson], indicator: Indicator[Any], scope: Scope
 ) -> list[Prevention]:
-    families = _families(sessions)
+    assert isinstance(indicator, RecurringFailure)
+    families = _families([pair for pair in sessions if pair[0].role in indicator.roles])
     hits = group_by(((s, f) for f in families for s in f.failures), lambda pair: pair[0])
     rows = []
     for shape, pairs in hits.items():
         failed = [family for _shape, family in pairs]
-        finding = RecurringFailure.finding_id(shape.id)
+        finding = indicator.finding_id(shape.id)
         named = {lesson.id for lesson in lessons if finding in lesson.findings}
-        if len(failed) < min_sessions and not named:
+        if len(failed) < indicator.min_sessions and not named:
             continue
         matched = {id_ for f in failed for failure in f.failures[shape] for id_ in failure.matches}
         tied = [x for x in lessons if x.id in named or (x.id in matched and not x.findings)]

@@ -13,7 +13,7 @@ from msgspec import Raw, Struct
 from clinic.adapters import ADAPTERS
 from clinic.errors import ClinicError
 from clinic.i18n import _, speaking
-from clinic.indicators.knowledge.prompts import marks
+from clinic.indicators.marks import marks
 from clinic.lessons.entries import Lesson
 from clinic.lessons.occurrences import Occurrences, find_occurrences
 from clinic.logs.reader import LogReader

@@ -6,13 +6,13 @@ from typing import Any
 from clinic import __version__
 from clinic.i18n import _, speaking
 from clinic.money.ledger import add_up
-from clinic.pipeline.conclude import conclude
-from clinic.pipeline.config import indicator_id
-from clinic.pipeline.follow_up import follow_up
+from clinic.pipeline.config import chosen_ids
+from clinic.pipeline.follow_up import follow_up, read_changes
 from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.lessons import prevention
 from clinic.pipeline.options import Options
-from clinic.pipeline.prescribe import prescribe
+from clinic.pipeline.prescribe import prescribe, read_dismissals
+from clinic.pipeline.remember import remember
 from clinic.pipeline.sources import Progress
 from clinic.pipeline.timeline import choose_timelines
 from clinic.records import Role
@@ -20,18 +20,20 @@ from clinic.report import Counters, Ledger, Report, SessionSummary, Totals
 
 
 def build_report(options: Options, progress: Progress | None = None) -> Report:
-    only = set(map(indicator_id, options.only))
+    ids = chosen_ids(options)
     with speaking(options.language):
         inputs = read_inputs(options, progress)
         sessions, environment = inputs.sessions, inputs.environment
-        conclusions = [
-            conclude(indicator, sessions, environment)
-            for indicator in inputs.config.indicators.values()
-            if indicator.id in only or not only
-        ]
-        treatment = prescribe(inputs, conclusions)
-        results = [result for result, _signals in conclusions]
-        judged_changes = follow_up(inputs, results)
+        dismissed, dismissal_problems = read_dismissals(options)
+        changes, journal_problems = read_changes(options)
+        conclusions = inputs.conclude(ids, dismissed)
+        results = [conclusion.result for conclusion in conclusions]
+        takes_lessons = any(conclusion.indicator.takes_lessons for conclusion in conclusions)
+        prevented = prevention(inputs) if takes_lessons else []
+        recommended = prescribe(inputs, conclusions, prevented)
+        is_tracked = changes or inputs.history.is_kept
+        entries, unsaved = inputs.history.entries(conclusions) if is_tracked else ([], [])
+        save_problems = remember(inputs, unsaved)
         summaries = [session.summary for session in sessions]
         totals = _totals(summaries)
         ledger = add_up(summaries, [session.account for session in sessions])
@@ -46,13 +48,15 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             notes=_notes(totals, ledger, inputs),
             ledger=ledger,
             indicators=results,
-            top_actions=treatment.top_actions,
-            prescriptions=[advice.published() for advice in treatment.advice],
-            withdrawn=treatment.withdrawn,
+            top_actions=recommended.top_actions,
+            prescriptions=[advice.published() for advice in recommended.advice],
+            withdrawn=recommended.withdrawn,
             timelines=choose_timelines([(s.summary, s.trace) for s in sessions], results),
-            follow_up=judged_changes,
-            prevention=prevention(inputs) if "K3" in only or not only else [],
-            problems=inputs.problems,
+            follow_up=follow_up(inputs, ids, entries, changes),
+            prevention=prevented,
+            problems=sorted(
+                {*inputs.problems, *dismissal_problems, *journal_problems, *save_problems}
+            ),
             sessions=summaries,
         )
 

@@ -1,10 +1,11 @@
 """Asking an indicator for its verdict, and saying what it could not see."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import Environment, Facts, Indicator, Signal, Verdict
@@ -28,10 +29,20 @@ _FEATURES = {
 }
 
 
+class Conclusion(NamedTuple, Generic[Facts]):
+    indicator: Indicator[Any, Facts]
+    result: IndicatorResult
+    signals: Sequence[Signal[Facts]] = ()
+    """Those behind the result's findings, worst first."""
+
+
 def conclude(
-    indicator: Indicator[Any, Facts], sessions: Sequence[SessionAnalysis], environment: Environment
-) -> tuple[IndicatorResult, list[Signal[Facts]]]:
-    """The indicator's result, and the signals behind its findings, worst first."""
+    indicator: Indicator[Any, Facts],
+    sessions: Sequence[SessionAnalysis],
+    environment: Environment,
+    dismissed: Mapping[str, str] = {},
+) -> Conclusion[Facts]:
+    """What the indicator finds. `dismissed` holds the reason for each dismissed finding."""
     sessions = [session for session in sessions if session.summary.role in indicator.roles]
     result = IndicatorResult(
         id=indicator.id,
@@ -53,7 +64,8 @@ def conclude(
     else:
         try:
             if verdict := _best_verdict(indicator, sessions, environment):
-                return result, _record(verdict, result, sessions)
+                signals = _finished(verdict.signals, sessions, dismissed)
+                return Conclusion(indicator, _with_verdict(result, verdict, signals), signals)
             result.status = Status.NOT_LOGGED
             result.reason = " ".join(coverage.note for coverage in result.coverage)
         except Exception as error:  # one indicator's crash is that indicator's result
@@ -63,13 +75,13 @@ def conclude(
                 error=type(error).__name__,
                 count=len(sessions),
             )
-    return result, []
+    return Conclusion(indicator, result)
 
 
 def _best_verdict(
     indicator: Indicator[Any, Facts], sessions: Sequence[SessionAnalysis], environment: Environment
 ) -> Verdict[Facts] | None:
-    """A session that logs only a part of what is needed can add a finding, and nothing else."""
+    """The verdict, if any. A session that logs a part of what is needed can only add a finding."""
     observed = [session for session in sessions if indicator.id in session.observations]
     logged = [session for session in observed if indicator.needs <= session.provides]
     if len(observed) > len(logged):
@@ -87,26 +99,40 @@ def _verdict(
     return indicator.conclude(seen, environment)
 
 
-def _record(
-    verdict: Verdict[Facts], result: IndicatorResult, sessions: Sequence[SessionAnalysis]
+def _finished(
+    signals: Sequence[Signal[Facts]],
+    sessions: Sequence[SessionAnalysis],
+    dismissed: Mapping[str, str],
 ) -> list[Signal[Facts]]:
-    signals = sorted(verdict.signals, key=_worst_first)
+    """Copies of the signals, worst first, with what their indicator could not know."""
     subagents = (
         {s.summary.id for s in sessions if s.summary.role is Role.SUBAGENT} if signals else set()
     )
-    for signal in signals:
+    finished = []
+    for signal in sorted(signals, key=_worst_first):
+        rows = signal.draws_on
         # The ledger books all that a subagent spends in one row.
-        if signal.draws_on and not subagents.isdisjoint(signal.sessions):
-            signal.draws_on = tuple(dict.fromkeys((*signal.draws_on, Part.SUBAGENTS)))
-    result.findings = [signal.published() for signal in signals]
-    result.set_aside = [SetAside(*item) for item in sorted(verdict.set_aside.items()) if item[1]]
-    result.notes = verdict.notes
-    if signals:
-        result.status = Status.FINDING
-    else:
-        result.status = Status.CLEAR if verdict.judged else Status.INSUFFICIENT
-        result.reason = verdict.reason
-    return signals
+        if rows and not subagents.isdisjoint(signal.sessions):
+            rows = tuple(dict.fromkeys((*rows, Part.SUBAGENTS)))
+        is_dismissed, reason = signal.id in dismissed, dismissed.get(signal.id, "")
+        finished.append(
+            replace(signal, draws_on=rows, dismissed=is_dismissed, dismissal_reason=reason)
+        )
+    return finished
+
+
+def _with_verdict(
+    result: IndicatorResult, verdict: Verdict, signals: Sequence[Signal]
+) -> IndicatorResult:
+    otherwise = Status.CLEAR if verdict.judged else Status.INSUFFICIENT
+    return replace(
+        result,
+        status=Status.FINDING if signals else otherwise,
+        reason=result.reason if signals else verdict.reason,
+        findings=[signal.published() for signal in signals],
+        set_aside=[SetAside(*item) for item in sorted(verdict.set_aside.items()) if item[1]],
+        notes=verdict.notes,
+    )
 
 
 def _worst_first(signal: Signal) -> tuple[int, float, float, float, int, str]:

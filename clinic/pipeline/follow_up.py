@@ -3,50 +3,49 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from clinic.errors import ClinicError
 from clinic.followup import comparison
-from clinic.followup.comparison import Comparison, Record
+from clinic.followup.comparison import Comparison, SessionSet
 from clinic.followup.sessions import whole_sessions
-from clinic.pipeline.conclude import conclude
-from clinic.pipeline.config import indicator_id
+from clinic.pipeline.config import chosen_ids
 from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.options import Options
-from clinic.pipeline.stored_sessions import rulings
+from clinic.pipeline.remember import remember
 from clinic.records import Problem
-from clinic.report import FollowUp, IndicatorResult
+from clinic.report import FollowUp
 from clinic.stores import journal
-from clinic.stores.database import noting_faults
+from clinic.stores.database import attempt
 from clinic.stores.history import Entry
 from clinic.stores.journal import Change
 
 
-def follow_up(inputs: Inputs, results: Sequence[IndicatorResult]) -> list[FollowUp]:
-    """Bring the history up to date, and judge the changes that are in force."""
+def follow_up(
+    inputs: Inputs, ids: Sequence[str], entries: Sequence[Entry], changes: Sequence[Change]
+) -> list[FollowUp]:
+    """A verdict on each change that is in force. `ids` are of the indicators that ran."""
     options = inputs.options
-    changes = _changes(options, inputs.problems)
     judged = [
         change
         for change in changes
         if not change.undone
         and (not change.harness or options.covers_harness(change.harness))
-        and (not options.only or any(result.id == change.indicator for result in results))
+        and (not options.only or change.indicator in ids)
     ]
-    entries = _entries(inputs, results) if judged or inputs.history.is_kept else []
     if not judged:
         return []
-    record = _record(inputs, results, entries, changes)
-    return [comparison.follow_up(record, change) for change in judged]
+    known = _session_set(inputs, ids, entries, changes)
+    return [comparison.follow_up(known, change) for change in judged]
 
 
 def compare_at(options: Options, at: datetime) -> Comparison:
-    record, problems = read_record(options)
-    result = comparison.compare_at(record, at)
-    result.problems = problems
-    return result
+    known, problems = read_session_set(options)
+    return replace(comparison.compare_at(known, at), problems=problems)
 
 
 def compare_change(options: Options, name: str) -> Comparison:
-    """`name` is the number of a change, or the id of the prescription that it carried out."""
+    """The comparison at a change, named by its number or by the id of its prescription."""
     wanted = name.strip().casefold()
     named = [c for c in journal.load() if wanted in (str(c.id), c.prescription.casefold())]
     if not named:
@@ -60,49 +59,35 @@ def compare_change(options: Options, name: str) -> Comparison:
         raise ClinicError(
             f"Change {named[-1].id} was made in {named[-1].home}; read that home alone."
         )
-    record, problems = read_record(options, also=change.indicator)
-    result = comparison.compare_change(record, change)
-    result.problems = problems
-    return result
+    known, problems = read_session_set(options, also=change.indicator)
+    return replace(comparison.compare_change(known, change), problems=problems)
 
 
-def read_record(options: Options, also: str = "") -> tuple[Record, list[Problem]]:
-    """`also` is an indicator that is judged even if `--only` leaves it out."""
-    only = set(map(indicator_id, options.only))
+def read_session_set(options: Options, also: str = "") -> tuple[SessionSet, list[Problem]]:
+    """The sessions to compare. The indicator `also` is judged even if `--only` leaves it out."""
+    ids = chosen_ids(options, also)
     inputs = read_inputs(options)
-    results = [
-        conclude(indicator, inputs.sessions, inputs.environment)[0]
-        for indicator in inputs.config.indicators.values()
-        if indicator.id in (*only, also) or not only
-    ]
-    changes = _changes(options, inputs.problems)
-    record = _record(inputs, results, _entries(inputs, results), changes)
-    return record, inputs.problems
+    changes, journal_problems = read_changes(options)
+    entries, unsaved = inputs.history.entries(inputs.conclude(ids))
+    problems = sorted({*inputs.problems, *journal_problems, *remember(inputs, unsaved)})
+    return _session_set(inputs, ids, entries, changes), problems
 
 
-def _entries(inputs: Inputs, results: Sequence[IndicatorResult]) -> list[Entry]:
-    concluded = list(rulings(results, inputs.config.indicators))
-    return inputs.history.update(concluded, inputs.problems)
+def read_changes(options: Options) -> tuple[list[Change], list[Problem]]:
+    """The changes that were applied in the home that is being read."""
+    home = options.sole_home()
+    if not home or options.isolated:
+        return [], []
+    changes, problems = attempt(journal.load)
+    return [change for change in changes or () if change.home == str(home.path)], problems
 
 
-def _record(
-    inputs: Inputs,
-    results: Sequence[IndicatorResult],
-    entries: Sequence[Entry],
-    changes: Sequence[Change],
-) -> Record:
-    return Record(
+def _session_set(
+    inputs: Inputs, ids: Sequence[str], entries: Sequence[Entry], changes: Sequence[Change]
+) -> SessionSet:
+    return SessionSet(
         sessions=whole_sessions(entries),
-        indicators=[inputs.config.indicators[result.id] for result in results],
+        indicators=[inputs.config.indicators[id_] for id_ in ids],
         titles=inputs.environment.titles,
         changes=changes,
     )
-
-
-def _changes(options: Options, problems: list[Problem]) -> list[Change]:
-    """Those that were made in the home that is being read."""
-    home = options.sole_home()
-    if home and not options.isolated:
-        with noting_faults(problems):
-            return [change for change in journal.load() if change.home == str(home.path)]
-    return []

@@ -12,37 +12,35 @@ from msgspec.structs import replace
 from clinic.adapters import ADAPTERS
 from clinic.indicators.base import SessionIndicator
 from clinic.pipeline.analysis import SourceAnalysis
+from clinic.pipeline.conclude import Conclusion
 from clinic.pipeline.options import Options
-from clinic.pipeline.stored_sessions import Ruling, stored_session
+from clinic.pipeline.stored_sessions import RuleResult, rule_results, stored_session
 from clinic.pipeline.workers import Task
 from clinic.records import Problem, Role
 from clinic.report import SessionSummary
 from clinic.stores import history
-from clinic.stores.database import noting_faults
+from clinic.stores.database import attempt
 from clinic.stores.history import Entry
 
 _LANDMARKS = 64
 """A copy of a twentieth of a session holds one of this many in 96 cases of 100."""
-_POOLED = ("K3", "A3", "A5")
-"""A finding of these takes several sessions, and would lapse as their logs are deleted."""
 
 
 class History:
-    """Only the user's own home has one. For any other, it knows just the logs that were read."""
+    """The sessions of this run and of earlier ones.
 
-    def __init__(
-        self,
-        options: Options,
-        analysed: Sequence[tuple[Task, SourceAnalysis]],
-        problems: list[Problem],
-    ) -> None:
+    Only the user's own home has earlier ones. For any other, it knows just the logs that were read.
+    """
+
+    def __init__(self, options: Options, analysed: Sequence[tuple[Task, SourceAnalysis]]) -> None:
         self._options, self._analysed = options, analysed
         self._home = ""
         self._folders: dict[str, str] = {}
         self._stored: dict[tuple[str, str], Entry] = {}
         self.is_kept = False
+        self.problems: list[Problem] = []
         if options.reads_own_home and not (options.isolated or options.is_set(history.OFF_SWITCH)):
-            self._load(problems)
+            self._load()
         live = {(s.summary.harness, s.summary.id) for _t, d in analysed for s in d.sessions}
         self._gone = [entry for key, entry in self._stored.items() if key not in live]
         self._past = list(self._in_scope(self._gone))
@@ -56,37 +54,35 @@ class History:
                 uses.setdefault(indicator, []).append((summary, names))
         return uses
 
-    def update(self, rulings: Sequence[Ruling], problems: list[Problem]) -> list[Entry]:
-        """Keep what is new, and return all the sessions in scope, with a log or without."""
-        options = self._options
+    def entries(self, conclusions: Sequence[Conclusion]) -> tuple[list[Entry], list[Entry]]:
+        """All the sessions in scope, with a log or without; and those that are to be saved."""
+        options, rules = self._options, list(rule_results(conclusions))
         # Most rules look at one session. What the others find depends on which sessions are read.
         is_narrowed = options.since or options.until or options.project or options.harnesses
         passing = {
-            r.rule for r in rulings if is_narrowed and not isinstance(r.indicator, SessionIndicator)
+            r.rule for r in rules if is_narrowed and not isinstance(r.indicator, SessionIndicator)
         }
-        lasting = {r.rule for r in rulings if r.indicator.id in _POOLED}
+        lasting = {r.rule for r in rules if r.indicator.is_pooled}
         entries, to_keep = [], {}
-        for entry, is_whole in self._live(rulings):
+        for entry, is_whole in self._live(rules):
             if self.is_kept and is_whole:
                 kept = to_keep[entry.harness, entry.id] = self._merged(entry, passing, lasting)
                 entry.found = entry.found | kept.found
             entries.append(entry)
-        if new := [entry for key, entry in to_keep.items() if entry != self._stored.get(key)]:
-            with noting_faults(problems):
-                history.save(new)
-        return entries + self._past
+        unsaved = [entry for key, entry in to_keep.items() if entry != self._stored.get(key)]
+        return entries + self._past, unsaved
 
-    def _load(self, problems: list[Problem]) -> None:
+    def _load(self) -> None:
         (home,) = self._options.resolved_homes()
         self._home = str(home.path)
         for name, adapter in ADAPTERS.items():
             self._folders[name] = str(next(iter(adapter.log_folders(home)), home.path))
-        with noting_faults(problems):
-            own = (e for e in history.load() if e.folder == self._folders.get(e.harness))
-            self._stored = {(entry.harness, entry.id): entry for entry in own}
-            self.is_kept = True
+        stored, self.problems = attempt(history.load)
+        own = (entry for entry in stored or () if entry.folder == self._folders.get(entry.harness))
+        self._stored = {(entry.harness, entry.id): entry for entry in own}
+        self.is_kept = not self.problems
 
-    def _live(self, rulings: Sequence[Ruling]) -> Iterator[tuple[Entry, bool]]:
+    def _live(self, rules: Sequence[RuleResult]) -> Iterator[tuple[Entry, bool]]:
         """Each session that has a log, and whether it lies within the period from end to end."""
         copied = self._copied_from_the_gone()
         for (_source, cut), analysis in self._analysed:
@@ -98,7 +94,7 @@ class History:
                 if not self._options.covers_project(summary.project):
                     continue
                 entry = stored_session(
-                    session, self._folders.get(summary.harness, summary.home), rulings
+                    session, self._folders.get(summary.harness, summary.home), rules
                 )
                 if session is analysis.sessions[0]:
                     # The keys are sorted hashes, so the first ones are a fair sample.

@@ -1,6 +1,7 @@
 """Reading all that a run covers, up to the point where indicators can conclude."""
 
 import os
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
@@ -10,18 +11,20 @@ from clinic.lessons.book import Book, consult
 from clinic.lessons.entries import Lesson
 from clinic.logs.files import unreadable
 from clinic.pipeline.analysis import Job, SessionAnalysis
+from clinic.pipeline.conclude import Conclusion, conclude
 from clinic.pipeline.config import Config, load_config
 from clinic.pipeline.discover import chosen_adapters, discover
 from clinic.pipeline.history import History
 from clinic.pipeline.options import Options
-from clinic.pipeline.prompts import PromptMemory
+from clinic.pipeline.prompts import MarksByHome, PromptMemory
 from clinic.pipeline.sources import Progress, analyse_sources
 from clinic.pipeline.workers import Task
 from clinic.records import Problem
 from clinic.report import Searched
+from clinic.setups import Setup
 
 
-class Inputs(Struct, kw_only=True):
+class Inputs(Struct, frozen=True, kw_only=True):
     options: Options
     config: Config
     searched: list[Searched]
@@ -31,38 +34,45 @@ class Inputs(Struct, kw_only=True):
     environment: Environment
     lessons: list[Lesson]
     history: History
+    unsaved_prompts: MarksByHome
     problems: list[Problem]
     unfinished_logs: int
+
+    def conclude(self, ids: Iterable[str], dismissed: Mapping[str, str] = {}) -> list[Conclusion]:
+        indicators = (self.config.indicators[id_] for id_ in ids)
+        return [conclude(each, self.sessions, self.environment, dismissed) for each in indicators]
 
 
 def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
     config = load_config(options)
     found = discover(options)
-    problems = found.problems
-    memory = PromptMemory(options, problems)
+    memory = PromptMemory(options)
     book = Book() if options.isolated else consult()
-    problems += book.problems
     untied = tuple(lesson for lesson in book.lessons if lesson.anchors and not lesson.findings)
     job = Job(config, memory.salt, options.language, untied)
     analysed = analyse_sources(found.sources, job, options, progress)
-    problems += [problem for _task, analysis in analysed for problem in analysis.problems]
     sessions = [
         session
         for _task, analysis in analysed
         for session in analysis.sessions
         if options.covers_project(session.summary.project)
     ]
-    history = History(options, analysed, problems)
+    history = History(options, analysed)
+    prompts, unsaved_prompts = memory.recall(sessions)
+    setups, unread_setups, setup_problems = _read_setups(options, sessions)
     environment = Environment(
         now=min(options.now, options.until or options.now).timestamp(),
         titles={name: adapter.title for name, adapter in ADAPTERS.items()},
         lessons=[text for text in book.texts() if options.covers_project(text.project)],
         partial=bool(options.project or options.paths),
         since=options.since.timestamp() if options.since else None,
-        prompts=memory.recall(sessions),
+        setups=setups,
+        unread_setups=unread_setups,
+        prompts=prompts,
         past_uses=history.uses(),
     )
-    problems += _read_setups(options, sessions, environment)
+    problems = {*found.problems, *memory.problems, *book.problems, *history.problems}
+    problems.update(setup_problems, *(analysis.problems for _task, analysis in analysed))
     return Inputs(
         options=options,
         config=config,
@@ -72,15 +82,17 @@ def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
         environment=environment,
         lessons=book.lessons,
         history=history,
-        problems=sorted(set(problems)),
+        unsaved_prompts=unsaved_prompts,
+        problems=sorted(problems),
         unfinished_logs=sum(analysis.unfinished for _task, analysis in analysed),
     )
 
 
 def _read_setups(
-    options: Options, sessions: list[SessionAnalysis], environment: Environment
-) -> list[Problem]:
-    problems = []
+    options: Options, sessions: list[SessionAnalysis]
+) -> tuple[list[Setup], list[Setup], list[Problem]]:
+    """The set-ups of the harnesses that were read, of those that were left out, and problems."""
+    setups, unread, problems = [], [], []
     projects: dict[tuple[str, str], set[str]] = {}
     for session in sessions:
         summary = session.summary
@@ -92,10 +104,10 @@ def _read_setups(
                 continue
             try:
                 if worked_in := projects.get((str(home.path), adapter.name)):
-                    environment.setups.append(adapter.read_setup(home, sorted(worked_in)))
+                    setups.append(adapter.read_setup(home, sorted(worked_in)))
                 elif adapter not in chosen and any(map(os.path.isdir, adapter.log_folders(home))):
                     everywhere = sorted(set().union(*projects.values()))
-                    environment.unread_setups.append(adapter.read_setup(home, everywhere))
+                    unread.append(adapter.read_setup(home, everywhere))
             except OSError as error:  # without a set-up, what needs one is not judged
                 problems.append(unreadable(error.filename or str(home.path), error))
-    return problems + [problem for setup in environment.setups for problem in setup.problems]
+    return setups, unread, problems + [problem for setup in setups for problem in setup.problems]

@@ -1,34 +1,42 @@
 """Where lessons meet the logs: the ledger, the finding behind a draft, and the calls to replay."""
 
 from collections.abc import Iterator
-from typing import cast
+from typing import Any
+
+from msgspec.structs import replace
 
 from clinic.errors import ClinicError
-from clinic.indicators.base import Signal
-from clinic.indicators.knowledge.recurring_failure import RecurrenceFacts, RecurringFailure
+from clinic.indicators.base import Indicator, Signal
 from clinic.lessons.prevention import keep_ledger
 from clinic.logs.reader import LogReader
 from clinic.pipeline.analysis import load_sessions
 from clinic.pipeline.conclude import conclude
-from clinic.pipeline.inputs import Inputs
+from clinic.pipeline.inputs import Inputs, read_inputs
+from clinic.pipeline.options import Options
+from clinic.pipeline.remember import remember
+from clinic.pipeline.sources import Progress
 from clinic.records import Session
-from clinic.report import IndicatorResult, Prevention
+from clinic.report import Prevention
+
+
+def read_for_lessons(options: Options, progress: Progress | None = None) -> Inputs:
+    """The inputs of a `lesson` command, which remembers prompts as every reading of logs does."""
+    inputs = read_inputs(options, progress)
+    return replace(inputs, problems=sorted({*inputs.problems, *remember(inputs)}))
 
 
 def prevention(inputs: Inputs) -> list[Prevention]:
-    k3 = _k3(inputs)
-    sessions = [(s.summary, s.occurrences) for s in inputs.sessions if s.summary.role in k3.roles]
-    return keep_ledger(sessions, inputs.lessons, k3.min_sessions, inputs.options.scope)
+    sessions = [(session.summary, session.occurrences) for session in inputs.sessions]
+    return keep_ledger(sessions, inputs.lessons, _indicator(inputs), inputs.options.scope)
 
 
 def why_no_failures(inputs: Inputs) -> str:
-    """K3's own reason, which tells too little data from nothing found."""
-    return _conclude(inputs)[0].reason or ""
+    """The indicator's own reason, which tells too little data from nothing found."""
+    return conclude(_indicator(inputs), inputs.sessions, inputs.environment).result.reason or ""
 
 
-def recurring_failure(inputs: Inputs, finding_id: str) -> Signal[RecurrenceFacts]:
-    _result, signals = _conclude(inputs)
-    for signal in signals:
+def recurring_failure(inputs: Inputs, finding_id: str) -> Signal[Any]:
+    for signal in conclude(_indicator(inputs), inputs.sessions, inputs.environment).signals:
         if signal.id.casefold() == finding_id.strip().casefold():
             return signal
     raise ClinicError(
@@ -37,7 +45,7 @@ def recurring_failure(inputs: Inputs, finding_id: str) -> Signal[RecurrenceFacts
 
 
 def sessions_again(inputs: Inputs) -> Iterator[Session]:
-    """Analyses keep no commands, so the logs that yielded a session are read once more."""
+    """The sessions' records, read from the logs once more, since analyses keep no commands."""
     covered = {session.summary.log for session in inputs.sessions}
     for source, cut in inputs.tasks:
         if any(file.path in covered for file in source.files):
@@ -45,9 +53,5 @@ def sessions_again(inputs: Inputs) -> Iterator[Session]:
             yield from (session for session in sessions if session.log in covered)
 
 
-def _conclude(inputs: Inputs) -> tuple[IndicatorResult, list[Signal[RecurrenceFacts]]]:
-    return conclude(_k3(inputs), inputs.sessions, inputs.environment)
-
-
-def _k3(inputs: Inputs) -> RecurringFailure:
-    return cast(RecurringFailure, inputs.config.indicators[RecurringFailure.id])
+def _indicator(inputs: Inputs) -> Indicator[Any]:
+    return next(each for each in inputs.config.indicators.values() if each.takes_lessons)

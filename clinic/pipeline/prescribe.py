@@ -6,65 +6,68 @@ from msgspec import Struct
 
 from clinic.i18n import _
 from clinic.indicators.base import Signal, group_by
-from clinic.pipeline.conclude import conclude
+from clinic.pipeline.conclude import Conclusion
 from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.lessons import prevention
 from clinic.pipeline.options import Options
+from clinic.pipeline.remember import remember
 from clinic.prescriptions.base import Advice, Case, Remedy
 from clinic.prescriptions.delivery import deliver_lessons
 from clinic.prescriptions.registry import GENERAL_REMEDIES, REMEDIES
 from clinic.prescriptions.savings import top_actions
-from clinic.report import IndicatorResult, TopAction, Withdrawn
+from clinic.records import Problem
+from clinic.report import IndicatorResult, Prevention, TopAction, Withdrawn
 from clinic.stores import dismissals
-from clinic.stores.database import noting_faults
-
-Conclusions = Sequence[tuple[IndicatorResult, list[Signal]]]
+from clinic.stores.database import attempt
 
 
-class Treatment(Struct):
+class Recommendations(Struct):
     advice: list[Advice]
     withdrawn: list[Withdrawn]
     top_actions: list[TopAction]
 
 
-def prescribe(inputs: Inputs, conclusions: Conclusions) -> Treatment:
-    """Also marks the findings that were dismissed."""
-    dismissed = _dismissals(inputs)
-    outcomes: list[Advice | Withdrawn] = []
-    for result, signals in conclusions:
-        for finding in result.findings:
-            finding.dismissed = finding.id in dismissed
-            finding.dismissal_reason = dismissed.get(finding.id, "")
-        open_ = [signal for signal in signals if signal.id not in dismissed]
-        for remedy, case in _cases(inputs, result.id, open_):
-            outcomes += _consult(remedy, case)
+def prescribe(
+    inputs: Inputs, conclusions: Sequence[Conclusion], ledger: Sequence[Prevention]
+) -> Recommendations:
+    taught = frozenset(row.finding for row in ledger if row.lessons)
+    cases = (pair for conclusion in conclusions for pair in _cases(inputs, conclusion, taught))
+    outcomes = [outcome for remedy, case in cases for outcome in _outcomes(remedy, case)]
     advice = [outcome for outcome in outcomes if isinstance(outcome, Advice)]
-    by_id = {signal.id: signal for _result, signals in conclusions for signal in signals}
+    by_id = {signal.id: signal for conclusion in conclusions for signal in conclusion.signals}
     withdrawn = [outcome for outcome in outcomes if isinstance(outcome, Withdrawn)]
-    return Treatment(advice, withdrawn, top_actions(advice, by_id))
+    return Recommendations(advice, withdrawn, top_actions(advice, by_id))
 
 
-def judge_one(options: Options, indicator: str) -> tuple[IndicatorResult, Treatment]:
-    """For a command that acts on one finding or prescription."""
+def judge_one(options: Options, indicator: str) -> tuple[IndicatorResult, Recommendations]:
+    """One indicator's result and advice, for a command that acts on a finding or prescription."""
     inputs = read_inputs(options)
-    chosen = inputs.config.indicators[indicator]
-    conclusion = conclude(chosen, inputs.sessions, inputs.environment)
-    return conclusion[0], prescribe(inputs, [conclusion])
+    remember(inputs)
+    conclusions = inputs.conclude([indicator], read_dismissals(options)[0])
+    ledger = prevention(inputs) if conclusions[0].indicator.takes_lessons else []
+    return conclusions[0].result, prescribe(inputs, conclusions, ledger)
 
 
-def _cases(inputs: Inputs, indicator: str, signals: list[Signal]) -> Iterator[tuple[Remedy, Case]]:
-    # Lessons are K3's remedy, but they need delivering whether or not it has a finding.
-    lessons = inputs.lessons if indicator == "K3" else []
+def read_dismissals(options: Options) -> tuple[dict[str, str], list[Problem]]:
+    dismissed, problems = (None, []) if options.isolated else attempt(dismissals.load)
+    return dismissed or {}, problems
+
+
+def _cases(
+    inputs: Inputs, conclusion: Conclusion, taught: frozenset[str]
+) -> Iterator[tuple[Remedy, Case]]:
+    indicator = conclusion.indicator
+    signals = [signal for signal in conclusion.signals if not signal.dismissed]
+    # Lessons need delivering whether or not there is a finding.
+    lessons = inputs.lessons if indicator.takes_lessons else []
     if not (signals or lessons):
         return
-    ledger = prevention(inputs) if lessons else []
-    taught = frozenset(row.finding for row in ledger if row.lessons)
     sessions = [session.summary for session in inputs.sessions]
     harness_of = {session.id: session.harness for session in sessions}
 
     def case(harness: str, own: list[Signal], *, is_general: bool = False) -> Case:
         return Case(
-            indicator=inputs.config.indicators[indicator],
+            indicator=indicator,
             harness=harness,
             signals=own,
             sessions=[session for session in sessions if harness in ("", session.harness)],
@@ -77,14 +80,14 @@ def _cases(inputs: Inputs, indicator: str, signals: list[Signal]) -> Iterator[tu
 
     pairs = [(harness, s) for s in signals for harness in _harnesses(s, harness_of)]
     by_harness = group_by(pairs, lambda pair: pair[0])
-    if remedy := REMEDIES.get(indicator):
+    if remedy := REMEDIES.get(indicator.id):
         for harness in sorted(by_harness):
             yield remedy, case(harness, [signal for _harness, signal in by_harness[harness]])
     if any(lesson.anchors for lesson in lessons):
         for harness in sorted(set(harness_of.values())):
             own = [s for _harness, s in by_harness.get(harness, ()) if s.id in taught]
             yield deliver_lessons, case(harness, own)
-    if signals and (general := GENERAL_REMEDIES.get(indicator)):
+    if signals and (general := GENERAL_REMEDIES.get(indicator.id)):
         sole = next(iter(by_harness)) if len(by_harness) == 1 else ""
         yield general, case(sole, signals, is_general=True)
 
@@ -95,16 +98,9 @@ def _harnesses(signal: Signal, harness_of: dict[str, str]) -> set[str]:
     return {*signal.installed_in, *(harness_of[s] for s in signal.sessions if s in harness_of)}
 
 
-def _consult(remedy: Remedy, case: Case) -> list[Advice | Withdrawn]:
+def _outcomes(remedy: Remedy, case: Case) -> list[Advice | Withdrawn]:
     try:
         return list(remedy(case))
     except Exception as error:  # as with an indicator, one remedy's crash is that remedy's result
         reason = _("Crashed with {error}.", error=type(error).__name__)
         return [case.withdraw("unknown", _(case.indicator.title), reason)]
-
-
-def _dismissals(inputs: Inputs) -> dict[str, str]:
-    if not inputs.options.isolated:
-        with noting_faults(inputs.problems):
-            return dismissals.load()
-    return {}

@@ -10,13 +10,15 @@ from clinic.records import Problem, PromptMark
 from clinic.stores import fingerprints
 from clinic.stores.database import DamagedStoreError, StoreError
 
+MarksByHome = dict[str, list[PromptMark]]
+
 
 class PromptMemory:
-    """Without a store that can be written, prompts are still compared within this run."""
+    """The fingerprint store as a run reads it. Without one, a run compares its own prompts."""
 
-    def __init__(self, options: Options, problems: list[Problem]) -> None:
+    def __init__(self, options: Options) -> None:
         self._options = options
-        self._problems = problems
+        self.problems: list[Problem] = []
         self._persists = False
         self.salt: bytes | None = None
         if not options.is_set(fingerprints.OFF_SWITCH):
@@ -25,9 +27,12 @@ class PromptMemory:
                 with self._using_store():
                     self.salt, self._persists = fingerprints.load_salt(), True
 
-    def recall(self, sessions: Sequence[SessionAnalysis]) -> list[PromptMark] | None:
-        """Remember these sessions' prompts, and return all that are known, oldest first."""
+    def recall(
+        self, sessions: Sequence[SessionAnalysis]
+    ) -> tuple[list[PromptMark] | None, MarksByHome]:
+        """All the prompts that are known, oldest first; and those that are to be saved."""
         known: list[PromptMark] = []
+        unsaved: MarksByHome = {}
         for home, group in group_by(sessions, lambda session: session.summary.home).items():
             live = [mark for session in group for mark in session.prompts]
             known += live
@@ -37,8 +42,9 @@ class PromptMemory:
                     known += self._outlived(stored, live)
                     # A turn that the period cuts short must not replace the whole one.
                     if not self._options.until and (new := set(live).difference(stored)):
-                        fingerprints.save(home, list(new))
-        return sorted(known, key=lambda mark: (mark.time, mark.id)) if self.salt else None
+                        unsaved[home] = list(new)
+        known.sort(key=lambda mark: (mark.time, mark.id))
+        return known if self.salt else None, unsaved
 
     def _outlived(self, stored: list[PromptMark], live: list[PromptMark]) -> list[PromptMark]:
         options = self._options
@@ -59,6 +65,6 @@ class PromptMemory:
         try:
             yield
         except StoreError as error:
-            self._problems.append(error.problem)
+            self.problems.append(error.problem)
             if isinstance(error, DamagedStoreError):
                 self.salt = None

@@ -1,25 +1,25 @@
-"""Boiling a session's analysis down to an entry, as history keeps it and comparisons read it."""
+"""A session's analysis as an entry, which history keeps and comparisons read."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
 from clinic.followup import measures
 from clinic.indicators.base import Indicator
+from clinic.indicators.registry import INDICATORS
 from clinic.pipeline.analysis import SessionAnalysis
+from clinic.pipeline.conclude import Conclusion
 from clinic.records import LogFeature
-from clinic.report import IndicatorResult, Status
+from clinic.report import Status
 from clinic.stores.history import Entry
 
 _NOTHING = msgspec.Raw(msgspec.msgpack.encode(None))
-_JUDGE_ALL = frozenset({"C9", "K1", "K2", "A5"})
-"""In any other indicator, observing nothing means that the session has too little data."""
 _NAMES = msgspec.msgpack.Decoder(list[str])
-_IDLE = ("A1", "A2")
+_OBSERVING_USES = [id_ for id_, indicator in INDICATORS.items() if indicator.observes_uses]
 
 
-class Ruling(NamedTuple):
+class RuleResult(NamedTuple):
     """What an indicator concluded, as far as it is about single sessions."""
 
     indicator: Indicator[Any]
@@ -27,17 +27,14 @@ class Ruling(NamedTuple):
     sessions: frozenset[str]
 
 
-def rulings(
-    results: Sequence[IndicatorResult], indicators: Mapping[str, Indicator[Any]]
-) -> Iterator[Ruling]:
-    for result in results:
-        if result.status in (Status.FINDING, Status.CLEAR) and result.id not in measures.UNRATED:
-            indicator = indicators[result.id]
-            sessions = frozenset(id_ for finding in result.findings for id_ in finding.sessions)
-            yield Ruling(indicator, measures.rule(indicator), sessions)
+def rule_results(conclusions: Sequence[Conclusion]) -> Iterator[RuleResult]:
+    for indicator, result, signals in conclusions:
+        if result.status in (Status.FINDING, Status.CLEAR) and indicator.is_rated:
+            sessions = frozenset(id_ for signal in signals for id_ in signal.sessions)
+            yield RuleResult(indicator, measures.rule(indicator), sessions)
 
 
-def stored_session(session: SessionAnalysis, folder: str, rulings: Sequence[Ruling]) -> Entry:
+def stored_session(session: SessionAnalysis, folder: str, rules: Sequence[RuleResult]) -> Entry:
     summary = session.summary
     is_cached = summary.cache_read_tokens or summary.cache_write_tokens
     return Entry(
@@ -59,10 +56,10 @@ def stored_session(session: SessionAnalysis, folder: str, rulings: Sequence[Ruli
         failed_calls=summary.tool_errors,
         cost_usd=summary.cost_usd,
         rebuild_usd=session.account.rebuild_usd if is_cached else None,
-        found={r.rule: summary.id in r.sessions for r in rulings if _judges(r.indicator, session)},
+        found={r.rule: summary.id in r.sessions for r in rules if _judges(r.indicator, session)},
         used={
             id_: _NAMES.decode(session.observations[id_])
-            for id_ in _IDLE
+            for id_ in _OBSERVING_USES
             if id_ in session.observations and LogFeature.CALLS in session.provides
         },
         comparable=summary.started is not None,
@@ -74,5 +71,5 @@ def _judges(indicator: Indicator[Any], session: SessionAnalysis) -> bool:
     return (
         observation is not None
         and indicator.needs <= session.provides
-        and (observation != _NOTHING or indicator.id in _JUDGE_ALL)
+        and (observation != _NOTHING or indicator.none_is_clear)
     )

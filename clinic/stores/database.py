@@ -1,15 +1,18 @@
 """SQLite files. They make a write atomic, and two runs at once safe."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from clinic.errors import ClinicError
 from clinic.i18n import _
 from clinic.records import Problem
 
 _LOCK_SECONDS = 30
+
+Result = TypeVar("Result")
 
 
 class StoreError(ClinicError):
@@ -42,13 +45,12 @@ def transaction(path: Path, schema: Sequence[str], version: int) -> Iterator[sql
         raise kind(path, error) from error
 
 
-@contextmanager
-def noting_faults(problems: list[Problem]) -> Iterator[None]:
-    """For a store that a run can do without."""
+def attempt(use: Callable[[], Result]) -> tuple[Result | None, list[Problem]]:
+    """The result of using a store that a run can do without, or None and the problem."""
     try:
-        yield
+        return use(), []
     except StoreError as error:
-        problems.append(error.problem)
+        return None, [error.problem]
 
 
 def _create(database: sqlite3.Connection, path: Path, schema: Sequence[str], version: int) -> None:

@@ -52,6 +52,8 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
     title = N_("Auxiliary requests")
     needs = frozenset({LogFeature.AUXILIARY})
     roles = tuple(Role)
+    is_pooled = True
+    none_is_clear = True
 
     min_count: Count = 20
 

@@ -33,6 +33,9 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
 
     needs = frozenset({LogFeature.CALLS})
     roles = tuple(Role)
+    is_rated = False
+    target = "cost_per_request"
+    observes_uses = True
 
     min_days: Count = 30
 

@@ -58,6 +58,7 @@ class ManualSequence(Indicator[Habits | None, SequenceFacts], frozen=True):
     id = "A3"
     title = N_("Manual sequence")
     needs = frozenset({LogFeature.CALLS})
+    is_pooled = True
 
     min_count: Count = 5
     generic_share: Share = 0.5

@@ -40,6 +40,8 @@ class SubagentOverhead(Indicator[str, SubagentFacts], frozen=True):
     title = N_("Subagent overhead")
     needs = frozenset({LogFeature.USAGE})
     roles = tuple(Role)
+    is_rated = False
+    target = "cost_per_prompt"
 
     max_share: Share = 0.4
 

@@ -105,6 +105,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
     id = "C8"
     title = N_("Cache rebuilds")
     needs = frozenset({LogFeature.USAGE})
+    target = "cache_rebuild_share"
 
     min_tokens: Count = 10_000
     min_count: Count = 3

@@ -36,6 +36,8 @@ class HeavyContext(Indicator[Load | None, ContextFacts], frozen=True):
     id = "C9"
     title = N_("Heavy context")
     needs = frozenset({LogFeature.USAGE})
+    target = "cost_per_request"
+    none_is_clear = True
 
     max_tokens: Count = 150_000
     min_requests: Count = 10

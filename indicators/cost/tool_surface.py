@@ -56,6 +56,8 @@ class LargeToolSurface(Indicator[Offer | None, ToolFacts], frozen=True):
     id = "C6"
     title = N_("Large tool surface")
     needs = frozenset({LogFeature.TOOL_SURFACE})
+    is_rated = False
+    target = "cost_per_request"
 
     min_chars: Count = 20_000
     min_uncalled: Count = 5

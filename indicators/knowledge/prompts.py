@@ -1,53 +1,13 @@
 """The prompts that were typed in more than one session."""
 
-from collections import Counter
-from collections.abc import Iterator
-
 from clinic.i18n import _
 from clinic.indicators.base import Count, Environment, Indicator, Seen, Verdict, group_by
-from clinic.indicators.failures import is_verdict
 from clinic.records import (
     LogFeature,
-    Outcome,
-    Prompt,
     PromptMark,
-    Reply,
-    Retry,
     Role,
     Session,
-    ToolCall,
 )
-
-
-def marks(session: Session) -> Iterator[PromptMark]:
-    """What K1 and K2 need to remember of a session."""
-    turns: dict[str, tuple[Prompt, Counter[str]]] = {}
-    tally: Counter[str] = Counter()
-    for event in session.own_events:
-        if type(event) is Prompt:
-            tally = Counter()
-            turns.setdefault(event.fingerprint, (event, tally))
-        elif type(event) in (Reply, ToolCall):  # a response of calls alone may log no message
-            tally["replies"] += 1
-        if type(event) is Retry or (
-            type(event) is ToolCall and event.outcome is Outcome.FAILED and not is_verdict(event)
-        ):
-            tally["setbacks"] += 1
-    for prompt, tally in turns.values():
-        if prompt.fingerprint:
-            yield PromptMark(
-                fingerprint=prompt.fingerprint,
-                origin=f"{prompt.key:x}" if prompt.key else session.id,
-                time=prompt.time,
-                id=session.id,
-                harness=session.harness,
-                project=session.project,
-                locator=prompt.locator,
-                length=prompt.length,
-                words=prompt.words,
-                answered=bool(tally["replies"]),
-                setbacks=tally["setbacks"],
-            )
 
 
 class PromptIndicator(Indicator[None], frozen=True):
@@ -55,6 +15,7 @@ class PromptIndicator(Indicator[None], frozen=True):
 
     needs = frozenset({LogFeature.PROMPTS})
     roles = (Role.MAIN,)
+    none_is_clear = True
 
     min_sessions: Count = 2
     min_chars: Count = 12

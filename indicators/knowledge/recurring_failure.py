@@ -49,6 +49,8 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
     id = "K3"
     title = N_("Recurring failure")
     needs = frozenset({LogFeature.CALLS})
+    is_pooled = True
+    takes_lessons = True
 
     min_sessions: Count = 3
 

@@ -32,6 +32,8 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
     id = "K4"
     title = N_("Stale instructions")
     needs = frozenset()
+    is_rated = False
+    target = "failure_rate"
 
     def observe(self, session: Session) -> list[Evidence]:
         """The calls that failed on a missing path."""

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from clinic.followup import measures
-from clinic.followup.comparison import Counts, Record, compare_at, compare_change, follow_up
+from clinic.followup.comparison import Counts, SessionSet, compare_at, compare_change, follow_up
 from clinic.followup.sessions import whole_sessions
 from clinic.indicators.registry import INDICATORS
 from clinic.report import Side, Trend
@@ -32,7 +32,7 @@ def after(count, **fields):
 
 
 def record(entries, changes=()):
-    return Record(sessions=whole_sessions(entries), indicators=ALL, titles={}, changes=changes)
+    return SessionSet(sessions=whole_sessions(entries), indicators=ALL, titles={}, changes=changes)
 
 
 def metrics(entries):

@@ -21,7 +21,7 @@ from clinic.fixtures.script import (
 from clinic.followup import measures
 from clinic.indicators.registry import INDICATORS
 from clinic.pipeline.assemble import build_report
-from clinic.pipeline.follow_up import read_record
+from clinic.pipeline.follow_up import read_session_set
 from clinic.pipeline.options import Options
 from clinic.stores import history
 
@@ -33,7 +33,7 @@ def run(**options):
 
 
 def known(**options):
-    record, _problems = read_record(Options(now=NOW, **options))
+    record, _problems = read_session_set(Options(now=NOW, **options))
     return sorted(record.sessions, key=lambda session: session.ended)
 
 
