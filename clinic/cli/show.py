@@ -42,6 +42,7 @@ def show(locator: str, raw: bool, offset: int, limit: int) -> None:
             continue
         following = number + line.rstrip().count(b"\n") + 1
         if number >= page.first + limit:
-            click.echo(f"There is more: add --offset {offset + limit}.", err=True)
+            shown = max(offset + limit, following - whole.first)
+            click.echo(f"There is more: add --offset {shown}.", err=True)
             break
         click.echo(evidence.raw(line) if raw else f"── L{number} ──\n{evidence.readable(line)}")

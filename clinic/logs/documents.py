@@ -12,9 +12,11 @@ from clinic.logs.files import open_binary
 from clinic.logs.reader import MAX_LINE_BYTES, LogReader, without_lone_surrogates
 from clinic.logs.storage import ROWS_TO_RECOGNISE, LogFormat
 from clinic.records import Problem
+from clinic.redact import MASK, NAMED_SECRETS
 
 MAX_DOCUMENT_BYTES = MAX_LINE_BYTES
 _STRING_OR_MARK = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"?|[{}\n]')
+_OPENS_SECRETS = re.compile(rf'\s*"(?:{"|".join(NAMED_SECRETS)})"\s*:\s*\{{'.encode())
 
 
 class Record(NamedTuple):
@@ -63,20 +65,31 @@ class JsonDocuments(LogFormat):
     def records(self, path: str, reader: LogReader) -> Generator[tuple[int, bytes]]:
         """A line that opens an object stands for the whole object."""
         data = _read(path, reader) or b""
-        objects: dict[int, slice] = {}
-        number, opened = 1, []
-        for token in _STRING_OR_MARK.finditer(data):
-            if token[0] == b"\n":
-                number += 1
-            elif token[0] == b"{":
-                opened.append((number, token.start()))
-            elif token[0] == b"}" and opened:
-                first, start = opened.pop()
-                if first < number:
-                    objects[first] = slice(start, token.end())
+        objects = _objects(data)
+        secret_until = 0
         for number, line in enumerate(data.split(b"\n"), 1):
+            record = data[objects[number]] if number in objects else line
+            if _OPENS_SECRETS.match(line):
+                secret_until = max(secret_until, number + record.count(b"\n"))
             if line.strip():
-                yield number, data[objects[number]] if number in objects else line
+                # Cut off from the name of its table, a value could not be told for a secret.
+                yield number, MASK.encode() if number <= secret_until else record
+
+
+def _objects(data: bytes) -> dict[int, slice]:
+    """Where the objects that span several lines lie, by their first line."""
+    objects = {}
+    number, opened = 1, []
+    for token in _STRING_OR_MARK.finditer(data):
+        if token[0] == b"\n":
+            number += 1
+        elif token[0] == b"{":
+            opened.append((number, token.start()))
+        elif token[0] == b"}" and opened:
+            first, start = opened.pop()
+            if first < number:
+                objects[first] = slice(start, token.end())
+    return objects
 
 
 def _read(path: str, reader: LogReader) -> bytes | None:

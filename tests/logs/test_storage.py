@@ -173,6 +173,14 @@ def test_documents_are_found_in_a_folder_and_cited_by_line(tmp_path, encoding, n
     assert shown == f"{first['excerpt']}\n{second['excerpt']}\n"
 
 
+def test_any_line_of_a_document_is_shown_without_secrets(tmp_path):
+    path = tmp_path / "chat.json"
+    path.write_text(json.dumps({"steps": [{"env": {"ANY": "hunter2"}}, {"a": 1}]}, indent=2))
+    assert "hunter2" not in "".join(run("show", f"{path}#L{n}").stdout for n in range(1, 13))
+    assert "--offset 5." in run("show", f"{path}#L3-L10", "--limit", 1).stderr
+    assert run("show", f"{path}#L3-L10", "--offset", 5).stdout == "── L8 ──\na: 1\n"
+
+
 def test_parts_of_parts_know_their_lines():
     outer = documents.Record(10, b"[\n[1],\n[\n1,\n1]]")
     _first, inner = outer.parts(msgspec.json.decode(outer.data, type=list[msgspec.Raw]))
