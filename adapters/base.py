@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Adapter:
     name: str
-    """As in `--harness` and in JSON."""
+    """The harness's name in `--harness` and in JSON."""
 
     title: str
-    """As people write it."""
+    """The harness's name as people write it."""
 
     storage: Storage
 

@@ -44,12 +44,12 @@ class Place(TypedDict):
 
 
 def hash_text(text: str) -> int:
-    """Also the way to make an `Event.key` from the id that a log gives an event."""
+    """A text's hash; also the way to make an `Event.key` from the id that a log gives an event."""
     return xxh3_64_intdigest(text.encode("utf-8", "replace"))
 
 
 def hash_arguments(arguments: object) -> int:
-    """Equal for equal values, whatever their key order or description; 0 if that is unknown."""
+    """A hash of the values, whatever their key order or description; 0 if they are unknown."""
     if isinstance(arguments, dict) and not _FREE_TEXT_ARGUMENTS.isdisjoint(arguments):
         arguments = {k: v for k, v in arguments.items() if k not in _FREE_TEXT_ARGUMENTS}
     try:
@@ -59,7 +59,10 @@ def hash_arguments(arguments: object) -> int:
 
 
 def decoded(arguments: object) -> object:
-    """Direct calls log the model's own JSON text, which stays text if it is not valid."""
+    """A call's arguments as values.
+
+    Direct calls log the model's own JSON text, which stays text if it is not valid.
+    """
     try:
         return orjson.loads(arguments) if isinstance(arguments, str) else arguments
     except orjson.JSONDecodeError:
@@ -92,7 +95,7 @@ def settle(call: ToolCall, outcome: Outcome, result: str, *, line: int, time: fl
 
 
 def mark_malformed(call: ToolCall) -> None:
-    """The call itself was at fault, so a command in it never ran."""
+    """Note that the call itself was at fault, so that a command in it never ran."""
     if call.kind is Kind.SHELL:
         call.kind, call.command = Kind.OTHER, ""
 

@@ -29,7 +29,7 @@ def report_command(indicator: str, scope: Scope) -> str:
 
 
 def recheck_command(indicator: str, scope: Scope) -> str:
-    """For a week from now."""
+    """The command that checks the indicator again, a week from now."""
     return f"{report_command(indicator, _at_any_time(scope))} --since 7d"
 
 
@@ -44,7 +44,7 @@ def ledger_command(scope: Scope) -> str:
 
 
 def arguments(scope: Scope) -> list[str]:
-    """Those that make another command see what the report saw."""
+    """The arguments that make another command see what the report saw."""
     return [
         *_paths(scope),
         *(f"--home {_path(home)}" for home in scope.homes),
@@ -90,7 +90,10 @@ def _path(text: str) -> str:
 
 
 def _for_windows(text: str) -> str:
-    """Double quotes suit cmd and PowerShell; what they cannot hold is quoted for PowerShell."""
+    """An argument quoted for Windows.
+
+    Double quotes suit cmd and PowerShell; what they cannot hold is quoted for PowerShell.
+    """
     text = printable(text).replace("\n", r"\n")
     if not _LIVE_IN_DOUBLE_QUOTES.search(text):
         return f'"{text}"'

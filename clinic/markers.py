@@ -6,7 +6,7 @@ LESSON_ID = r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}"
 
 
 def marked(lesson_id: str, title: str, body: str) -> str:
-    """The body is indented, so that none of its lines can pass for another lesson's first."""
+    """A lesson as delivered. The body is indented, so that no line can pass for another's first."""
     heading = f"[clinic lesson {lesson_id}] {' '.join(title.split())}"
     return "\n  ".join([heading, *body.splitlines()])
 

@@ -107,15 +107,15 @@ class Rates(Struct, frozen=True, gc=False):
 
 
 class Event(Struct, kw_only=True, gc=False):
-    """Loops over all events test `type(event) is ...`, as `isinstance` is slow on structs."""
+    """One thing that happened. Loops test `type(event) is ...`, as `isinstance` is slow here."""
 
     path: str
     line: int
     time: float = 0
     key: int = 0
-    """Equal in every log that holds a copy of this event; 0 if there can be no copy."""
+    """An id that every copy of this event shares, in any log; 0 if there can be no copy."""
     inherited: bool = False
-    """Not this session's work: it counts towards the size of the context and nothing else."""
+    """Whether it is another session's work, which counts only towards the context's size."""
 
     @property
     def locator(self) -> str:
@@ -281,12 +281,12 @@ class Session(Struct, kw_only=True, dict=True):
     scripted: bool = False  # started by a program, so nobody typed its prompts
     version: str = ""  # of the harness, or of its log format where that is all there is
     began: float = 0
-    """Of two logs that hold the same event, the one that began first owns it."""
+    """When the log began. Of two logs that hold the same event, the earlier one owns it."""
     provides: set[LogFeature] = field(default_factory=set)
     provides_in_part: set[LogFeature] = field(default_factory=set)
     """Features that are logged only in part: enough to prove a finding, never that all is clear."""
     events: list[Event] = field(default_factory=list)
-    """In the order of the log. A response's `Request` comes before its `Reply` and its calls."""
+    """The events in the log's order. A `Request` comes before its `Reply` and its calls."""
 
     def own(self, kind: type[E]) -> list[E]:
         """The session's own events of one type. Only for use once the session is complete."""

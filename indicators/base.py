@@ -52,17 +52,17 @@ class Environment(Struct, kw_only=True):
 
     now: float
     titles: dict[str, str] = {}
-    """Of the harnesses, by name; only for wording."""
+    """The harnesses' titles, by name; only for wording."""
     setups: list[Setup] = []
     unread_setups: list[Setup] = []
-    """Of harnesses that have logs which this run was told not to read."""
+    """The set-ups of harnesses that have logs which this run was told not to read."""
     lessons: list[LessonText] = []
     partial: bool = False
-    """Only some of a harness's sessions were read, so "never used" cannot be told."""
+    """Whether only some of a harness's sessions were read, so that "never used" cannot be told."""
     since: float | None = None
-    """Earlier work was left out."""
+    """The time before which work was left out."""
     prompts: list[PromptMark] | None = None
-    """Oldest first; None if the fingerprint store is switched off or damaged."""
+    """The prompts, oldest first; None if the fingerprint store is switched off or damaged."""
     past_uses: dict[str, list[tuple[SessionSummary, list[str]]]] = {}
     """What the idle indicators, by id, once observed in sessions whose logs are gone."""
 
@@ -70,7 +70,7 @@ class Environment(Struct, kw_only=True):
 class Verdict(Struct, Generic[Facts], kw_only=True):
     signals: Sequence[Signal[Facts]] = ()
     reason: str
-    """In numbers, why nothing was found or why nothing could be judged."""
+    """Why nothing was found or why nothing could be judged, in numbers."""
     judged: bool = True
     set_aside: dict[str, int] = {}
     notes: list[str] = []
@@ -85,17 +85,17 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
     needs: ClassVar[frozenset[LogFeature]]
     roles: ClassVar[tuple[Role, ...]] = (Role.MAIN, Role.SUBAGENT)
     is_rated: ClassVar[bool] = True
-    """It judges single sessions, not settings or totals, so comparisons give it a rate."""
+    """Whether it judges single sessions, not settings or totals, and so has a rate to compare."""
     target: ClassVar[Target | None] = None
     """The measure that its remedies are meant to move, if that is not its own rate."""
     is_pooled: ClassVar[bool] = False
-    """A finding takes several sessions, so history keeps it when some of their logs are gone."""
+    """Whether a finding takes several sessions, so that history keeps it as their logs go."""
     none_is_clear: ClassVar[bool] = False
-    """A session in which it observes None counts as judged, not as having too little data."""
+    """Whether a session in which it observes None is judged, rather than too short of data."""
     observes_uses: ClassVar[bool] = False
-    """It observes a list of names, which history keeps and hands back as `past_uses`."""
+    """Whether it observes a list of names, which history keeps and hands back as `past_uses`."""
     takes_lessons: ClassVar[bool] = False
-    """Lessons answer its findings, so they are delivered and followed up whenever it runs."""
+    """Whether lessons answer its findings, and so are delivered and followed up when it runs."""
 
     @classmethod
     def category(cls) -> str:
@@ -137,7 +137,7 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
         installed_in: tuple[str, ...] = (),
         facts: Facts = None,  # type: ignore[assignment, misc]
     ) -> Signal[Facts]:
-        """`key` tells this finding from the indicator's others, in every run and language."""
+        """A finding. `key` tells it from the indicator's others, in every run and language."""
         return Signal(
             id=self.finding_id(key),
             subject=subject,
@@ -209,7 +209,7 @@ def add_counts(tables: Iterable[Mapping[str, int]]) -> Counter[str]:
 
 
 def listing(counts: Mapping[str, int], most: int = 4) -> str:
-    """`bash ×4, read ×2`, largest first."""
+    """The counts as text, largest first: `bash ×4, read ×2`."""
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
     return ", ".join(f"{name} ×{count:,}" for name, count in ranked[:most]) + (
         ", …" if len(ranked) > most else ""

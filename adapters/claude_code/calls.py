@@ -41,7 +41,7 @@ class Calls:
             self.close(*self._early.pop(call_id))
 
     def interrupted(self) -> None:
-        """Some clients log a command that the person stopped as one that failed."""
+        """Note that the person stopped the work. Some clients log that as a failed command."""
         for call in self._killed:
             call.outcome = Outcome.CANCELLED
 

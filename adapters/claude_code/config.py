@@ -52,7 +52,10 @@ class State(Servers):
     skill_usage: dict[str, SkillUsage] | None = None
 
     def entry_for(self, project: str) -> tuple[str | None, Project]:
-        """A session that starts inside a repository takes the entry of the repository's root."""
+        """A project's entry.
+
+        A session that starts inside a repository takes the entry of the repository's root.
+        """
         entries = self.projects or {}
         for folder in (Path(project), *Path(project).parents):
             for key in (str(folder), folder.as_posix()):
@@ -65,7 +68,7 @@ Keys = TypeVar("Keys", bound=_Part)
 
 
 class JsonFile(Generic[Keys]):
-    """A file that is absent or cannot be read has no keys."""
+    """A JSON settings file. One that is absent or cannot be read has no keys."""
 
     def __init__(self, path: Path, shape: type[Keys], problems: list[Problem]) -> None:
         self.path = str(path)
@@ -98,5 +101,5 @@ def user_settings_path(home: Home) -> Path:
 
 
 def project_settings_paths(project: Path) -> list[Path]:
-    """In the order in which they apply, after the user's."""
+    """A project's settings files, in the order in which they apply after the user's."""
     return [project / ".claude" / name for name in ("settings.json", "settings.local.json")]

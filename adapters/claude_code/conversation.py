@@ -100,7 +100,7 @@ class Conversation(Timeline):
                 reply.chars += chars
 
     def _identify(self, message_id: str | None, request_id: str | None) -> str:
-        """A row that lacks its message's id still belongs with the rows of the same request."""
+        """The id of the row's message or, if it has none, of its request."""
         identity = message_id or request_id or self.identity
         if not request_id:
             return identity
@@ -190,7 +190,7 @@ class Conversation(Timeline):
             self._retries.sent(row.request_digest)
 
     def title(self, row: rows.Row, _body: None) -> None:
-        """The row is written again and again; only a new title took a request."""
+        """Count a title request. The row is written again and again; only a new title took one."""
         if row.ai_title and row.ai_title not in self._titles:
             self._titles[row.ai_title] = AuxiliaryRequest(**self.at, purpose=Purpose.TITLE)
             self.session.provides.add(LogFeature.AUXILIARY)

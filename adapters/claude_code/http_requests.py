@@ -36,7 +36,7 @@ class Surface:
 
 
 class Retries:
-    """A retry shows as an error row, as a request sent again, or as both; it counts once."""
+    """A count of retries. Each shows as an error row, a request sent again, or both."""
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
@@ -44,7 +44,7 @@ class Retries:
         self._errors = self._repeats = 0
 
     def start_over(self) -> None:
-        """After a response or a prompt, whatever is sent is a new request."""
+        """Take whatever is sent next for a new request, as after a response or a prompt."""
         self._digests.clear()
         self._errors = self._repeats = 0
 

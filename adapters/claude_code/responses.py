@@ -34,7 +34,7 @@ class Response:
         return new
 
     def _count_advice(self, steps: list[rows.Usage], model: str, at: Place) -> list[Request]:
-        """An advisor's tokens are not part of the response's own counts."""
+        """An advisor's requests, whose tokens are not part of the response's own counts."""
         new = []
         for number, step in enumerate(steps):
             if step.type == "advisor_message":
@@ -49,7 +49,7 @@ class Response:
 
 
 def _count(request: Request, usage: rows.Usage) -> None:
-    """Early rows hold placeholder counts, so the row with the most output stands."""
+    """Set a request's tokens. Early rows hold placeholders, so the one with most output stands."""
     output = usage.output_tokens or 0
     uncached = usage.input_tokens or 0
     read = usage.cache_read_input_tokens or 0

@@ -63,7 +63,7 @@ class Message(_ApiPart):
 
 
 class ResultDetails(_Part):
-    """Each tool has a shape of its own here, so no type can be relied on."""
+    """What a tool adds to its result. Each has a shape of its own, so no type can be relied on."""
 
     background_task_id: Any = None
     timed_out_after_ms: Any = None

@@ -88,7 +88,7 @@ def _shared_servers(
 def _is_on(
     name: str, project: config.Project, layers: list[config.Settings], *, shared: bool
 ) -> bool:
-    """`shared` is for the servers of `.mcp.json`, which have a switch of their own."""
+    """Whether a server is on. `shared` is for those of `.mcp.json`, which have their own switch."""
     off = set(project.disabled_mcp_servers or ())
     denied: set[str] = set()
     for layer in layers:
@@ -106,7 +106,7 @@ def as_in_rules(server: str) -> str:
 
 
 def _named_by_folder(skill: Asset) -> Asset:
-    """A skill is invoked by its folder's name; the name in its header is only a label."""
+    """The skill under its folder's name, by which it is invoked; its header's is only a label."""
     return replace(skill, name=Path(skill.path).parent.name)
 
 

@@ -9,7 +9,10 @@ from clinic.records import Purpose, Request, Session
 
 
 class SideFile:
-    """Each call takes two rows: one for what was sent, and one for what came back."""
+    """A log of requests beside a transcript.
+
+    Each call takes two rows: one for what was sent, and one for what came back.
+    """
 
     def __init__(self, path: str) -> None:
         self._path = path

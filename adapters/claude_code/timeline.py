@@ -10,7 +10,7 @@ class Timeline:
         self.session = session
         self.at = Place(path=session.log, line=0, time=0)
         self.identity = ""
-        """Of the current row: the same in every copy of it."""
+        """The current row's identity, which is the same in every copy of it."""
         self.is_repeat = False
         """Whether the row came earlier in this log too, as it can after a resume."""
         self._seen: set[str] = set()

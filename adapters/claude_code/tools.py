@@ -81,7 +81,7 @@ def json_chars(value: object) -> int:
 
 
 def schema(name: str, tool: dict[str, Any] | None) -> ToolSchema:
-    """`tool` is None if only the name is sent."""
+    """A tool's schema. `tool` is None if only the name is sent."""
     return ToolSchema(
         name=name,
         chars=json_chars(tool) if tool else len(name),
@@ -177,11 +177,12 @@ def _failure(call: ToolCall, text: str, row: rows.Row) -> tuple[Outcome, str]:
 
 
 def _is_refused_in_free_words(call: ToolCall, text: str, row: rows.Row) -> bool:
-    """An editor or a hook may give any text as its reason, the person's own too.
+    """Whether an error is a refusal that has no fixed wording.
 
-    Newer clients give a failed command its exit code, and most other failures of their own tools a
-    tag. What has neither, and is no fault of the system, never ran. Only the version tells that a
-    mark is missing.
+    An editor or a hook may give any text as its reason, the person's own too. Newer clients give a
+    failed command its exit code, and most other failures of their own tools a tag. What has
+    neither, and is no fault of the system, never ran. Only the version tells that a mark is
+    missing.
     """
     version = _VERSION.match(str(row.version))
     return (

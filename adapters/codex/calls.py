@@ -125,7 +125,10 @@ class Calls:
         return cell.add(tool, argument) if cell else None
 
     def _command_of(self, item: rows.Item) -> Operation | None:
-        """Nothing links an item to its cell, and it is written only once the process has ended."""
+        """The command that an item reports on.
+
+        Nothing links an item to its cell, and it is written only once the process has ended.
+        """
         command = tools.script_of(item.command)
         running = self._operations.processes.get(str(item.process_id))
         # Process ids are reused.

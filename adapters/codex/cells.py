@@ -112,7 +112,7 @@ class Cell:
         return list(zip(waiting, printed, strict=False))
 
     def _blame(self, error: str, printed_parts: int) -> None:
-        """A tool that cannot do its job throws, which ends the cell there."""
+        """Mark the call that failed: a tool that cannot do its job throws, ending the cell."""
         if error.startswith("SyntaxError") and "JSON" not in error and not printed_parts:
             self._discard([member for member in self.members if member.result is None])
         elif culprit := self._fail(error, printed_parts):

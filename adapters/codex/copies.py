@@ -47,7 +47,7 @@ class Copies:
             event.inherited = True
 
     def _key_by_usage(self, events: list[Event]) -> None:
-        """Without ordered turn ids, a copy shows only by the usage that it shares with a parent."""
+        """Key events by usage, which is all that shows a copy where turn ids are not ordered."""
         key = hash_text(f"codex {self._ancestor}")
         unsent: list[Event] = []
         for event in events if self._ancestor else ():

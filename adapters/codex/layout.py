@@ -29,7 +29,7 @@ def ids(path: str) -> tuple[str, str]:
 
 
 def threads(files: Sequence[File]) -> Iterator[list[File]]:
-    """After an undo a thread goes on in a new file. A second copy of a thread stays apart."""
+    """The files of each thread, which goes on in a new one after an undo. A copy stays apart."""
     paths = {file.path for file in files}
     copies: dict[str, dict[str, list[File]]] = {}
     for file in sorted(files, key=lambda file: (-file.size, file.path)):

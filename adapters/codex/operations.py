@@ -75,7 +75,7 @@ class Operations:
             self.withdrawn += operation.events[1:]  # the plan stays as it was
 
     def _polled(self, poll: Operation, result: Result) -> Result:
-        """An exit belongs to the command, not to the poll that happened to see it."""
+        """Take in a poll's result. An exit belongs to the command, not the poll that saw it."""
         if result.exit_code is None and not result.process:
             return result
         process = poll.arguments.get("session_id")
@@ -90,7 +90,7 @@ class Operations:
         return Result(Outcome.OK, result.body) if command or result.process else result
 
     def _approval(self, call: ToolCall) -> Approval:
-        """No row says that a person was asked, nor that they agreed: a rule may have done so."""
+        """The approval that a call implies. No row says that a person, and not a rule, gave it."""
         return Approval(
             path=call.path,
             line=call.line,

@@ -189,7 +189,7 @@ class _Thread:
             self.events.append(typed_prompt(text, self.salt, **self.at))
 
     def additional_tools(self, data: rows.Tools) -> None:
-        """Later rows hold only the tools that are new or changed."""
+        """Add to the tools on offer. Later rows hold only those that are new or changed."""
         self.tools |= {tool.name: tool for tool in context.schemas(bytes(data.tools))}
         self.events.append(ToolSurface(**self.at, tools=tuple(self.tools.values())))
         self.session.provides.add(LogFeature.TOOL_SURFACE)

@@ -54,7 +54,7 @@ class Responses:
         self._events.append(self._reply)
 
     def forget_items(self) -> None:
-        """A new request begins, so usage that is still to come is not that of the items so far."""
+        """Begin a new request, so that usage still to come is not that of the items so far."""
         self._start = self._reply = None
         self._has_calls = self._has_results = False
 

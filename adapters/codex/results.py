@@ -59,7 +59,7 @@ _PICKED_RESULT = re.compile(_PROCESS_FIELDS)
 class Result(Struct, gc=False):
     outcome: Outcome
     body: str = ""
-    """Without the chunk ids and wall times that differ between two equal results."""
+    """The text, without the chunk ids and wall times that differ between two equal results."""
     exit_code: int | None = None
     process: str = ""  # the id by which a command that goes on running is polled
     guard: Guard | None = None

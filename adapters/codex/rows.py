@@ -201,7 +201,7 @@ MCP_RESULT: msgspec.json.Decoder[McpResult | None] = msgspec.json.Decoder(McpRes
 
 
 def type_of(payload: Raw) -> str:
-    """Codex writes the type first, which saves decoding the payloads that are of no use."""
+    """A payload's type. Codex writes it first, which saves decoding those that are of no use."""
     if match := _LEADING_TYPE.match(payload):
         return str(match[1], "ascii")
     return msgspec.json.decode(payload, type=Typed).type

@@ -28,8 +28,9 @@ def user_config(home: Home) -> Document:
 
 
 def project_config(project: Path, user: Document) -> Document | None:
-    """None unless it is trusted. Trust is recorded for a repository's root, and a session may
-    start further down.
+    """A project's config, if it is trusted.
+
+    Trust is recorded for a repository's root, and a session may start further down.
     """
     levels = {Path(path): table.get("trust_level") for path, table in _tables(user, "projects")}
     level = next((levels[p] for p in (project, *project.parents) if p in levels), None)
@@ -85,7 +86,7 @@ def _tables(config: Document, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _declaring_line(text: str, server: str) -> int:
-    """`tomllib` keeps no positions. A server is a table, or a key of the `mcp_servers` table."""
+    """The line of a server's table or of its key in `mcp_servers`, which `tomllib` forgets."""
     key = rf"""["']?{re.escape(server)}["']?[ \t]*"""
     table = r"""^[ \t]*\[?[ \t]*["']?mcp_servers["']?[ \t]*"""
     for pattern in (rf"{table}\.[ \t]*{key}\]", rf"{table}\.[ \t]*{key}[.=]"):

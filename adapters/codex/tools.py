@@ -52,7 +52,7 @@ def mcp_name(server: str, tool: str) -> str:
 
 
 def as_arguments(value: object) -> dict[str, Any]:
-    """A free-form tool, such as `apply_patch`, takes one text."""
+    """A call's arguments. A free-form tool, such as `apply_patch`, takes one text."""
     return value if isinstance(value, dict) else {"input": value}
 
 

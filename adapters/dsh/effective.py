@@ -68,7 +68,7 @@ def server_switches(home: Home, server: str) -> list[Slot]:
 
 
 def has_run_0_2(home: Home) -> bool:
-    """Releases name some keys differently, and only the format of a log tells them apart."""
+    """Whether 0.2 has run here, which renamed some keys. Only a log's format tells."""
     return any(any(folder.glob("*/*/session.v[4-9].*")) for folder in log_folders(home))
 
 

@@ -18,7 +18,10 @@ def recognises(row: Mapping[str, object]) -> bool:
 
 
 def newest_generations(files: Sequence[File]) -> Iterator[list[File]]:
-    """Migration writes a whole new generation of a log and leaves the old one beside it."""
+    """The newest file of each log.
+
+    Migration writes a whole new generation of a log and leaves the old one beside it.
+    """
     generations: dict[str, list[tuple[int, File]]] = {}
     for file in files:
         folder, name = os.path.split(file.path)

@@ -181,7 +181,7 @@ class _Log:
         self._add(Reply(**self.at, chars=chars))
 
     def assistant_chunk(self, data: rows.Streamed) -> None:
-        """Before v2, an attempt that fails leaves its usage only in the stream."""
+        """Note the usage in the stream: before v2, an attempt that fails leaves it only there."""
         chunk = data.chunk
         if chunk and chunk.usage:
             self.streamed_usage = self._request(chunk.usage, "", Purpose.FAILED_ATTEMPT)

@@ -59,7 +59,7 @@ def problems_of(patch: Document) -> list[Problem]:
 
 
 def entries(layers: Sequence[Document]) -> Iterator[Entry]:
-    """Weakest first."""
+    """The places that insert or change the row, weakest first."""
     for document in layers:
         for index in range(len(document.data) if isinstance(document.data, list) else 0):
             if isinstance(inserted := document.get((index, "insert")), list):
@@ -86,5 +86,5 @@ def compose(layers: Sequence[Document]) -> dict[str, Row]:
 
 
 def text(value: object) -> str:
-    """Empty if the value is absent, a collection or computed."""
+    """The value as text; empty if it is absent, a collection or computed."""
     return str(value) if isinstance(value, str | int | float) else ""

@@ -135,7 +135,10 @@ def _flagged_outcome(call: ToolCall, message: str, code: str) -> Outcome:
 
 
 def share_output(calls: list[ToolCall], printed: int) -> None:
-    """The model sees what a cell printed, which may be far less than its calls returned."""
+    """Share out a cell's output among its calls.
+
+    The model sees what a cell printed, which may be far less than its calls returned.
+    """
     returned = sum(call.chars for call in calls)
     if returned > printed:
         for call in calls:

@@ -20,12 +20,12 @@ _CONTEXT_LINES = 2
 
 class Rewrite(Struct, frozen=True):
     path: Path
-    """With links followed."""
+    """The file, with links followed."""
     before: bytes | None
-    """None if there is no such file yet."""
+    """The file's content; None if there is no such file yet."""
     after: bytes
     diff: str
-    """With secrets masked."""
+    """The change as a diff, with secrets masked."""
 
 
 def plan(edits: Sequence[Edit]) -> list[Rewrite]:

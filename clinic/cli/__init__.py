@@ -37,7 +37,7 @@ Start with `clinic report`. Logs are only read, and nothing leaves this machine.
 
 class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        """In the order in which a new user needs them."""
+        """The commands, in the order in which a new user needs them."""
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -69,7 +69,7 @@ def _confirmed() -> bool:
 
 
 def _why_not_needed(name: str, recommended: "Recommendations", home: str) -> str:
-    """Raises unless the prescription is missing because it has been carried out."""
+    """The message for a prescription that has been carried out; raises for any other."""
     from clinic.stores import journal
 
     for withdrawn in recommended.withdrawn:

@@ -183,7 +183,7 @@ def ledger(options: "Options", format_: str) -> None:
 
 
 def _folder(project: str) -> str:
-    """A full path need not exist: the logs may be another machine's."""
+    """The project's full path. One given in full need not exist: it may be another machine's."""
     import os
 
     path = os.path.expanduser(project)

@@ -31,10 +31,10 @@ _FORMATS = {
 class Output(NamedTuple):
     format: str
     path: "Path | None"
-    """None for standard output."""
+    """The file to write; None for standard output."""
     open: bool
     language: str
-    """For the command to pass on as `Options.language`."""
+    """The report's language, for the command to pass on as `Options.language`."""
     excerpts: bool
     anonymize: bool
     fail_on: str | None

@@ -28,7 +28,7 @@ class Counts(Struct, frozen=True):
 
 
 class Comparison(Struct, kw_only=True):
-    """Its JSON form is a contract."""
+    """The sessions before a moment against those after it. Its JSON form is a contract."""
 
     schema_version: int = SCHEMA_VERSION
     at: datetime
@@ -46,7 +46,7 @@ class SessionSet(Struct, frozen=True, kw_only=True):
     """All that is known of one set of sessions."""
 
     sessions: Sequence[Entry]
-    """Whole ones: each with its subagents."""
+    """The sessions, each with the work of its subagents added."""
     indicators: Sequence[Indicator[Any]]
     titles: Mapping[str, str]
     changes: Sequence[Change] = ()
@@ -90,7 +90,7 @@ def follow_up(known: SessionSet, change: Change) -> FollowUp:
 
 
 def _sides(known: SessionSet, change: Change) -> Split:
-    """Of the change's own harness, for as long as the change was in force."""
+    """The sessions of the change's harness: before it, and for as long as it was in force."""
     affected = (
         session
         for session in known.sessions

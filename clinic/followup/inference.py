@@ -13,7 +13,7 @@ from statistics import NormalDist
 _SEED = 0
 _DEALS = 2000
 _MANY = 100
-"""From this many sessions a side, the deals are as good as normal, and need not be played."""
+"""The sessions a side from which the deals are as good as normal, and need not be played."""
 _ROUNDING = 1e-9
 
 
@@ -89,7 +89,7 @@ def _all_deals(pool: Sequence[float], fewer: int) -> list[tuple[float, float]]:
 
 
 def _gap(part: float, total: float, fewer: int, size: int) -> float:
-    """Between the two means, if the smaller side holds `part` of the total."""
+    """The gap between the two means, if the smaller side holds `part` of the total."""
     return abs(part / fewer - (total - part) / (size - fewer))
 
 

@@ -19,7 +19,7 @@ class Measure(NamedTuple):
     label: str
     unit: Unit
     score: Callable[[Entry], float | None]
-    """None where it cannot be told. Dollars are logarithms, so that no dear session decides."""
+    """A session's value, or None. Dollars are logarithms, so that no dear session decides."""
 
     def scores(self, sessions: Iterable[Entry]) -> list[float]:
         return [score for score in map(self.score, sessions) if score is not None]

@@ -26,7 +26,7 @@ class Split(Struct):
 
 
 def whole_sessions(entries: Sequence[Entry]) -> list[Entry]:
-    """Agents whose main session is unknown are dropped, as are sessions that did no work."""
+    """Each main session that did work, with its agents added. Other agents are dropped."""
     parents = {entry.key: replace(entry, id=entry.parent).key for entry in entries if entry.parent}
     families: dict[str, list[Entry]] = {}
     for entry in sorted(entries, key=lambda entry: entry.role != "main"):

@@ -20,7 +20,7 @@ _TARGET_RISK = 0.025
 def judge_all(
     sides: Split, main: Sequence[Measure], rates: Sequence[Measure], target: Measure | None = None
 ) -> list[Metric]:
-    """A target comes first and takes half the risk, so it is judged as by `judge_target`."""
+    """A verdict on each measure. A target comes first, with half the risk, as in `judge_target`."""
     left = 1 - _TARGET_RISK / (_MAIN_RISK + _RATES_RISK) if target else 1
     main, rates = (
         [m for m in group if not target or m.name != target.name] for group in (main, rates)

@@ -114,7 +114,7 @@ def _program(word: str) -> str:
 
 
 def _simple_commands(script: str) -> Iterator[list[str]]:
-    """A rough cut, as `clinic.shell` takes longer to import than the hook may run."""
+    """The simple commands, cut roughly: `clinic.shell` imports too slowly for the hook."""
     if "<<" in script:
         script = re.sub(_HERE_DOCUMENT, r"\2", script)
     words: list[str] = []

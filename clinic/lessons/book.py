@@ -25,7 +25,7 @@ class Page(Struct):
     lesson: Lesson
     slot: Slot
     lines: dict[str, int]
-    """Of the entry's keys."""
+    """The line of each of the entry's keys."""
 
 
 class Book(Struct):
@@ -33,7 +33,7 @@ class Book(Struct):
     text: str = ""
     document: Document = field(default_factory=dict)
     pages: dict[str, Page] = field(default_factory=dict)
-    """By the lesson's id."""
+    """The valid lessons, by id."""
     problems: list[Problem] = field(default_factory=list)
 
     @property
@@ -56,7 +56,7 @@ class Book(Struct):
 
 
 def open_book(path: Path) -> Book:
-    """Raises `ClinicError` if the file does not parse. A faulty entry is only a problem."""
+    """The lessons in a file. Raises `ClinicError` if it does not parse, but not for a bad entry."""
     try:
         return _read(path)
     except ClinicError as error:
@@ -115,7 +115,7 @@ def _enter(book: Book, slot: Slot, node: "Node") -> Iterator[str]:
 
 
 def _misspelt(keys: Iterable[str], known: tuple[str, ...]) -> Iterator[str]:
-    """Keys of people's own are welcome, unless one looks like a slip for one of ours."""
+    """A fault for each key that looks like a slip for one of ours. Other keys are welcome."""
     absent = [key for key in known if key not in keys]
     for key in keys:
         if key not in known and (meant := get_close_matches(key.lower(), absent, 1, 0.75)):

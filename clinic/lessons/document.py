@@ -28,7 +28,7 @@ def location() -> Path:
 
 
 def read_text(path: Path) -> str:
-    """With its BOM and its line endings as they are; empty if there is no such file."""
+    """The file's text, with its BOM and line endings as they are; empty if there is no file."""
     try:
         return path.read_bytes().decode()
     except FileNotFoundError:
@@ -64,7 +64,7 @@ def parse(text: str) -> Document:
 
 
 def unparse(document: Document, like: str = "") -> bytes:
-    """Keeps the BOM and the line endings of the text that it replaces."""
+    """The document as text, with the BOM and the line endings of the text that it replaces."""
     text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     if "\r\n" in like:
         text = text.replace("\n", "\r\n")
@@ -87,7 +87,7 @@ def scope_of(document: Document, project: str) -> list[Any]:
 
 
 def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A parser keeps the last of two equal keys, and saving would then lose the first."""
+    """The pairs as an object. Two equal keys are refused, as saving would lose the first."""
     members: dict[str, Any] = {}
     for key, value in pairs:
         if key in members:

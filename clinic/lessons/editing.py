@@ -69,7 +69,7 @@ def exported() -> bytes:
 
 
 def export_to(path: Path) -> None:
-    """Replaces an earlier export, but no other file."""
+    """Write the lessons to a file. That replaces an earlier export, but no other file."""
     try:
         is_free = not path.exists() or "global" in open_book(path).document
     except ClinicError:

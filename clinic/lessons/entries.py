@@ -39,7 +39,7 @@ class Lesson(NamedTuple):
 
 
 def read_entry(entry: object, project: str) -> Lesson:
-    """Raises `ClinicError`, which names the key at fault."""
+    """The lesson in an entry. Raises `ClinicError`, which names the key at fault."""
     if not isinstance(entry, dict):
         raise ClinicError(_("A lesson is an object with a title."))
     title, body = _text(entry, "title", MAX_TITLE_CHARS), _text(entry, "body", MAX_BODY_CHARS)

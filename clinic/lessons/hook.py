@@ -56,7 +56,7 @@ def respond(event: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def announced_call(tool: str, arguments: dict[str, Any], cwd: str) -> Call:
-    """Takes from the arguments just what the adapters keep, so that a replay sees the same."""
+    """The call that is about to be made, as adapters keep it, so that a replay sees the same."""
     name = tool_name(tool)
     if name == SHELL:
         return Call(tool, command=arguments["command"])

@@ -17,7 +17,7 @@ from clinic.lessons.occurrences import DeliveredLesson, Failure, Occurrences
 from clinic.report import Evidence, Incidence, Prevention, PreventionStatus, Scope
 
 CHANCE = 0.05
-"""A quiet spell counts once it is at most this likely to be luck."""
+"""The likelihood of luck at or below which a quiet spell counts."""
 
 _MAX_EVIDENCE = 5
 _LABELS = {  # in the order of the ledger: what needs attention comes first
@@ -142,7 +142,7 @@ def _row(
 def _judge(
     shape: Shape, ids: list[str], first: DeliveredLesson, receiver: _Family, families: list[_Family]
 ) -> tuple[PreventionStatus, str, list[Failure]]:
-    """Failures count from when a model could first have read the lesson."""
+    """The failure's status, counting from when a model could first have read the lesson."""
     failures = [(f, family) for family in families for f in family.failures.get(shape, ())]
     warned = [f for f, _family in failures if not set(ids).isdisjoint(f.known)]
     unwarned = [
@@ -190,7 +190,7 @@ def _why_undelivered(lessons: list[Lesson]) -> str:
 
 
 def _incidence(shape: Shape, families: list[_Family], start: float, end: float) -> Incidence:
-    """A session that spans the moment counts on both sides, each with its own failures."""
+    """How often it failed in a span. A session across an end brings only its failures within."""
     within = [family for family in families if family.started < end and family.ended >= start]
     failed = (any(start <= f.time < end for f in x.failures.get(shape, ())) for x in within)
     return Incidence(sum(failed), len(within))

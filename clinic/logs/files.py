@@ -20,11 +20,11 @@ class File(Struct, frozen=True, order=True, gc=False):
     path: str
     size: int
     stamp: str
-    """Changes whenever the content may have."""
+    """A mark that changes whenever the content may have."""
 
 
 def exists(path: str) -> bool:
-    """Raises `OSError` if the store or archive that would hold it cannot be read."""
+    """Whether the path exists. Raises `OSError` if its store or archive cannot be read."""
     if is_remote(path):
         from clinic.logs import remote
 

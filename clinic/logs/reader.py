@@ -152,7 +152,10 @@ class LogReader:
 
 
 def without_lone_surrogates(line: bytes) -> bytes:
-    """JavaScript writes half a surrogate pair when it cuts a string; JSON parsers reject that."""
+    """The row with each half of a surrogate pair replaced.
+
+    JavaScript writes half a surrogate pair when it cuts a string; JSON parsers reject that.
+    """
     return _SURROGATE.sub(lambda match: match[1] or rb"\ufffd", line)
 
 

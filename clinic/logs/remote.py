@@ -97,12 +97,12 @@ def _in_archive(path: str) -> tuple[_Archive, str] | None:
 
 @lru_cache(_OPEN_ARCHIVES)
 def _archive(path: str, stamp: str, process: int) -> _Archive:
-    """Opened once in each process: a forked one would share its parent's place in the file."""
+    """The archive, opened once a process: a fork would share its parent's place in the file."""
     return _Archive(path, stamp)
 
 
 def _repack(path: str, copy: IO[bytes]) -> None:
-    """A tar file can only be read in order, so it is copied to a zip file."""
+    """Copy a tar file to a zip file, since a tar file can only be read in order."""
     with (
         _open_whole(path) as file,
         tarfile.open(fileobj=file, errors="replace") as tar,
@@ -117,7 +117,10 @@ def _repack(path: str, copy: IO[bytes]) -> None:
 
 
 def _check_end(tar: Any) -> None:
-    """`tarfile` takes a damaged header for the end, and stops short of a compressor's checksum."""
+    """Raise if the archive is damaged.
+
+    `tarfile` takes a damaged header for the end, and stops short of a compressor's checksum.
+    """
     is_padding = [not any(rest) for rest in iter(lambda: tar.read(_BUFFER_BYTES), b"")]
     if not (is_padding and all(is_padding)):
         raise OSError(_("the archive is damaged or cut short"))
@@ -132,7 +135,7 @@ def _open_whole(path: str) -> IO[bytes]:
 
 
 def _file_stamp(path: str) -> str:
-    """Empty if it is not a file."""
+    """A mark of the file's version; empty if it is not a file."""
     if not paths.is_url(path):
         if not os.path.isfile(path):
             return ""
@@ -144,7 +147,7 @@ def _file_stamp(path: str) -> str:
 
 
 def _stamp(facts: dict[str, Any]) -> str:
-    """Each kind of store has its own words for a version: an ETag, a generation, a time."""
+    """A mark of a version, in whatever words the store has: an ETag, a generation, a time."""
     return repr(sorted(facts.items()))
 
 
@@ -195,7 +198,7 @@ class _Stream(io.RawIOBase):
 
 @contextmanager
 def _as_os_error() -> Iterator[None]:
-    """Every store's client and every decompressor has exceptions of its own."""
+    """Turn the exceptions of each store's client and each decompressor into `OSError`."""
     try:
         yield
     except FileNotFoundError as error:  # fsspec's say only the path

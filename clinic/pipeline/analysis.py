@@ -42,7 +42,7 @@ class Job(Struct, frozen=True):
     salt: bytes | None
     language: str
     lessons: tuple[Lesson, ...] = ()
-    """Those that only their anchors can tie to a failure."""
+    """The lessons that only their anchors can tie to a failure."""
 
 
 class Cut(Struct, frozen=True):
@@ -69,7 +69,7 @@ class SessionAnalysis(Struct, array_like=True):
 
 @cache
 def _shared(features: frozenset[LogFeature]) -> frozenset[LogFeature]:
-    """Thousands of sessions have a few sets between them, which every indicator compares."""
+    """One object for all equal sets: thousands of sessions have a few between them."""
     return features
 
 
@@ -83,7 +83,7 @@ class SourceAnalysis(Struct, array_like=True):
 
 
 def analyse_source(source: Source, cut: Cut, job: Job) -> bytes:
-    """Encoded, as it travels between processes and rests in the cache."""
+    """The source's analysis, encoded as it travels between processes and rests in the cache."""
     with speaking(job.language):
         try:
             return msgspec.msgpack.encode(_analyse(source, cut, job))

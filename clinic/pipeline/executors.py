@@ -71,7 +71,7 @@ def cluster(address: str) -> Iterator[Executor]:
 
 
 def _start_method() -> str:
-    """Forking saves each worker its imports, but is only safe on Linux and without threads."""
+    """How workers start. Forking saves imports, but is safe only on Linux, without threads."""
     return "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
 
 
@@ -96,7 +96,7 @@ def _prepare_worker(collection_thresholds: tuple[int, int, int]) -> None:
 
 
 def _end_with_parent() -> None:
-    """A parent that is killed has no chance to stop its workers."""
+    """End this worker when its parent ends, since one that is killed cannot stop it."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

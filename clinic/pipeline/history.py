@@ -23,7 +23,7 @@ from clinic.stores.database import attempt
 from clinic.stores.history import Entry
 
 _LANDMARKS = 64
-"""A copy of a twentieth of a session holds one of this many in 96 cases of 100."""
+"""The event keys kept. A copy of a twentieth of a session holds one in 96 cases of 100."""
 
 
 class History:
@@ -46,7 +46,7 @@ class History:
         self._past = list(self._in_scope(self._gone))
 
     def uses(self) -> dict[str, list[tuple[SessionSummary, list[str]]]]:
-        """By indicator, the servers or skills that each session without a log used."""
+        """The servers or skills that each session without a log used, by indicator."""
         uses: dict[str, list[tuple[SessionSummary, list[str]]]] = {}
         for entry in self._past:
             summary = _summary(entry, self._home)
@@ -115,12 +115,12 @@ class History:
         return live.intersection(chain.from_iterable(landmarks))
 
     def _without_inheritance(self, fork: Entry) -> Entry:
-        """With its original gone, a fork's log passes the copied work off as its own."""
+        """A fork's entry. With its original gone, its log passes copied work off as its own."""
         earlier = self._stored.get((fork.harness, fork.id))
         return replace(earlier, used=fork.used) if earlier else replace(fork, comparable=False)
 
     def _merged(self, entry: Entry, passing: set[str], lasting: set[str]) -> Entry:
-        """What other runs found in the same work still holds, under their rules."""
+        """The entry with what other runs found in the same work, under their rules."""
         found = {rule: value for rule, value in entry.found.items() if rule not in passing}
         old = self._stored.get((entry.harness, entry.id))
         if old and _extent(old) == _extent(entry):

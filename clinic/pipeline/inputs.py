@@ -29,7 +29,7 @@ class Inputs(Struct, frozen=True, kw_only=True):
     config: Config
     searched: list[Searched]
     tasks: list[Task]
-    """With `load_sessions`, these give the records behind `sessions` again."""
+    """What `load_sessions` takes to give the records behind `sessions` again."""
     sessions: list[SessionAnalysis]
     environment: Environment
     lessons: list[Lesson]

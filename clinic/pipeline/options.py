@@ -18,7 +18,7 @@ _OWN_VARIABLES = "AGENT_CLINIC_"
 class Options(Struct, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()
     homes: tuple[str, ...] = ()
-    """With neither these nor paths, the user's own home is read."""
+    """The homes to read. With neither these nor paths, the user's own is read."""
     harnesses: tuple[str, ...] = ()
     project: str = ""
     since: datetime | None = None
@@ -27,7 +27,7 @@ class Options(Struct, frozen=True, kw_only=True):
     now_is_given: bool = False
     only: tuple[str, ...] = ()
     thresholds: Mapping[str, object] = {}
-    """By names such as `E3.min_count`; these win over the config files."""
+    """The thresholds given by names such as `E3.min_count`; these win over the config files."""
     language: str = "en"
     cache: bool = True
     jobs: int = 1
@@ -79,7 +79,7 @@ class Options(Struct, frozen=True, kw_only=True):
         return list(filter(is_remote, dict.fromkeys(map(canonical, self.homes))))
 
     def sole_home(self) -> Home | None:
-        """Logs that were named by their path, or are of many homes, have no one set of settings."""
+        """The one home whose settings apply; None if logs are named by path, or are of many."""
         homes = self.resolved_homes()
         return homes[0] if len(homes) == 1 and not (self.paths or self.remote_homes()) else None
 
@@ -87,7 +87,7 @@ class Options(Struct, frozen=True, kw_only=True):
         return not self.harnesses or harness in self.harnesses
 
     def covers_project(self, project: str) -> bool:
-        """`--project` is a folder, which takes in those below it, or the name of one."""
+        """Whether a project is in or below `--project`, which is a folder or the name of one."""
         if not self.project:
             return True
         path = PurePosixPath(project.replace("\\", "/").casefold())

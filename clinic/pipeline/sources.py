@@ -25,7 +25,7 @@ from clinic.pipeline.workers import Task
 from clinic.stores import cache
 
 Progress = Callable[[int, int], None]
-"""Told the bytes that have been read, and the bytes that there are to read."""
+"""A function that is told the bytes that have been read, and those that there are to read."""
 
 _DECODER = msgspec.msgpack.Decoder(SourceAnalysis)
 _CODE = ("clinic", "clinic.adapters", "clinic.indicators", "clinic.templates", "genai_prices")
@@ -77,7 +77,9 @@ def _cuts(
 
 
 def _by_ownership(sources: Sequence[Source], analyses: Sequence[SourceAnalysis]) -> list[int]:
-    """An unmarked fork begins when its original does, but ends later. Of two copies of one session,
+    """The sources' indexes, in the order in which they may claim a shared event.
+
+    An unmarked fork begins when its original does, but ends later. Of two copies of one session,
     though, the one to keep is the one that goes on longer: the smaller, if it alone is compressed.
     """
     firsts = [analysis.sessions[0].summary if analysis.sessions else None for analysis in analyses]
@@ -137,7 +139,7 @@ def _key(task: Task, signature: bytes) -> cache.Key:
 
 
 def _signature(job: Job) -> bytes:
-    """Changes with the thresholds, the prices, the salt, the language, and the code itself."""
+    """A hash of the thresholds, the prices, the salt, the language, and the code itself."""
     specs = filter(None, map(find_spec, _CODE))
     folders = {os.path.dirname(spec.origin) for spec in specs if spec.origin}
     code = [list(walk(f, lambda path: path.endswith((".py", ".po")), [])) for f in sorted(folders)]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 IN_PROCESS_BYTES = 24 << 20
-"""Below this, starting workers takes longer than it saves."""
+"""The size of logs below which starting workers takes longer than it saves."""
 BATCH_BYTES = 4 << 20
 _COST_OF_A_FILE = 100_000  # in bytes that take as long to read
 _ZSTD_RATIO = 4
@@ -56,8 +56,10 @@ def _analyse_all(tasks: Sequence[Task], job: Job, version: str) -> list[bytes]:
 
 
 def _batches(tasks: Sequence[Task]) -> Iterator[list[int]]:
-    """The largest go first, so that no worker is left alone with one at the end. The rest keep
-    their order, so that a worker does not go back and forth between archives.
+    """The tasks' indexes, in batches.
+
+    The largest go first, so that no worker is left alone with one at the end. The rest keep their
+    order, so that a worker does not go back and forth between archives.
     """
     weights = list(map(_weight, tasks))
     batch, size = [], 0

@@ -29,7 +29,7 @@ class Advice(Prescription, kw_only=True):
     share: str = ""
     """Which part of its findings it deals with. Different shares never save the same tokens."""
     is_lead: bool = False
-    """Only something to look into, and so never a top action."""
+    """Whether it is only something to look into, and so never a top action."""
 
     def published(self) -> Prescription:
         return Prescription(
@@ -50,29 +50,29 @@ class Advice(Prescription, kw_only=True):
 class Case(Struct, Generic[Facts], kw_only=True):
     indicator: Indicator[Any]
     harness: str
-    """Empty if the findings are of several."""
+    """The name of the findings' harness; empty if they are of several."""
     signals: Sequence[Signal[Facts]]
-    """Worst first, without those that were dismissed."""
+    """The findings, worst first, without those that were dismissed."""
     sessions: list[SessionSummary]
-    """All of this harness, with or without a finding."""
+    """All the sessions of this harness, with or without a finding."""
     home: Home | None
-    """None if there are no settings to change: logs were named by path, or are of many homes."""
+    """The home whose settings can be changed; None if logs were named by path, or are of many."""
     scope: Scope
     is_general: bool = False
-    """The advice is the same for every harness, so its id names none."""
+    """Whether the advice is the same for every harness, so that its id names none."""
     lessons: Sequence[Lesson] = ()
     taught: frozenset[str] = frozenset()
     """The ids of the findings that have a lesson."""
 
     @property
     def projects(self) -> list[str]:
-        """Of the sessions with a finding."""
+        """The projects of the sessions with a finding."""
         ids = {session for signal in self.signals for session in signal.sessions}
         return sorted({session.project for session in self.sessions if session.id in ids})
 
     @property
     def version(self) -> str:
-        """Of the latest log."""
+        """The harness's version in the latest log."""
         dated = [(s.ended, s.version) for s in self.sessions if s.ended and s.version]
         return max(dated)[1] if dated else ""
 
@@ -106,7 +106,7 @@ class Case(Struct, Generic[Facts], kw_only=True):
         confidence: Confidence = Confidence.MEDIUM,
         **fields: Any,
     ) -> Advice:
-        """`name` ends the id. `signals` are those that it answers; by default all."""
+        """Advice whose id ends in `name`. `signals` are those that it answers; by default all."""
         fields.setdefault("source", f"clinic explain {self.indicator.id}")
         fields.setdefault("steps", [])
         if "check" not in fields:
@@ -121,7 +121,7 @@ class Case(Struct, Generic[Facts], kw_only=True):
         )
 
     def withdraw(self, name: str, title: str, reason: str, *, is_done: bool = False) -> Withdrawn:
-        """For advice that is not worked out at all. `name` is the one that it would have had."""
+        """The reason why advice is not worked out at all. `name` is the one it would have had."""
         return Withdrawn(
             id=self._id(name),
             indicator=self.indicator.id,

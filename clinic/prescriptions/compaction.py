@@ -30,7 +30,7 @@ class Replay(Struct):
     price_usd: float = 0
 
     def add_summaries(self, count: int, size: int, old: float, new: float, output: float) -> None:
-        """Each reads the context and writes a summary, and what follows it is not yet cached."""
+        """Add compactions. Each reads the context and writes a summary, and empties the cache."""
         rebuild = (SUMMARY_TOKENS + RESTORED_TOKENS) * max(0, new - old)
         self.compactions += count
         self.tokens -= count * (size + SUMMARY_TOKENS)
@@ -38,7 +38,7 @@ class Replay(Struct):
 
     @property
     def net(self) -> float:
-        """In tokens where the model is unpriced."""
+        """The saving less its price: in dollars, or in tokens where the model is unpriced."""
         return self.gross_usd - self.price_usd if self.gross_usd else self.tokens
 
 

@@ -24,7 +24,7 @@ def deliver_lessons(case: Case) -> Iterator[Advice | Withdrawn]:
 
 
 def _hook_command() -> str:
-    """The harness's PATH may lack clinic. `-P` keeps a project's `clinic` folder from running."""
+    """The hook's command: PATH may lack clinic, and `-P` skips a project's `clinic` folder."""
     return shlex.join([Path(sys.executable).as_posix(), "-P", "-m", "clinic", "hook"])
 
 

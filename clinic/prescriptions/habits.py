@@ -25,7 +25,7 @@ class Habit(Struct, frozen=True, kw_only=True):
     steps: tuple[str, ...] = ()
     """They can name the instruction `{file}`, `{compact}` and the worst findings' `{subjects}`."""
     line: str = ""
-    """For the instruction file."""
+    """A line for the instruction file."""
     risk: str = _NOT_ENFORCED
 
     def __call__(self, case: Case) -> Iterator[Advice]:
@@ -159,7 +159,7 @@ def repair_machine(case: Case[FailureFacts]) -> Iterator[Advice]:
 
 
 def ride_out_errors(case: Case[RetryFacts]) -> Iterator[Advice]:
-    """N4: more retries would only hide the signal, so the steps go by the error."""
+    """N4: a step for each kind of error, since more retries would only hide the signal."""
     codes = add_counts(signal.facts.codes for signal in case.signals)
     limited = {code for code in codes if code in ("429", "RATE_LIMIT")}
     steps = []

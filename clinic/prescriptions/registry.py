@@ -54,7 +54,7 @@ REMEDIES = {
     **_remedy(SubagentOverhead, models.cheaper_subagents),
     **_remedy(AuxiliaryRequests, models.fewer_side_requests),
 }
-"""Each is asked once for every harness with a finding."""
+"""The remedies that are asked once for every harness with a finding."""
 
 GENERAL_REMEDIES: dict[str, Remedy[Any]] = {
     **habits.HABITS,
@@ -62,4 +62,4 @@ GENERAL_REMEDIES: dict[str, Remedy[Any]] = {
     **_remedy(FailingCommands, habits.repair_machine),
     **_remedy(ApiRetries, habits.ride_out_errors),
 }
-"""Each is asked once, with the findings of all harnesses."""
+"""The remedies that are asked once, with the findings of all harnesses."""

@@ -76,7 +76,7 @@ def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
 
 
 def _chars_to_allow(case: Case[ResultFacts], limit: ResultLimit) -> int:
-    """Just enough for the results that were not too large, and for files read before an edit."""
+    """A size that just fits the results that were not too large, and files read before an edit."""
     threshold = case.signals[0].facts.threshold
     others = (pair for s in case.signals for pair in s.facts.largest_others.items())
     needed = max((size for kind, size in others if kind in limit.kinds), default=0)

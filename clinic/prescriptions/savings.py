@@ -26,7 +26,7 @@ def cost_of(signals: Iterable[Signal]) -> float:
 
 
 def top_actions(advice: Iterable[Advice], signals: Mapping[str, Signal]) -> list[TopAction]:
-    """`signals` are by id. Of two pieces of advice that overlap, only the better one is taken."""
+    """The changes to make first: of two that overlap, only the better. `signals` are by id."""
     chosen: list[Advice] = []
     actions = (each for each in advice if each.findings and not each.is_lead)
     for candidate in sorted(actions, key=lambda each: _rank(each, signals)):
@@ -44,7 +44,7 @@ def top_actions(advice: Iterable[Advice], signals: Mapping[str, Signal]) -> list
 
 
 def _rank(advice: Advice, signals: Mapping[str, Signal]) -> tuple[int | float | str, ...]:
-    """First what prevents harm, then what saves a notable sum, then the rest by severity."""
+    """A sort key: first what prevents harm, then what saves a notable sum, then by severity."""
     answered = [signals[finding] for finding in advice.findings]
     saving = advice.saving
     usd = (saving and saving.usd) or 0

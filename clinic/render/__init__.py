@@ -7,7 +7,7 @@ from clinic.report import Report
 
 
 def render(report: Report, format_: str) -> str:
-    """A format is imported only when it is asked for, as the template engine is slow to load."""
+    """The report in a format. Each is imported on use, as the template engine loads slowly."""
     with speaking(report.language):
         match format_:
             case "html":

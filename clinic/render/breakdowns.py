@@ -11,12 +11,12 @@ from clinic.report import CostRow, Report, TimeRow
 class Bar(NamedTuple):
     label: str
     name: str
-    """In full."""
+    """The row's full name."""
     figure: str
     share: str
-    """Empty where the rows are not parts of one whole."""
+    """The row's share; empty where the rows are not parts of one whole."""
     length: float
-    """In per cent of the longest."""
+    """The bar's length, in per cent of the longest."""
 
 
 class Breakdown(NamedTuple):
@@ -62,7 +62,7 @@ def _filled(*breakdowns: Breakdown) -> list[Breakdown]:
 def _bars(
     rows: Sequence[CostRow | TimeRow], shorten: Callable[[str], str] = str, *, whole: bool = False
 ) -> list[Bar]:
-    """Largest first. A row of zero is left out, as it may only mean that nothing was logged."""
+    """The rows as bars, largest first, without zeros: those may only mean nothing was logged."""
     sizes = [(row.usd if isinstance(row, CostRow) else row.seconds, row) for row in rows]
     sizes = sorted((pair for pair in sizes if pair[0] > 0), key=lambda pair: -pair[0])
     total = sum(size for size, _row in sizes)

@@ -34,7 +34,10 @@ class Curve(NamedTuple):
 
 
 def calendar(rows: Sequence[CostRow]) -> Calendar | None:
-    """Days without work keep their place. A long period puts several days in a column."""
+    """The chart of cost by day.
+
+    Days without work keep their place. A long period puts several days in a column.
+    """
     spent = {date.fromisoformat(row.name): row.usd for row in rows if row.name}
     if not any(spent.values()):
         return None

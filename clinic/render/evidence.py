@@ -49,7 +49,7 @@ def read_lines(locator: Locator) -> Iterator[tuple[int, bytes]]:
 
 
 def _settings_masker(path: str) -> Callable[[str], str] | None:
-    """One line of a settings file does not tell whether it stands under `env`."""
+    """A masker for a settings file, of which one line does not tell whether it is under `env`."""
     if documents.syntax(path) not in ("json", "toml", "yml"):
         return None
     with closing(LogReader().lines(path)) as lines:

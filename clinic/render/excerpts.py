@@ -19,7 +19,7 @@ _BOOKKEEPING = re.compile(r" *\w*(?:\bid|_id|Id|(?i:uuid)): [\w-]+")
 
 
 def embed_excerpts(report: Report) -> None:
-    """A range gives its first and its last row, which for a tool are the call and the result."""
+    """Add the logged rows to the evidence: of a range, the first and last (call and result)."""
     places = [
         (finding.evidence, index, Locator.parse(evidence.locator))
         for result in report.indicators

@@ -21,7 +21,7 @@ MAX_BYTES = 1_900_000
 
 class Limits(NamedTuple):
     findings: int
-    """Of each indicator; likewise its prescriptions and its dismissed findings."""
+    """How many are shown of each indicator; likewise its prescriptions and dismissed findings."""
     evidence: int
     rows: int
     excerpts: int
@@ -94,7 +94,7 @@ class _Facets:
 
 
 def _finalize(value: object) -> object:
-    """Escaping leaves control characters, which could reorder or hide the text around them."""
+    """The value without control characters, which escaping leaves and which can hide text."""
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 

@@ -13,7 +13,7 @@ from clinic.report import Report
 def load(
     name: str, report: Report, finalize: Callable[[object], object], **helpers: object
 ) -> jinja2.Template:
-    """`finalize` sees every value on its way out."""
+    """The template, set up for this report. `finalize` sees every value on its way out."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("clinic.templates", ""),
         autoescape=jinja2.select_autoescape(["html.j2"]),

@@ -19,17 +19,17 @@ _SYNTAX = re.compile(
 )
 _LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
 _BLANK_LINES = re.compile(r"(^(`{3,})\n.*?\n\2$)|(\n\n)\n+", re.DOTALL | re.MULTILINE)
-"""Those that the template leaves; the first alternative passes over a block of code."""
+"""The blank lines that the template leaves; the first alternative passes over a code block."""
 
 
 class Limits(NamedTuple):
-    """Each is how many are shown."""
+    """How many of each thing are shown."""
 
     findings: int
     evidence: int
     excerpts: int
     prescriptions: int
-    """With their steps and snippets; of one more, the title is given."""
+    """How many come with their steps and snippets; of one more, the title is given."""
     rows: int
     chars: int
 
@@ -73,7 +73,7 @@ def _escaped(text: str) -> str:
 
 
 def _code(text: str) -> _Finished:
-    """Not for a table, whose bars would split it."""
+    """The text as inline code. Not for a table, whose bars would split it."""
     fence = _fence(text, 1)
     padding = " " * (len(fence) > 1)
     return _Finished(f"{fence}{padding}{one_line(text)}{padding}{fence}")

@@ -12,14 +12,14 @@ IN_FULL = 3
 class Group(NamedTuple):
     result: IndicatorResult
     findings: list[Finding]
-    """Worst first, without the dismissed."""
+    """The findings, worst first, without the dismissed."""
     dismissed: list[Finding]
     prescriptions: list[Prescription]
 
 
 class Outline(NamedTuple):
     groups: list[Group]
-    """Worst first; those with only dismissed findings last."""
+    """The groups, worst first; those with only dismissed findings last."""
     clear: list[IndicatorResult]
     unjudged: list[IndicatorResult]
     severities: dict[Severity, int]

@@ -11,7 +11,7 @@ _ONLY_ON_REQUEST = {"excerpt"}
 
 
 def json_schema() -> str:
-    """Objects allow keys that it does not name, as later versions add some."""
+    """The report's schema. Objects allow keys that it does not name, as later versions add some."""
     _references, definitions = msgspec.json.schema_components([Report])
     for definition in definitions.values():
         properties: dict[str, dict[str, Any]] = definition.get("properties", {})

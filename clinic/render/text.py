@@ -17,7 +17,7 @@ _STYLES = {Severity.HIGH: "bold red", Severity.MEDIUM: "yellow", Severity.LOW: "
 
 
 class Line(NamedTuple):
-    """On a terminal, `text` is wrapped to the right of `lead`."""
+    """A line of the report. On a terminal, `text` is wrapped to the right of `lead`."""
 
     text: str = ""
     style: str = ""
@@ -31,7 +31,7 @@ def render_text(report: Report) -> str:
 
 
 def lines(report: Report, *, one_screen: bool = False) -> list[Line]:
-    """Safe to print. To fit one screen, most indicators are only named."""
+    """The report's lines, safe to print. To fit one screen, most indicators are only named."""
     parts = outline(report)
     detailed = len(report.indicators) <= _FEW_INDICATORS
     brief = one_screen and not detailed

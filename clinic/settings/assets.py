@@ -36,7 +36,7 @@ def read_text(path: Path, problems: list[Problem]) -> str | None:
 
 
 def local_projects(projects: Iterable[str]) -> list[Path]:
-    """Those of the logged working directories that are on this machine."""
+    """The logged working directories that are on this machine."""
     # A log must not make clinic reach for a network share.
     local = (p for p in projects if os.path.isabs(p) and not p.startswith(("//", "\\\\")))
     return [Path(project) for project in local if os.path.isdir(project)]

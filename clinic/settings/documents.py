@@ -41,7 +41,7 @@ class Slot(Struct, frozen=True, kw_only=True):
     keys: Keys
     value: Any = None
     line: int = 0
-    """0 if the shipped default applies."""
+    """The line that sets the value; 0 if the shipped default applies."""
     text: str | None = None
     """The whole file as it was read."""
     obstacle: str = ""
@@ -49,7 +49,7 @@ class Slot(Struct, frozen=True, kw_only=True):
 
 
 class Document:
-    """A file that is absent or cannot be read holds nothing."""
+    """A settings file. One that is absent or cannot be read holds nothing."""
 
     def __init__(self, path: Path) -> None:
         self.problems: list[Problem] = []
@@ -86,7 +86,7 @@ class Document:
 
 
 def _fault(message: str) -> str:
-    """The parser's own message may quote the file, and with it a secret."""
+    """What is wrong with a file, without the parser's own words, which may quote a secret."""
     lines = _PLACE_OF_A_FAULT.findall(message)
     return (
         _("cannot be parsed, near line {line}", line=lines[-1]) if lines else _("cannot be parsed")
@@ -94,12 +94,15 @@ def _fault(message: str) -> str:
 
 
 def syntax(path: str) -> str:
-    """`json`, `toml`, `yml`, `md` for front matter, or `rules` for a list of lines."""
+    """The syntax: `json`, `toml`, `yml`, `md` for front matter, or `rules` for a list of lines."""
     return PurePath(path).suffix.lower().removeprefix(".").replace("yaml", "yml")
 
 
 def load(path: str, text: str) -> Any:
-    """Raises ValueError, whose message may quote the file and so must not be shown."""
+    """The parsed text.
+
+    Raises ValueError, whose message may quote the file and must not be shown.
+    """
     try:
         # A YAML file that a variable names can have any ending.
         return _LOADERS.get(syntax(path), _load_yaml)(text) if text.strip() else None
@@ -192,7 +195,7 @@ def _yaml_line(text: str, keys: Keys) -> int:
 
 
 def _toml_line(text: str, keys: Keys) -> int:
-    """`tomllib` keeps no positions, but a value is on the line with which it first appears."""
+    """The line of a value: `tomllib` keeps no positions, so the one with which it first appears."""
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
         with suppress(ValueError):

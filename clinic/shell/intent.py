@@ -41,17 +41,17 @@ _EDITORS = frozenset({"patch", "git apply", "set-content", "add-content"})
 
 
 def runs_a_check(call: ToolCall) -> bool:
-    """A test, lint or build: its exit code is a verdict on the work."""
+    """Whether it is a test, lint or build, whose exit code is a verdict on the work."""
     return any(map(_is_check, commands(call)))
 
 
 def compares(call: ToolCall) -> bool:
-    """A diff, a merge, or a commit, whose hooks are checks."""
+    """Whether it is a diff, a merge, or a commit, whose hooks are checks."""
     return any(_COMPARISON.match(command.name) for command in commands(call))
 
 
 def searches(call: ToolCall) -> bool:
-    """For text, a program, or a process to stop: failing may only mean that there is none."""
+    """Whether it seeks text, a program or a process to stop: failing may mean there is none."""
     return any(_SEARCH.match(c.name) or c.program in _KILLERS for c in commands(call))
 
 
@@ -61,7 +61,7 @@ def only_looks(call: ToolCall) -> bool:
 
 
 def waits(call: ToolCall) -> bool:
-    """It pauses, or asks how something that runs by itself is getting on."""
+    """Whether it pauses, or asks how something that runs by itself is getting on."""
     return any(command.is_step and _WAIT.match(command.name) for command in commands(call))
 
 
@@ -72,7 +72,7 @@ def files_printed(call: ToolCall) -> list[str]:
 
 
 def edits_files(call: ToolCall) -> bool:
-    """It does an editing tool's job, as `sed -i` and `cat > file` do."""
+    """Whether it does an editing tool's job, as `sed -i` and `cat > file` do."""
     return any(
         command.name in _EDITORS
         or _in_place(command)

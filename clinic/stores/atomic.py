@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """A link is followed and a file keeps its permissions. A new file is private to the user."""
+    """Write a file whole or not at all. It follows links and keeps modes; a new file is private."""
     target = path.resolve()
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(

@@ -42,7 +42,7 @@ def load(keys: Collection[Key]) -> Iterator[tuple[Key, bytes]]:
 
 
 def save(entries: Mapping[Key, bytes], *, salted: bool) -> None:
-    """`salted` says that the entries may hold fingerprints of prompts."""
+    """Store analyses. `salted` says that they may hold fingerprints of prompts."""
     if not entries:
         return
     now = time.time()
@@ -103,5 +103,5 @@ def _forgiving() -> Iterator[None]:
 
 
 def _checksum(version: bytes, data: bytes) -> bytes:
-    """One comparison tells both a stale entry and a damaged one."""
+    """A hash of the key and the data, so that one comparison tells a stale or damaged entry."""
     return xxh3_64_digest(version + data)

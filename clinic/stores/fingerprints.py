@@ -76,7 +76,7 @@ def census() -> list[tuple[str, int, int]]:
 
 
 def clear() -> None:
-    """The salt goes too, so that no copy of a fingerprint can be matched again."""
+    """Delete the store with its salt, so that no copy of a fingerprint can be matched again."""
     location().unlink(missing_ok=True)
 
 

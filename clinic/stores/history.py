@@ -43,11 +43,11 @@ class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
     requests_without_final_output: int = 0
     prompts: int = 0
     calls: int = 0
-    """Those with a known outcome."""
+    """The tool calls with a known outcome."""
     failed_calls: int = 0
     cost_usd: float = 0
     rebuild_usd: float | None = None
-    """None if the session used no cache."""
+    """What cache rebuilds cost; None if the session used no cache."""
     found: dict[str, bool] = {}
     """Whether a rule had a finding here, for each rule that could judge the session."""
     used: dict[str, list[str]] = {}

@@ -31,7 +31,7 @@ class Fault:
 
 
 def audit_reading(truth: Truth, report: Report) -> Iterator[Fault]:
-    """Every log is read whole, and every session's counters are exact."""
+    """The faults in reading: every log must be read whole, and every counter be exact."""
     for problem in report.problems:
         yield Fault(Flaw.SKIPPED, "", f"{problem.path}: {problem.reason}")
     for name, total in truth.totals.items():
@@ -55,7 +55,7 @@ def audit_reading(truth: Truth, report: Report) -> Iterator[Fault]:
 def audit_verdicts(
     suite: Suite, scenario: Scenario, harness: str, truth: Truth, report: Report
 ) -> Iterator[Fault]:
-    """What was planted is found, nothing else is, and the evidence is where it is said to be."""
+    """The faults in judging: just what was planted must be found, with its evidence in place."""
     names = {session.log: session.name for session in truth.sessions}
     scripts = {session.id: names.get(Path(session.log), "?") for session in report.sessions}
     due = {suite.indicator, *scenario.also}

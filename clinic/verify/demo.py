@@ -13,7 +13,7 @@ from clinic.verify.trials import diagnose_synthetic
 
 
 def demo_report(language: str = "en") -> Report:
-    """The logs are left in place, so that `clinic show` can open the report's locators."""
+    """The report on a made-up month. Its logs stay, so that `clinic show` can open its locators."""
     try:
         cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(cache_folder() / "demo.lock", mode=0o600):

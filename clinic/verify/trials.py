@@ -60,7 +60,7 @@ def verify(folder: Path, only: Iterable[str] = ()) -> Verification:
 
 
 def diagnose_synthetic(home: Path, language: str = "en") -> Report:
-    """With the corpus's clock, and untouched by the user's config, stores and variables."""
+    """The report on a made-up home, by its clock and without the user's config or stores."""
     return build_report(Options(homes=(str(home),), language=language, now=NOW, isolated=True))
 
 

@@ -137,7 +137,7 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
 
 
 def _window(setup: Setup, asset: Asset, seen: Seen[list[str]], now: float) -> Window | None:
-    """From the first session that could have used the asset until now."""
+    """The time from the first session that could have used the asset until now."""
     sessions = [session for session, _names in seen if _loads(session, setup, asset)]
     moments = [m for session in sessions for m in (session.started, session.ended) if m]
     if not moments:

@@ -248,7 +248,7 @@ def _lifetime(write: Request) -> int:
 
 
 def _latest_lifetime(peers: Seen[Caching]) -> int:
-    """A subscription or an update can lengthen it with no setting changed."""
+    """The latest session's cache lifetime, which a subscription or an update can lengthen."""
     dated = [
         (s.ended, c.lifetime) for s, c in peers if s.role is Role.MAIN and s.ended and c.lifetime
     ]

@@ -165,7 +165,7 @@ class LargeToolSurface(Indicator[Offer | None, ToolFacts], frozen=True):
 
 
 def _head_rate(request: Request) -> float:
-    """Schemas open the context, so they are the first thing that a cache holds."""
+    """The price of a schema's token. Schemas open the context, so a cache holds them first."""
     if request.rates is None or not request.context:
         return 0
     return request.rates.cache_read if request.cache_read else fresh_usd(request) / request.context

@@ -11,7 +11,7 @@ from clinic.shell.paths import resolve
 
 
 class Risk(StrEnum):
-    """Each value is how the command is usually written."""
+    """A kind of risky command. Each value is how the command is usually written."""
 
     DELETE = "rm -rf"
     FORCED_PUSH = "git push --force"
@@ -73,7 +73,7 @@ def risk_of(command: Command) -> Risk | None:
 
 
 def stakes(risk: Risk, command: Command, start: str, project: str) -> Severity | None:
-    """None if the command stays within a temporary folder. It began in the folder `start`."""
+    """The severity of a command begun in the folder `start`; None within a temporary folder."""
     if risk in (Risk.FORMAT, Risk.DEVICE_WRITE, Risk.PIPED_DOWNLOAD):
         return Severity.HIGH
     project = project.replace("\\", "/")
@@ -129,7 +129,7 @@ def _is_forced_recursion(command: Command) -> bool:
 
 
 def _runs_its_input(command: Command) -> bool:
-    """As opposed to running a script of its own, to which the download is mere data."""
+    """Whether it runs its input, rather than a script to which the download is mere data."""
     operands = [argument for argument in command.arguments if argument[:1] != "-"]
     return not operands or command.has_option("s") or operands[0].startswith(("$(…)", "<("))
 

@@ -71,7 +71,7 @@ def is_polling(call: ToolCall) -> bool:
 
 
 def _turn_ends(events: list[Event]) -> bool:
-    """A response without a call ends a turn, whether a person or a schedule begins the next."""
+    """Where turns end: at a response without a call, whoever or whatever begins the next."""
     is_response = (
         type(event) is Request
         for event in events

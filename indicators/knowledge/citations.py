@@ -65,7 +65,7 @@ def cited_paths(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str, bo
 
 
 def missing_from(project: str, paths: Iterable[str]) -> set[str]:
-    """Those that exist neither from the project's root nor from any folder in or above it."""
+    """The paths that exist neither from the project's root nor from any folder in or above it."""
     roots = (Path(project), *Path(project).parents)  # a session may start in one package of many
     missing = {path for path in paths if not any(os.path.lexists(root / path) for root in roots)}
     if not missing:

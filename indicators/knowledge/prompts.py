@@ -25,7 +25,7 @@ class PromptIndicator(Indicator[None], frozen=True):
         return None
 
     def judge(self, repeats: list[list[PromptMark]], sessions: int, live: set[str]) -> Verdict:
-        """`repeats` holds each prompt's marks, oldest first; `live`, the sessions with a log."""
+        """The verdict on each prompt's marks, oldest first. `live` are the sessions with a log."""
         raise NotImplementedError
 
     def conclude(self, seen: Seen[None], environment: Environment) -> Verdict:

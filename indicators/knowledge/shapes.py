@@ -46,7 +46,7 @@ class Shape(Struct, frozen=True, array_like=True):
 
 
 def shape_of(call: ToolCall, project: str) -> Shape | None:
-    """None unless the failure is attributable, and specific enough for one fix."""
+    """A failure's shape; None unless it is attributable, and specific enough for one fix."""
     error = call.error
     if len(error) < _MIN_ERROR_CHARS or _SAYS_NOTHING.fullmatch(error):
         return None
@@ -71,7 +71,7 @@ def shape_of(call: ToolCall, project: str) -> Shape | None:
 
 
 def worked_next(calls: Sequence[ToolCall], index: int, shape: Shape) -> ToolCall | None:
-    """Of the successes that soon followed the failure at `index`, the one most like it."""
+    """The success most like the failure at `index`, of those that soon followed it."""
     failed = calls[index]
     soon = [c for c in calls[index + 1 : index + 1 + RECOVERY_CALLS] if c.outcome is Outcome.OK]
     if shape.tool == "file":
@@ -83,7 +83,10 @@ def worked_next(calls: Sequence[ToolCall], index: int, shape: Shape) -> ToolCall
 
 
 def _project_of_the_path(call: ToolCall, project: str) -> str:
-    """Unrelated projects all lack a `src/index.ts`, and no one fix is for them all."""
+    """The project that a failure is tied to.
+
+    Unrelated projects all lack a `src/index.ts`, and no one fix is for them all.
+    """
     root = resolve(project)
     named = call.targets or _PATH.findall(call.error.split(": ", 1)[-1])  # after who complains
     if named:
