@@ -40,9 +40,9 @@ def show(locator: str, raw: bool, offset: int, limit: int) -> None:
     for number, line in evidence.read_lines(page):
         if number < following:  # it lies within an object of a document that has been shown whole
             continue
-        following = number + line.rstrip().count(b"\n") + 1
         if number >= page.first + limit:
             shown = max(offset + limit, following - whole.first)
             click.echo(f"There is more: add --offset {shown}.", err=True)
             break
+        following = number + line.rstrip().count(b"\n") + 1
         click.echo(evidence.raw(line) if raw else f"── L{number} ──\n{evidence.readable(line)}")
