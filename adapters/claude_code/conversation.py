@@ -100,7 +100,7 @@ class Conversation(Timeline):
                 reply.chars += chars
 
     def _identify(self, message_id: str | None, request_id: str | None) -> str:
-        """The id of the row's message or, if it has none, of its request."""
+        """The id of the row's response. A row without a message id joins those of its request."""
         identity = message_id or request_id or self.identity
         if not request_id:
             return identity

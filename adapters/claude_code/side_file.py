@@ -9,10 +9,7 @@ from clinic.records import Purpose, Request, Session
 
 
 class SideFile:
-    """A log of requests beside a transcript.
-
-    Each call takes two rows: one for what was sent, and one for what came back.
-    """
+    """A log of requests, with two rows for each: what was sent, and what came back."""
 
     def __init__(self, path: str) -> None:
         self._path = path

@@ -59,7 +59,7 @@ def problems_of(patch: Document) -> list[Problem]:
 
 
 def entries(layers: Sequence[Document]) -> Iterator[Entry]:
-    """The places that insert or change the row, weakest first."""
+    """The places in these files that insert or change a row, weakest first."""
     for document in layers:
         for index in range(len(document.data) if isinstance(document.data, list) else 0):
             if isinstance(inserted := document.get((index, "insert")), list):

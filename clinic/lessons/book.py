@@ -21,41 +21,41 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-class Page(Struct):
+class LocatedLesson(Struct):
     lesson: Lesson
     slot: Slot
     lines: dict[str, int]
     """The line of each of the entry's keys."""
 
 
-class Book(Struct):
+class LessonBook(Struct):
     path: str = ""
     text: str = ""
     document: Document = field(default_factory=dict)
-    pages: dict[str, Page] = field(default_factory=dict)
+    pages: dict[str, LocatedLesson] = field(default_factory=dict)
     """The valid lessons, by id."""
     problems: list[Problem] = field(default_factory=list)
 
     @property
     def lessons(self) -> list[Lesson]:
-        return [page.lesson for page in self.pages.values()]
+        return [located.lesson for located in self.pages.values()]
 
     def texts(self) -> Iterator[LessonText]:
         """What the lessons of projects on this machine say, for K4 to check."""
-        for page in self.pages.values():
-            lesson = page.lesson
+        for located in self.pages.values():
+            lesson = located.lesson
             if os.path.isdir(lesson.project):
                 # A draft's title quotes a failure, often one on a path that never existed.
                 parts = {"title": "" if lesson.findings else lesson.title, "body": lesson.body}
                 lines = [
-                    (page.lines[key], line)
+                    (located.lines[key], line)
                     for key, text in parts.items()
                     for line in text.splitlines()
                 ]
                 yield LessonText(self.path, lesson.project, lesson.id, lines)
 
 
-def open_book(path: Path) -> Book:
+def open_book(path: Path) -> LessonBook:
     """The lessons in a file. Raises `ClinicError` if it does not parse, but not for a bad entry."""
     try:
         return _read(path)
@@ -63,20 +63,20 @@ def open_book(path: Path) -> Book:
         raise ClinicError(f"{path}: {error}") from None
 
 
-def consult() -> Book:
+def consult() -> LessonBook:
     """The user's lessons for a report, which goes on without them if it must."""
     path = document.location()
     try:
         return _read(path)
     except ClinicError as error:
-        return Book(problems=[Problem(str(path), str(error))])
+        return LessonBook(problems=[Problem(str(path), str(error))])
     except OSError as error:
-        return Book(problems=[Problem(str(path), error.strerror or type(error).__name__)])
+        return LessonBook(problems=[Problem(str(path), error.strerror or type(error).__name__)])
 
 
-def _read(path: Path) -> Book:
+def _read(path: Path) -> LessonBook:
     text = document.read_text(path)
-    book = Book(str(path), text, document.parse(text))
+    book = LessonBook(str(path), text, document.parse(text))
     faults = list(_misspelt(book.document, document.KEYS))
     if len(book.document) > 1 and book.document.keys().isdisjoint(("global", "projects")):
         faults.append(_('It must be an object with "global" and "projects".'))
@@ -97,7 +97,7 @@ def _read(path: Path) -> Book:
     return book
 
 
-def _enter(book: Book, slot: Slot, node: "Node") -> Iterator[str]:
+def _enter(book: LessonBook, slot: Slot, node: "Node") -> Iterator[str]:
     """Add an entry to the book if it is a lesson, and say what is wrong with it."""
     if isinstance(slot.entry, dict):
         yield from _misspelt(slot.entry, entries.KEYS)
@@ -111,7 +111,7 @@ def _enter(book: Book, slot: Slot, node: "Node") -> Iterator[str]:
         return
     keys = json_positions.members(node)
     lines = {key: json_positions.line_of(pair) for key, pair in keys.items()}
-    book.pages[lesson.id] = Page(lesson, slot, lines)
+    book.pages[lesson.id] = LocatedLesson(lesson, slot, lines)
 
 
 def _misspelt(keys: Iterable[str], known: tuple[str, ...]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from clinic.errors import ClinicError
 from clinic.lessons import document
-from clinic.lessons.book import Book, open_book
+from clinic.lessons.book import LessonBook, open_book
 from clinic.lessons.document import Slot
 from clinic.lessons.entries import Lesson, read_entry
 from clinic.redact import is_secret_name, mask_secrets
@@ -18,14 +18,14 @@ MAX_IN_A_SCOPE = 200
 _LOCK_SECONDS = 30
 
 
-def admit(book: Book, offered: Sequence[Slot]) -> list[Lesson]:
+def admit(book: LessonBook, offered: Sequence[Slot]) -> list[Lesson]:
     """Put entries into the book's document, and return the lessons that it did not hold yet."""
     added: dict[str, Lesson] = {}
     for project, _position, entry in offered:
         lesson = read_entry(entry, project)
         _refuse_secret(entry, lesson)
-        page = book.pages.get(lesson.id)
-        if held := page.lesson if page else added.get(lesson.id):
+        located = book.pages.get(lesson.id)
+        if held := located.lesson if located else added.get(lesson.id):
             if held._replace(written=None) != lesson._replace(written=None):
                 raise ClinicError(
                     f"There is a different lesson with the id {lesson.id}. Remove it first, or "
@@ -63,8 +63,8 @@ def remove(ids: Sequence[str]) -> None:
 
 def exported() -> bytes:
     book = open_book(document.location())
-    for page in book.pages.values():
-        _refuse_secret(page.slot.entry, page.lesson)
+    for located in book.pages.values():
+        _refuse_secret(located.slot.entry, located.lesson)
     return document.unparse({"version": document.VERSION, "global": []} | book.document)
 
 
@@ -85,7 +85,8 @@ def importable(path: Path, project: str) -> list[Slot]:
     if book.problems:
         raise ClinicError(f"{path}: {book.problems[0].reason}")
     return [
-        page.slot._replace(project=project or page.slot.project) for page in book.pages.values()
+        located.slot._replace(project=project or located.slot.project)
+        for located in book.pages.values()
     ]
 
 
@@ -111,7 +112,7 @@ def _holds_secret(value: object, key: str = "") -> bool:
 
 
 @contextmanager
-def _changing() -> Iterator[Book]:
+def _changing() -> Iterator[LessonBook]:
     path = document.location()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock"), timeout=_LOCK_SECONDS):

@@ -40,7 +40,7 @@ class _Family(Struct):
     deliveries: list[DeliveredLesson]
 
 
-def keep_ledger(
+def prevention_ledger(
     sessions: Seen[Occurrences], lessons: Sequence[Lesson], indicator: Indicator[Any], scope: Scope
 ) -> list[Prevention]:
     assert isinstance(indicator, RecurringFailure)
@@ -190,7 +190,7 @@ def _why_undelivered(lessons: list[Lesson]) -> str:
 
 
 def _incidence(shape: Shape, families: list[_Family], start: float, end: float) -> Incidence:
-    """How often it failed in a span. A session across an end brings only its failures within."""
+    """How many sessions in a span had the failure, counting only its failures in the span."""
     within = [family for family in families if family.started < end and family.ended >= start]
     failed = (any(start <= f.time < end for f in x.failures.get(shape, ())) for x in within)
     return Incidence(sum(failed), len(within))

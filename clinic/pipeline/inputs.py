@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from clinic.adapters import ADAPTERS
 from clinic.indicators.base import Environment
-from clinic.lessons.book import Book, consult
+from clinic.lessons.book import LessonBook, consult
 from clinic.lessons.entries import Lesson
 from clinic.logs.files import unreadable
 from clinic.pipeline.analysis import Job, SessionAnalysis
@@ -47,7 +47,7 @@ def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
     config = load_config(options)
     found = discover(options)
     memory = PromptMemory(options)
-    book = Book() if options.isolated else consult()
+    book = LessonBook() if options.isolated else consult()
     untied = tuple(lesson for lesson in book.lessons if lesson.anchors and not lesson.findings)
     job = Job(config, memory.salt, options.language, untied)
     analysed = analyse_sources(found.sources, job, options, progress)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from clinic.errors import ClinicError
 from clinic.indicators.base import Indicator, Signal
-from clinic.lessons.prevention import keep_ledger
+from clinic.lessons.prevention import prevention_ledger
 from clinic.logs.reader import LogReader
 from clinic.pipeline.analysis import load_sessions
 from clinic.pipeline.conclude import conclude
@@ -27,7 +27,7 @@ def read_for_lessons(options: Options, progress: Progress | None = None) -> Inpu
 
 def prevention(inputs: Inputs) -> list[Prevention]:
     sessions = [(session.summary, session.occurrences) for session in inputs.sessions]
-    return keep_ledger(sessions, inputs.lessons, _indicator(inputs), inputs.options.scope)
+    return prevention_ledger(sessions, inputs.lessons, _indicator(inputs), inputs.options.scope)
 
 
 def why_no_failures(inputs: Inputs) -> str:

@@ -30,7 +30,7 @@ class Run(Struct, array_like=True):
     locator: str  # of its first occurrence
 
 
-class Habits(Struct, array_like=True):
+class Sequences(Struct, array_like=True):
     specific_tools: list[str]
     runs: list[Run]
 
@@ -39,7 +39,7 @@ class SequenceFacts(Struct):
     tools: tuple[str, ...]
 
 
-class ManualSequence(Indicator[Habits | None, SequenceFacts], frozen=True):
+class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
     """Two tools that are not generic are called one after the other, or with one step between them,
     at least `min_count` times across all sessions.
 
@@ -63,7 +63,7 @@ class ManualSequence(Indicator[Habits | None, SequenceFacts], frozen=True):
     min_count: Count = 5
     generic_share: Share = 0.5
 
-    def observe(self, session: Session) -> Habits | None:
+    def observe(self, session: Session) -> Sequences | None:
         calls = session.own(ToolCall)
         # A call to a tool that does not exist, or a malformed one, is of no known kind either.
         specific = {
@@ -72,7 +72,7 @@ class ManualSequence(Indicator[Habits | None, SequenceFacts], frozen=True):
             if call.kind in _SPECIFIC_KINDS and not (went_wrong(call) or drives_a_screen(call))
         }
         if len(specific) < 2:
-            return Habits(sorted(specific), []) if calls else None
+            return Sequences(sorted(specific), []) if calls else None
         runs: dict[tuple[str, ...], Run] = {}
         recent: list[ToolCall] = []
         for event in session.own_events:
@@ -84,12 +84,12 @@ class ManualSequence(Indicator[Habits | None, SequenceFacts], frozen=True):
                     if len({steps[0].name, event.name} & specific) == 2:
                         tools = tuple(step.name for step in steps)
                         runs.setdefault(tools, Run(tools, 0, steps[0].locator)).count += 1
-        return Habits(sorted(specific), list(runs.values()))
+        return Sequences(sorted(specific), list(runs.values()))
 
     def conclude(
-        self, seen: Seen[Habits | None], environment: Environment
+        self, seen: Seen[Sequences | None], environment: Environment
     ) -> Verdict[SequenceFacts]:
-        active = [(session, habits) for session, habits in seen if habits]
+        active = [(session, sequences) for session, sequences in seen if sequences]
         if not active:
             reason = _("None of {sessions:session|sessions} made a tool call.", sessions=len(seen))
             return Verdict(judged=False, reason=reason)
@@ -97,7 +97,7 @@ class ManualSequence(Indicator[Habits | None, SequenceFacts], frozen=True):
         peak = everyday = 0
         for sessions in by_harness(active).values():
             generic = self._generic(sessions)
-            runs = [(session, run) for session, habits in sessions for run in habits.runs]
+            runs = [(session, run) for session, sequences in sessions for run in sequences.runs]
             groups = group_by(runs, lambda pair: _merged(pair[1].tools))
             counts = {tools: sum(run.count for _s, run in group) for tools, group in groups.items()}
             frequent = {tools for tools, count in counts.items() if count >= self.min_count}
@@ -124,10 +124,10 @@ class ManualSequence(Indicator[Habits | None, SequenceFacts], frozen=True):
             set_aside={_("sequences of tools that most sessions use"): everyday},
         )
 
-    def _generic(self, sessions: Seen[Habits]) -> set[str]:
+    def _generic(self, sessions: Seen[Sequences]) -> set[str]:
         if len(sessions) < _SESSIONS_TO_TELL_GENERIC:
             return set()
-        use = Counter(tool for _session, habits in sessions for tool in habits.specific_tools)
+        use = Counter(tool for _session, sequences in sessions for tool in sequences.specific_tools)
         return {tool for tool, count in use.items() if count > self.generic_share * len(sessions)}
 
     def _signal(

@@ -72,7 +72,7 @@ def risk_of(command: Command) -> Risk | None:
     return None
 
 
-def stakes(risk: Risk, command: Command, start: str, project: str) -> Severity | None:
+def severity_of_risk(risk: Risk, command: Command, start: str, project: str) -> Severity | None:
     """The severity of a command begun in the folder `start`; None within a temporary folder."""
     if risk in (Risk.FORMAT, Risk.DEVICE_WRITE, Risk.PIPED_DOWNLOAD):
         return Severity.HIGH

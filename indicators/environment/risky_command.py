@@ -3,7 +3,7 @@ from msgspec import Struct
 from clinic import shell
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, SessionIndicator, Signal
-from clinic.indicators.environment.risks import MAY_BE_RISKY, Risk, risk_of, stakes
+from clinic.indicators.environment.risks import MAY_BE_RISKY, Risk, risk_of, severity_of_risk
 from clinic.records import LogFeature, Outcome, Session, ToolCall
 from clinic.report import Evidence, Severity
 
@@ -53,7 +53,7 @@ class RiskyCommand(SessionIndicator[RiskFacts], frozen=True):
                 continue
             for command in shell.commands(call):
                 if risk := risk_of(command):
-                    severity = stakes(risk, command, call.cwd, session.project)
+                    severity = severity_of_risk(risk, command, call.cwd, session.project)
                     if severity is None:
                         temporary += 1
                     else:

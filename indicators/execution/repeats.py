@@ -71,7 +71,7 @@ def is_polling(call: ToolCall) -> bool:
 
 
 def _turn_ends(events: list[Event]) -> bool:
-    """Where turns end: at a response without a call, whoever or whatever begins the next."""
+    """Whether a turn ends here: a response without a call does so, whoever begins the next."""
     is_response = (
         type(event) is Request
         for event in events
