@@ -96,16 +96,6 @@ class Window(StrEnum):
     OTHER = "other"
 
 
-class Rates(Struct, frozen=True, gc=False):
-    """Dollars per token, for one model, time and context tier."""
-
-    input: float
-    output: float
-    cache_read: float
-    cache_write: float
-    cache_write_1h: float
-
-
 class Event(Struct, kw_only=True, gc=False):
     """One thing that happened. Loops test `type(event) is ...`, as `isinstance` is slow here."""
 
@@ -126,9 +116,6 @@ class Content(Event, kw_only=True):
     """Something that enters the context, and is paid for by every request that carries it."""
 
     chars: int = 0
-    # Filled in by `clinic.money.attribution`.
-    tokens: float = 0
-    carried_usd: float = 0
 
 
 class Request(Event, kw_only=True):
@@ -142,11 +129,6 @@ class Request(Event, kw_only=True):
     cache_write: int = 0
     cache_write_1h: int = 0  # the part of `cache_write` that is kept for an hour
     output_is_final: bool = True
-    # Filled in by `clinic.money`.
-    rates: Rates | None = None
-    usd: float = 0
-    rebuilt_tokens: int = 0
-    rebuild_usd: float = 0
 
     @property
     def context(self) -> int:

@@ -16,6 +16,7 @@ from xxhash import xxh3_64_hexdigest
 
 from clinic.i18n import _
 from clinic.money.attribution import Part
+from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, PromptMark, Role, Session
 from clinic.report import Confidence, Cost, Evidence, Finding, SessionSummary, Severity
 from clinic.setups import LessonText, Setup
@@ -115,7 +116,7 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
     def finding_id(cls, key: object) -> str:
         return f"{cls.id}-{xxh3_64_hexdigest(repr(key).encode())[:10]}"
 
-    def observe(self, session: Session) -> Observation:
+    def observe(self, session: PricedSession) -> Observation:
         raise NotImplementedError
 
     def conclude(self, seen: Seen[Observation], environment: Environment) -> Verdict[Facts]:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from operator import attrgetter, itemgetter
 
-from clinic.money.prices import fresh_usd, output_usd
+from clinic.money.prices import Charge, Prices, charge_for, rates_of
 from clinic.records import (
     CHARS_PER_TOKEN,
     Compaction,
@@ -47,33 +47,19 @@ class Part(StrEnum):
     UNATTRIBUTED = "unattributed"
 
 
-def attribute(session: Session) -> dict[Part, float]:
-    """Return the parts of the session's cost, and note on each event what it cost."""
-    context = _Context()
-    for event in session.events:
-        if type(event) is Request:
-            if event.purpose is Purpose.REPLY and event.context:
-                context.send(event)
-            elif not event.inherited:
-                context.parts[Part.AUXILIARY] += event.usd
-        elif isinstance(event, Content):
-            context.added.append(event)
-        elif type(event) is Compaction and event.summarised:
-            context.summarised = True
-    context.drop_history()
-    if session.role is Role.MAIN:
-        return dict(context.parts)
-    whole = Part.SUBAGENTS if session.role is Role.SUBAGENT else Part.AUXILIARY
-    return {whole: sum(context.parts.values())}
+class Attribution:
+    """A walk through a session that charges each request, and shares the charges out."""
 
-
-class _Context:
-    def __init__(self) -> None:
+    def __init__(self, session: Session, prices: Prices) -> None:
         self.parts: defaultdict[Part, float] = defaultdict(float)
+        # These three are keyed by the `id` of an event.
+        self.charges: dict[int, Charge] = {}
+        self.tokens: dict[int, float] = {}
+        self.carried_usd: defaultdict[int, float] = defaultdict(float)
         self.added: list[Content] = []
         self.opening_injections: set[int] = set()
         self.summarised = False
-        self.previous: Request | None = None
+        self.previous: Charge | None = None
         self.startup = 0.0
         self.history = 0.0
         # Charging every item at every request would take quadratic time. Instead `meter` runs up
@@ -82,8 +68,29 @@ class _Context:
         self.items: list[tuple[Content | Part, float, float]] = []
         self.meter = 0.0
         self.scale = 1.0
+        self._walk(session, prices)
 
-    def send(self, request: Request) -> None:
+    def _walk(self, session: Session, prices: Prices) -> None:
+        for event in session.events:
+            if type(event) is Request:
+                rates = None
+                if not event.inherited:
+                    rates = rates_of(event.model, event.context, prices, event.time)
+                charge = self.charges[id(event)] = charge_for(event, rates)
+                if event.purpose is Purpose.REPLY and charge.context:
+                    self._send(charge)
+                elif not event.inherited:
+                    self.parts[Part.AUXILIARY] += charge.usd
+            elif isinstance(event, Content):
+                self.added.append(event)
+            elif type(event) is Compaction and event.summarised:
+                self.summarised = True
+        self._drop_history()
+        if session.role is not Role.MAIN:
+            whole = Part.SUBAGENTS if session.role is Role.SUBAGENT else Part.AUXILIARY
+            self.parts = defaultdict(float, {whole: sum(self.parts.values())})
+
+    def _send(self, request: Charge) -> None:
         previous, self.previous = self.previous, request
         size = request.context
         if previous:
@@ -96,7 +103,7 @@ class _Context:
         self.parts[Part.STARTUP] += self.startup * old_rate
         self.meter += self.scale * old_rate
         for owner, tokens in filter(_TOKENS, arrivals):
-            self._charge(owner, tokens * new_rate)
+            self._book(owner, tokens * new_rate)
             if owner is Part.STARTUP:
                 self.startup += tokens
             else:
@@ -104,12 +111,12 @@ class _Context:
                 self.items.append((owner, tokens / self.scale, self.meter))
         self.added, self.summarised = [], False
 
-    def drop_history(self) -> None:
+    def _drop_history(self) -> None:
         for owner, weight, meter in self.items:
-            self._charge(owner, weight * (self.meter - meter))
+            self._book(owner, weight * (self.meter - meter))
         self.items, self.history, self.meter, self.scale = [], 0, 0, 1
 
-    def _resize(self, size: int, previous: Request | None) -> list[tuple[Content | Part, float]]:
+    def _resize(self, size: int, previous: Charge | None) -> list[tuple[Content | Part, float]]:
         """Make the context `size` tokens long, and return what is new in it."""
         if previous is None:
             opening = [item for item in self.added if isinstance(item, Prompt | Injection)]
@@ -119,7 +126,7 @@ class _Context:
         self.startup = min(self.startup, size)
         room = size - self.startup
         if self.summarised or room * self.scale < self.history * _MIN_SURVIVING_SHARE:
-            self.drop_history()
+            self._drop_history()
             return [(Part.CONVERSATION, room)]
         if room < self.history:
             self.scale *= room / self.history
@@ -138,32 +145,31 @@ class _Context:
         chars = sum(map(_CHARS, items)) + _FRAMING_CHARS * len(items)
         per_char = min(most_per_char, tokens / chars) if items else 0
         for item in items:
-            item.tokens = (item.chars + _FRAMING_CHARS) * per_char
-        return [(item, item.tokens) for item in items]
+            self.tokens[id(item)] = (item.chars + _FRAMING_CHARS) * per_char
+        return [(item, self.tokens[id(item)]) for item in items]
 
-    def _rates(self, request: Request, size: int, new: float) -> tuple[float, float]:
+    def _rates(self, request: Charge, size: int, new: float) -> tuple[float, float]:
         """Book output and rebuild premium; return what a new and an old token pay of the rest."""
-        if request.inherited or request.rates is None:
+        if request.rates is None:
             return 0, 0
         read_rate = request.rates.cache_read
         fresh = size - request.cache_read
-        extra_rate = fresh_usd(request) / fresh - read_rate if fresh else 0
-        request.rebuild_usd = request.rebuilt_tokens * max(0, extra_rate)
-        self.parts[Part.CACHE_REBUILDS] += request.rebuild_usd
-        output = output_usd(request)
+        extra_rate = request.fresh_usd / fresh - read_rate if fresh else 0
+        output, premium = request.output_usd, request.rebuild_usd
+        self.parts[Part.CACHE_REBUILDS] += premium
         self.parts[Part.OUTPUT] += output
-        rest = request.usd - output - request.rebuild_usd
+        rest = request.usd - output - premium
         old = self.startup + self.history
         if old < 1 or not new:
             return rest / size, rest / size
         new_rate = read_rate + extra_rate * min(1, (fresh - request.rebuilt_tokens) / new)
         return new_rate, (rest - new * new_rate) / old
 
-    def _charge(self, owner: Content | Part, usd: float) -> None:
+    def _book(self, owner: Content | Part, usd: float) -> None:
         if isinstance(owner, Part):
             self.parts[owner] += usd
             return
-        owner.carried_usd += usd
+        self.carried_usd[id(owner)] += usd
         if type(owner) is ToolCall and not owner.inherited:
             self.parts[Part.TOOL_RESULTS] += usd
         elif id(owner) in self.opening_injections:

@@ -9,9 +9,10 @@ from msgspec import Struct
 
 from clinic import redact, shell
 from clinic.i18n import N_, _
-from clinic.money.attribution import Part, attribute
+from clinic.money.attribution import Part
+from clinic.money.bill import PricedSession
 from clinic.money.timing import Activity, running_time, time_spent
-from clinic.records import Request, Role, Session, ToolCall
+from clinic.records import Request, Role, ToolCall
 from clinic.report import CostRow, Ledger, SessionSummary, TimeRow, Unpriced
 
 _TOP_ROWS = 10
@@ -52,25 +53,25 @@ class Account(Struct, kw_only=True):
     unpriced_tokens: dict[str, float]
 
 
-def keep_account(session: Session) -> Account:
-    """The session's requests must have been priced."""
-    parts = attribute(session)
-    priced = [request for request in session.own(Request) if request.rates]
-    unpriced = [request for request in session.own(Request) if not request.rates]
+def keep_account(session: PricedSession) -> Account:
+    bill, requests = session.bill, session.own(Request)
+    charges = list(zip(requests, bill.charges(requests), strict=True))
+    priced = [(request, charge) for request, charge in charges if charge.rates]
+    unpriced = [request for request, charge in charges if not charge.rates]
     # A subagent's cost is one row of the ledger, and its time lies within its caller's.
     is_main = session.role is Role.MAIN
     calls = session.own(ToolCall) if is_main else []
     commands = [call for call in calls if call.command]
-    by_file = _sum((call.targets[0], call.carried_usd) for call in calls if call.targets)
+    by_file = _sum((call.targets[0], bill.carried_usd(call)) for call in calls if call.targets)
     return Account(
-        parts=parts,
-        rebuild_usd=sum(request.rebuild_usd for request in priced),
-        by_day=_sum((int(request.time // _DAY), request.usd) for request in priced),
-        by_model=_sum((request.model, request.usd) for request in priced),
-        by_tool=_sum((call.name, call.carried_usd) for call in calls),
+        parts=bill.parts,
+        rebuild_usd=sum(charge.rebuild_usd for _request, charge in priced),
+        by_day=_sum((int(request.time // _DAY), charge.usd) for request, charge in priced),
+        by_model=_sum((request.model, charge.usd) for request, charge in priced),
+        by_tool=_sum((call.name, bill.carried_usd(call)) for call in calls),
         by_file=_sum((redact.path(f), usd) for f, usd in _largest(by_file)[: 3 * _TOP_ROWS]),
         by_command=_sum(
-            (shell.outline(call), call.carried_usd)
+            (shell.outline(call), bill.carried_usd(call))
             for call in commands
             if call.chars >= _NOTABLE_CHARS
         ),

@@ -1,4 +1,4 @@
-"""List prices, offline."""
+"""What a request costs, at the user's own prices or else at list prices, offline."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
 
-from clinic.records import Rates, Request
+from clinic.records import Request
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
@@ -19,6 +19,17 @@ _UNITS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 _QUARTER_HOUR = 900
 # For a request without a time. The clock would make its price depend on when it was first read.
 _LATEST = datetime(2100, 1, 1, 12, tzinfo=UTC)
+
+
+class Rates(Struct, frozen=True, array_like=True, gc=False):
+    """Dollars per token, for one model, time and context tier."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+    cache_write_1h: float
+
 
 Dollars = Annotated[float, Meta(ge=0, le=1e6)]
 Tiers = list[tuple[int, Rates]]
@@ -40,34 +51,66 @@ class Price(Struct, frozen=True, forbid_unknown_fields=True):
         return Rates(*(_PER_MILLION * p for p in (self.input, self.output, read, write, write_1h)))
 
 
-def price(request: Request, overrides: Mapping[str, Price]) -> None:
-    """Set a request's rates and cost. One of an unknown model is left without."""
-    model = request.model.lower()
-    if model in overrides:
-        request.rates = overrides[model].rates()
-    else:
-        for start, rates in _listed_tiers(model, int(request.time // _QUARTER_HOUR)):
-            if request.context > start:
-                request.rates = rates
-    if rates_ := request.rates:
-        read = request.cache_read * rates_.cache_read
-        request.usd = read + fresh_usd(request) + request.output * rates_.output
+Prices = Mapping[str, Price]
+"""The user's own prices, by model in lower case."""
 
 
-def fresh_usd(request: Request) -> float:
-    """What a request paid for the input that it did not read from the cache."""
-    if (rates := request.rates) is None:
-        return 0
-    for_an_hour = min(request.cache_write_1h, request.cache_write)
-    return (
-        request.input * rates.input
-        + (request.cache_write - for_an_hour) * rates.cache_write
-        + for_an_hour * rates.cache_write_1h
-    )
+class Charge(Struct, array_like=True, gc=False):
+    """A request's tokens, and what was paid for them. It can be cached, and replayed."""
+
+    context: int
+    output: int
+    cache_read: int
+    cache_write: int
+    cache_write_1h: int
+    rates: Rates | None  # None if the model has no price
+    usd: float = 0
+    fresh_usd: float = 0  # for the input that was not read from the cache
+    rebuilt_tokens: int = 0  # not read from the cache, though the previous request had cached them
+    idle: float = 0  # seconds of the break that emptied the cache, where that was the cause
+
+    @property
+    def output_usd(self) -> float:
+        return self.output * self.rates.output if self.rates else 0
+
+    @property
+    def fresh_rate(self) -> float:
+        fresh = self.context - self.cache_read
+        return self.fresh_usd / fresh if fresh else 0
+
+    @property
+    def rebuild_usd(self) -> float:
+        """What the rebuilt tokens cost above reading them from the cache."""
+        if not (self.rebuilt_tokens and self.rates):
+            return 0
+        return self.rebuilt_tokens * max(0, self.fresh_rate - self.rates.cache_read)
 
 
-def output_usd(request: Request) -> float:
-    return request.output * request.rates.output if request.rates else 0
+def charge_for(usage: Request | Charge, rates: Rates | None) -> Charge:
+    context, read, write = usage.context, usage.cache_read, usage.cache_write
+    charge = Charge(context, usage.output, read, write, usage.cache_write_1h, rates)
+    if type(usage) is Charge:
+        charge.rebuilt_tokens, charge.idle = usage.rebuilt_tokens, usage.idle
+    if rates:
+        for_an_hour = min(usage.cache_write_1h, write)
+        charge.fresh_usd = (
+            (context - read - write) * rates.input
+            + (write - for_an_hour) * rates.cache_write
+            + for_an_hour * rates.cache_write_1h
+        )
+        charge.usd = read * rates.cache_read + charge.fresh_usd + usage.output * rates.output
+    return charge
+
+
+def rates_of(model: str, context: int, prices: Prices, time: float = 0) -> Rates | None:
+    """The rates for a context of that size, the latest if no time is given. None if unknown."""
+    model = model.lower()
+    if model in prices:
+        return prices[model].rates()
+    for start, rates in reversed(_listed_tiers(model, int(time // _QUARTER_HOUR))):
+        if context > start:
+            return rates
+    return None
 
 
 @lru_cache(maxsize=4096)

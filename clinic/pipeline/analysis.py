@@ -17,8 +17,8 @@ from clinic.indicators.marks import marks
 from clinic.lessons.entries import Lesson
 from clinic.lessons.occurrences import Occurrences, find_occurrences
 from clinic.logs.reader import LogReader
+from clinic.money.bill import PricedSession, price
 from clinic.money.ledger import Account, keep_account
-from clinic.money.prices import price
 from clinic.pipeline.config import Config
 from clinic.pipeline.discover import Source
 from clinic.pipeline.timeline import trace
@@ -133,10 +133,9 @@ def _analyse(source: Source, cut: Cut, job: Job) -> SourceAnalysis:
 
 
 def analyse_session(
-    session: Session, home: str, config: Config, lessons: Sequence[Lesson] = ()
+    parsed: Session, home: str, config: Config, lessons: Sequence[Lesson] = ()
 ) -> SessionAnalysis:
-    for request in session.own(Request):
-        price(request, config.prices)
+    session = price(parsed, config.prices)
     account = keep_account(session)
     observations, crashes = {}, {}
     visible = session.provides | session.provides_in_part
@@ -160,8 +159,9 @@ def analyse_session(
     )
 
 
-def _summarise(session: Session, home: str) -> SessionSummary:
+def _summarise(session: PricedSession, home: str) -> SessionSummary:
     requests, calls = session.own(Request), session.own(ToolCall)
+    charges = session.bill.charges(requests)
     outcomes = Counter(call.outcome for call in calls)
     times = [event.time for event in session.own_events if event.time]
     if not times and session.began:
@@ -188,6 +188,6 @@ def _summarise(session: Session, home: str) -> SessionSummary:
         tool_outcomes_unknown=outcomes[Outcome.UNKNOWN],
         prompts=len(session.own(Prompt)),
         requests_without_final_output=sum(not request.output_is_final for request in requests),
-        requests_unpriced=sum(request.rates is None for request in requests),
-        cost_usd=sum(request.usd for request in requests),
+        requests_unpriced=sum(charge.rates is None for charge in charges),
+        cost_usd=sum(charge.usd for charge in charges),
     )

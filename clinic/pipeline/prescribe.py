@@ -73,6 +73,7 @@ def _cases(
             sessions=[session for session in sessions if harness in ("", session.harness)],
             home=inputs.options.sole_home(),
             scope=inputs.options.scope,
+            prices=inputs.config.prices,
             is_general=is_general,
             lessons=lessons,
             taught=taught,

@@ -10,7 +10,8 @@ import msgspec
 from msgspec import Raw, Struct
 
 from clinic.indicators.failures import went_wrong
-from clinic.records import Compaction, Purpose, Request, Session, ToolCall
+from clinic.money.bill import PricedSession
+from clinic.records import Compaction, Purpose, Request, ToolCall
 from clinic.report import IndicatorResult, Mark, MarkKind, SessionSummary, Timeline
 
 _MIN_REQUESTS = 5
@@ -27,7 +28,7 @@ class _Trace(Struct, array_like=True):
     marks: list[Mark]
 
 
-def trace(session: Session) -> Raw:
+def trace(session: PricedSession) -> Raw:
     """Left encoded, as only a few sessions' are ever read. None for a very short session."""
     sizes: list[int] = []
     marks: list[Mark] = []
@@ -37,10 +38,8 @@ def trace(session: Session) -> Raw:
             calls.append((max(1, len(sizes)), event))
         elif type(event) is Request and event.purpose is Purpose.REPLY and event.context:
             sizes.append(event.context)
-            if event.rebuilt_tokens >= _MIN_REBUILT_TOKENS:
-                marks.append(
-                    Mark(MarkKind.CACHE_REBUILD, len(sizes), event.rebuilt_tokens, event.locator)
-                )
+            if (rebuilt := session.bill.charge(event).rebuilt_tokens) >= _MIN_REBUILT_TOKENS:
+                marks.append(Mark(MarkKind.CACHE_REBUILD, len(sizes), rebuilt, event.locator))
         elif type(event) is Compaction and event.summarised:
             freed = event.freed_tokens or 0
             marks.append(Mark(MarkKind.COMPACTION, max(1, len(sizes)), freed, event.locator))

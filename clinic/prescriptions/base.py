@@ -15,6 +15,7 @@ from clinic.commands import recheck_command
 from clinic.i18n import _, either
 from clinic.indicators.base import Facts, Indicator, Signal
 from clinic.lessons.entries import Lesson
+from clinic.money.prices import Prices
 from clinic.report import Confidence, Prescription, Scope, SessionSummary, Withdrawn
 from clinic.settings.edits import Edit
 from clinic.setups import Home
@@ -58,6 +59,7 @@ class Case(Struct, Generic[Facts], kw_only=True):
     home: Home | None
     """The home whose settings can be changed; None if logs were named by path, or are of many."""
     scope: Scope
+    prices: Prices
     is_general: bool = False
     """Whether the advice is the same for every harness, so that its id names none."""
     lessons: Sequence[Lesson] = ()

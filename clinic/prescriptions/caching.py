@@ -11,9 +11,6 @@ from clinic.prescriptions.savings import ceiling, estimate
 from clinic.prescriptions.tuning import tune
 from clinic.report import Confidence, Withdrawn
 
-# Anthropic's prices, as multiples of the price of input.
-_READ, _WRITE, _WRITE_FOR_AN_HOUR = 0.1, 1.25, 2
-
 _HABITS = {
     Cause.IDLE: (
         N_("Start afresh after a break"),
@@ -89,10 +86,9 @@ def _keep_for_an_hour(
         reason = _("Already as good: your latest session keeps its cache for an hour.")
         return case.withdraw("hour", title, reason, is_done=True)
     rebuilds = signal.facts.rebuilds
-    avoided = [rebuild.usd for rebuild in rebuilds if rebuild.pause <= LONG_LIFETIME]
-    # What is no longer written again does not pay the higher price either.
-    spared = sum(avoided) * (_WRITE_FOR_AN_HOUR - _WRITE) / (_WRITE - _READ)
-    gross, price = sum(avoided), max(0, signal.facts.long_lifetime_usd - spared)
+    avoided = [rebuild for rebuild in rebuilds if rebuild.pause <= LONG_LIFETIME]
+    gross = sum(saving.gross_usd for saving in signal.facts.for_an_hour)
+    price = sum(saving.price_usd for saving in signal.facts.for_an_hour)
     if gross <= price:
         reason = _(
             "It would have avoided {avoided} of {count:rebuild|rebuilds}, worth {gross:usd}, but "

@@ -1,69 +1,17 @@
 """C2 and C9: compacting sooner, replayed on each request of the sessions."""
 
-from collections.abc import Iterator, Sequence
-
-from msgspec import Struct
+from collections.abc import Iterator
 
 from clinic.i18n import _
 from clinic.indicators.costs import ContextFacts
+from clinic.money.replay import RESTORED_TOKENS, CompactAt, replay
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.savings import estimate
 from clinic.prescriptions.tuning import origin, tune
 from clinic.report import Withdrawn
 
-SUMMARY_TOKENS = 4_000
-RESTORED_TOKENS = 20_000
-"""What is kept of the latest history, or else read again, after a summary."""
-
 _LOWEST, _STEP = 70_000, 10_000
 _NEARLY_THE_BEST = 0.7
-
-Steps = Sequence[tuple[int, float, float, float]]
-"""For each request: its context, and the price of an old, a new and an output token."""
-
-
-class Replay(Struct):
-    limit: int
-    compactions: int = 0
-    tokens: int = 0
-    gross_usd: float = 0
-    price_usd: float = 0
-
-    def add_summaries(self, count: int, size: int, old: float, new: float, output: float) -> None:
-        """Add compactions. Each reads the context and writes a summary, and empties the cache."""
-        rebuild = (SUMMARY_TOKENS + RESTORED_TOKENS) * max(0, new - old)
-        self.compactions += count
-        self.tokens -= count * (size + SUMMARY_TOKENS)
-        self.price_usd += count * (size * old + SUMMARY_TOKENS * output + rebuild)
-
-    @property
-    def net(self) -> float:
-        """The saving less its price: in dollars, or in tokens where the model is unpriced."""
-        return self.gross_usd - self.price_usd if self.gross_usd else self.tokens
-
-
-def replay(sessions: Sequence[Steps], limit: int) -> Replay:
-    """Let each context grow as it did, but compact it whenever it is over the limit."""
-    result = Replay(limit)
-    for steps in sessions:
-        restart = steps[0][0] + SUMMARY_TOKENS + RESTORED_TOKENS
-        previous = size = steps[0][0]
-        for context, old, new, output in steps:
-            was_compacted = context < previous / 2
-            if was_compacted and (previous <= limit or size > limit):
-                size = context  # it happens in the replay too
-            elif was_compacted:  # the replay has compacted already, and goes on from there
-                result.add_summaries(-1, previous, old, new, output)
-            else:
-                if size > limit:
-                    result.add_summaries(1, size, old, new, output)
-                    size = restart
-                size = max(0, size + context - previous)
-            result.tokens += context - size
-            result.gross_usd += (context - size) * old
-            previous = context
-    result.price_usd = max(0, result.price_usd)  # smaller summaries are not counted as a gain
-    return result
 
 
 def compact_sooner(case: Case[ContextFacts]) -> Iterator[Advice | Withdrawn]:
@@ -96,14 +44,16 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
                     origin=origin(slot),
                 )
                 return case.withdraw("compact", title, reason)
-    sessions = [steps for signal in case.signals for steps in signal.facts.steps]
+    sessions = [requests for signal in case.signals for requests in signal.facts.requests]
     # With little room above the start-up context, one compaction follows another.
-    lowest = max(_LOWEST, max(steps[0][0] for steps in sessions) + 2 * RESTORED_TOKENS)
-    peak = max(step[0] for steps in sessions for step in steps)
+    lowest = max(_LOWEST, max(requests[0].context for requests in sessions) + 2 * RESTORED_TOKENS)
+    peak = max(request.context for requests in sessions for request in requests)
     ceiling = min(peak, *(int(signal.facts.threshold) for signal in case.signals))
     limits = range(max(ceiling - _STEP, _LOWEST) // _STEP * _STEP, lowest - 1, -_STEP)
-    replays = [each for limit in limits if (each := replay(sessions, limit)).net > 0]
-    if not replays:
+    savings = {limit: replay(sessions, CompactAt(limit)) for limit in limits}
+    # Where the model is unpriced, tokens stand in for dollars.
+    gains = {limit: s.usd if s.gross_usd else s.tokens for limit, s in savings.items()}
+    if (most := max(gains.values(), default=0)) <= 0:
         reason = _(
             "At no workable limit below {limit} tokens would it have saved more than its summaries "
             "cost.",
@@ -111,8 +61,9 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
         )
         return case.withdraw("compact", title, reason)
     # Each compaction loses detail, so take the latest one that gets most of the saving.
-    best = next(r for r in replays if r.net >= _NEARLY_THE_BEST * max(r.net for r in replays))
-    if not (changes := controls.compact_at(best.limit, RESTORED_TOKENS)):
+    limit = next(limit for limit in limits if gains[limit] >= _NEARLY_THE_BEST * most)
+    best = savings[limit]
+    if not (changes := controls.compact_at(limit, RESTORED_TOKENS)):
         return case.withdraw("compact", title, _("clinic knows no such setting in this harness."))
     advice = case.advise(
         "compact",
@@ -122,7 +73,7 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
             "Compacting at {limit} tokens would have added {count:summary|summaries}, and sent "
             "{tokens} fewer tokens: a summary replaces the whole history, not only the part above "
             "the limit.",
-            limit=best.limit,
+            limit=limit,
             count=max(0, best.compactions),
             tokens=best.tokens,
         ),
@@ -132,7 +83,7 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
                 gross=best.gross_usd,
                 price=best.price_usd,
             ),
-            best.gross_usd - best.price_usd,
+            best.usd,
         ),
         risk=_("A summary loses detail, and takes a moment to write."),
         source=case.manual,

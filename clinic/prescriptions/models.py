@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from clinic.i18n import _
 from clinic.indicators.assets.auxiliary_requests import SideRequestFacts
 from clinic.indicators.assets.subagent_overhead import SubagentFacts
-from clinic.money.prices import price
+from clinic.money.replay import SwitchModel, replay
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.savings import ceiling, cost_of, estimate
 from clinic.prescriptions.tuning import tune
-from clinic.records import Purpose, Request
-from clinic.report import Confidence, SessionSummary, Withdrawn
+from clinic.records import Purpose
+from clinic.report import Confidence, Withdrawn
 
 
 def lower_effort(case: Case) -> Iterator[Advice | Withdrawn]:
@@ -50,8 +50,8 @@ def cheaper_subagents(case: Case[SubagentFacts]) -> Iterator[Advice | Withdrawn]
         yield case.advise("model", title=title, rationale=rationale, steps=[_(step)], risk=risk)
         return
     if model := case.controls.cheaper_subagent_model():
-        subagents = [session for signal in case.signals for session in signal.facts.subagents]
-        gains = [_gain_on(model.id, session) for session in subagents]
+        subagents = [requests for signal in case.signals for requests in signal.facts.requests]
+        gains = [replay([each], SwitchModel(model.id, case.prices)).usd for each in subagents]
         net = sum(gains)  # the setting also moves those that run on a still cheaper model
         if net > 0:
             advice = case.advise(
@@ -89,27 +89,6 @@ def cheaper_subagents(case: Case[SubagentFacts]) -> Iterator[Advice | Withdrawn]
         steps=[_('Add to {file}: "{line}"', file=case.instructions, line=line)],
         risk=_("The main context grows faster."),
     )
-
-
-def _gain_on(cheaper: str, session: SessionSummary) -> float:
-    """By the mean request, since the sum would cross into the prices of long contexts."""
-    count = session.requests
-    if not session.cost_usd:
-        return 0
-    costs = []
-    for model in (session.models[0], cheaper):
-        mean = Request(
-            path="",
-            line=0,
-            model=model,
-            input=session.input_tokens // count,
-            output=session.output_tokens // count,
-            cache_read=session.cache_read_tokens // count,
-            cache_write=session.cache_write_tokens // count,
-        )
-        price(mean, {})
-        costs.append(mean.usd)
-    return session.cost_usd * (1 - costs[1] / costs[0]) if all(costs) else 0
 
 
 def fewer_side_requests(case: Case[SideRequestFacts]) -> Iterator[Advice | Withdrawn]:

@@ -16,7 +16,8 @@ from clinic.indicators.base import (
 )
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
-from clinic.records import AuxiliaryRequest, LogFeature, Purpose, Request, Role, Session
+from clinic.money.bill import PricedSession
+from clinic.records import AuxiliaryRequest, LogFeature, Purpose, Request, Role
 from clinic.report import Basis, Cost, Evidence
 
 _LABELS = {Purpose.TITLE: N_("title"), Purpose.SEARCH: N_("search"), Purpose.REVIEW: N_("review")}
@@ -57,7 +58,7 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
 
     min_count: Count = 20
 
-    def observe(self, session: Session) -> SideRequests | None:
+    def observe(self, session: PricedSession) -> SideRequests | None:
         logged = [request for request in session.own(Request) if request.purpose in _LABELS]
         unlogged = [
             request for request in session.own(AuxiliaryRequest) if request.purpose in _LABELS
@@ -69,7 +70,7 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
             locator=requests[-1].locator,
             counts=Counter(request.purpose.value for request in requests),
             tokens=sum(request.context + request.output for request in logged),
-            usd=sum(request.usd for request in logged),
+            usd=sum(charge.usd for charge in session.bill.charges(logged)),
             unlogged=len(unlogged),
             max_output=sum(request.max_tokens or 0 for request in unlogged),
         )

@@ -15,15 +15,22 @@ from clinic.indicators.base import (
 )
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
-from clinic.records import LogFeature, Request, Role, Session
-from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary
+from clinic.money.bill import PricedSession
+from clinic.money.prices import Charge
+from clinic.records import LogFeature, Request, Role
+from clinic.report import Basis, Confidence, Cost, Evidence
+
+
+class Work(Struct, array_like=True):
+    locator: str  # of the session's first request
+    requests: list[Charge]  # only a subagent's
 
 
 class SubagentFacts(Struct):
-    subagents: list[SessionSummary]
+    requests: list[list[Charge]]  # of each subagent
 
 
-class SubagentOverhead(Indicator[str, SubagentFacts], frozen=True):
+class SubagentOverhead(Indicator[Work, SubagentFacts], frozen=True):
     """Subagents use over `max_share` of all the tokens of a harness.
 
     Why: each one builds a context of its own from nothing, often on the dearest model.
@@ -45,21 +52,21 @@ class SubagentOverhead(Indicator[str, SubagentFacts], frozen=True):
 
     max_share: Share = 0.4
 
-    def observe(self, session: Session) -> str:
-        """The locator of the session's first request."""
+    def observe(self, session: PricedSession) -> Work:
         requests = session.own(Request)
-        return requests[0].locator if requests else ""
+        charges = session.bill.charges(requests) if session.role is Role.SUBAGENT else []
+        return Work(requests[0].locator if requests else "", charges)
 
-    def conclude(self, seen: Seen[str], environment: Environment) -> Verdict[SubagentFacts]:
+    def conclude(self, seen: Seen[Work], environment: Environment) -> Verdict[SubagentFacts]:
         signals, shares = [], []
         for harness, sessions in by_harness(seen).items():
-            total = sum(session.tokens for session, _locator in sessions)
+            total = sum(session.tokens for session, _work in sessions)
             subagents = [
                 pair for pair in sessions if pair[0].role is Role.SUBAGENT and pair[0].tokens
             ]
             # Subagents' logs read without their callers' say nothing of the proportion.
-            if any(session.role is Role.MAIN and session.tokens for session, _locator in sessions):
-                shares.append(sum(session.tokens for session, _locator in subagents) / total)
+            if any(session.role is Role.MAIN and session.tokens for session, _work in sessions):
+                shares.append(sum(session.tokens for session, _work in subagents) / total)
                 if shares[-1] > self.max_share:
                     signals.append(
                         self._signal(environment.titles.get(harness, harness), subagents, total)
@@ -75,14 +82,14 @@ class SubagentOverhead(Indicator[str, SubagentFacts], frozen=True):
             share=max(shares),
             limit=self.max_share,
         )
-        auxiliary = sum(session.role is Role.AUXILIARY for session, _locator in seen)
+        auxiliary = sum(session.role is Role.AUXILIARY for session, _work in seen)
         return Verdict(
             signals=signals, reason=reason, set_aside={_("warm-up agents and reviewers"): auxiliary}
         )
 
-    def _signal(self, name: str, subagents: Seen[str], total: int) -> Signal[SubagentFacts]:
+    def _signal(self, name: str, subagents: Seen[Work], total: int) -> Signal[SubagentFacts]:
         ranked = sorted(subagents, key=lambda pair: (-pair[0].cost_usd, -pair[0].tokens))
-        sessions = [session for session, _locator in ranked]
+        sessions = [session for session, _work in ranked]
         tokens = sum(session.tokens for session in sessions)
         models = Counter(model for session in sessions for model in session.models)
         cost = Cost(
@@ -108,10 +115,12 @@ class SubagentOverhead(Indicator[str, SubagentFacts], frozen=True):
             ),
             caveat=_("Delegation is often right: it keeps the main context small."),
             evidence=(
-                Evidence(locator, _("a subagent that used {tokens} tokens", tokens=session.tokens))
-                for session, locator in ranked
+                Evidence(
+                    work.locator, _("a subagent that used {tokens} tokens", tokens=session.tokens)
+                )
+                for session, work in ranked
             ),
             cost=cost,
             draws_on=(Part.SUBAGENTS,),
-            facts=SubagentFacts(sessions),
+            facts=SubagentFacts([work.requests for _session, work in ranked]),
         )

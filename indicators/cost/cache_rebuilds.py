@@ -1,6 +1,7 @@
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import (
@@ -15,6 +16,8 @@ from clinic.indicators.base import (
 )
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
+from clinic.money.bill import PricedSession
+from clinic.money.replay import CacheForAnHour, Saving, replay
 from clinic.records import (
     Compaction,
     Injection,
@@ -23,7 +26,6 @@ from clinic.records import (
     Purpose,
     Request,
     Role,
-    Session,
     ToolCall,
     ToolSurface,
 )
@@ -72,14 +74,14 @@ class Rebuild(Struct, array_like=True):
 
 class Caching(Struct, array_like=True):
     rebuilds: list[Rebuild]
-    long_lifetime_usd: float  # what keeping every short-lived write for an hour would have added
+    for_an_hour: Saving  # what a cache that lasts an hour would have saved
     lifetime: int  # of its last write; 0 if it made none
 
 
 class RebuildFacts(Struct):
     cause: Cause
     rebuilds: list[Rebuild]
-    long_lifetime_usd: float
+    for_an_hour: list[Saving]  # in each of the harness's sessions
     latest_lifetime: int
 
 
@@ -111,21 +113,23 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
     min_count: Count = 3
     min_share: Share = 0.05
 
-    def observe(self, session: Session) -> Caching | None:
+    def observe(self, session: PricedSession) -> Caching | None:
         requests = session.own(Request)
         if not any(request.cache_read or request.cache_write for request in requests):
             return None
-        rebuilt = any(request.rebuilt_tokens >= self.min_tokens for request in requests)
-        surcharge = sum(
-            (r.cache_write - r.cache_write_1h) * (r.rates.cache_write_1h - r.rates.cache_write)
-            for r in requests
-            if r.rates
-        )
+        charges = session.bill.charges(requests)
+        rebuilt = any(charge.rebuilt_tokens >= self.min_tokens for charge in charges)
+        rebuilds = self._rebuilds(session) if rebuilt else {}
+        for index, rebuild in rebuilds.items():
+            if rebuild.cause is Cause.IDLE:
+                charges[index] = replace(charges[index], idle=rebuild.pause)
         lifetime = next((_lifetime(r) for r in reversed(requests) if r.cache_write), 0)
-        return Caching(self._rebuilds(session) if rebuilt else [], surcharge, lifetime)
+        return Caching([*rebuilds.values()], replay([charges], CacheForAnHour()), lifetime)
 
-    def _rebuilds(self, session: Session) -> list[Rebuild]:
-        rebuilds = []
+    def _rebuilds(self, session: PricedSession) -> dict[int, Rebuild]:
+        """The rebuilds, each by its place among the session's own requests."""
+        places = {id(request): index for index, request in enumerate(session.own(Request))}
+        rebuilds = {}
         previous: Request | None = None
         surface: ToolSurface | None = None
         change: Cause | None = None
@@ -145,16 +149,15 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
                 surface = event
             elif type(event) is Request and event.purpose is Purpose.REPLY and event.context:
                 sent = min(ready or event.time, event.time)
-                if previous and not event.inherited and event.rebuilt_tokens >= self.min_tokens:
+                charge = session.bill.charge(event)
+                if previous and not event.inherited and charge.rebuilt_tokens >= self.min_tokens:
                     pause = max(0, sent - sent_before) if sent_before else 0
                     expired = Cause.IDLE if pause > lifetime else Cause.UNKNOWN
                     cause = (
                         Cause.MODEL_SWITCH if event.model != previous.model else change or expired
                     )
-                    rebuilds.append(
-                        Rebuild(
-                            event.locator, cause, event.rebuilt_tokens, event.rebuild_usd, pause
-                        )
+                    rebuilds[places[id(event)]] = Rebuild(
+                        event.locator, cause, charge.rebuilt_tokens, charge.rebuild_usd, pause
                     )
                 if event.cache_write:
                     lifetime = _lifetime(event)
@@ -237,7 +240,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             facts=RebuildFacts(
                 cause,
                 rebuilds,
-                sum(caching.long_lifetime_usd for _session, caching in peers),
+                [caching.for_an_hour for _session, caching in peers],
                 _latest_lifetime(peers),
             ),
         )

@@ -1,6 +1,7 @@
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator
 from clinic.money.attribution import Part
+from clinic.money.bill import PricedSession
 from clinic.records import CHARS_PER_TOKEN, Compaction, LogFeature, Purpose, Request, Session
 from clinic.report import Basis, Cost, Evidence, Severity
 
@@ -26,7 +27,7 @@ class FrequentCompaction(SessionIndicator, frozen=True):
 
     min_count: Count = 3
 
-    def observe(self, session: Session) -> Check:
+    def observe(self, session: PricedSession) -> Check:
         passes = _passes(session) if session.own(Compaction) else []
         if len(passes) < self.min_count:
             return Check(len(passes))
@@ -36,7 +37,7 @@ class FrequentCompaction(SessionIndicator, frozen=True):
         cost = Cost(
             basis=Basis.MEASURED,
             method=_("the requests that wrote the summaries"),
-            usd=sum(request.usd for request in requests) or None,
+            usd=sum(charge.usd for charge in session.bill.charges(requests)) or None,
             tokens=sum(request.context + request.output for request in requests),
         )
         headline = _(

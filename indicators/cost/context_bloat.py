@@ -1,9 +1,9 @@
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, Factor, SessionIndicator, Share
-from clinic.indicators.costs import ContextFacts, context_steps, severity_of
+from clinic.indicators.costs import ContextFacts, severity_of
 from clinic.money.attribution import Part
-from clinic.money.prices import fresh_usd
-from clinic.records import LogFeature, Purpose, Request, Session
+from clinic.money.bill import PricedSession
+from clinic.records import LogFeature, Purpose, Request
 from clinic.report import Basis, Cost, Evidence
 
 
@@ -29,7 +29,7 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
     max_cache_share: Share = 0.3
     min_requests: Count = 8
 
-    def observe(self, session: Session) -> Check[ContextFacts] | None:
+    def observe(self, session: PricedSession) -> Check[ContextFacts] | None:
         requests = [r for r in session.own(Request) if r.purpose is Purpose.REPLY and r.context]
         if len(requests) < self.min_requests:
             return None
@@ -39,10 +39,11 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
         cached = sum(request.cache_read for request in requests)
         if growth <= self.min_growth or cached / total >= self.max_cache_share:
             return Check(growth)
+        charges = session.bill.charges(requests)
         cost = Cost(
             basis=Basis.BOUND,
             method=_("all input that was not read from the cache; a ceiling on the saving"),
-            usd=sum(map(fresh_usd, requests)) or None,
+            usd=sum(charge.fresh_usd for charge in charges) or None,
             tokens=total - cached,
         )
         signal = self.signal(
@@ -66,7 +67,7 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
             ],
             cost=cost,
             draws_on=(Part.STARTUP, Part.TOOL_RESULTS, Part.CONVERSATION, Part.CACHE_REBUILDS),
-            facts=ContextFacts([context_steps(requests)], first.context * self.min_growth),
+            facts=ContextFacts([charges], first.context * self.min_growth),
         )
         return Check(growth, [signal])
 

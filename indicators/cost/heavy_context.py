@@ -2,10 +2,11 @@ from msgspec import Struct
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, by_harness
-from clinic.indicators.costs import ContextFacts, context_steps, severity_of
+from clinic.indicators.costs import ContextFacts, severity_of
 from clinic.money.attribution import Part
-from clinic.money.prices import output_usd
-from clinic.records import LogFeature, Purpose, Request, Session
+from clinic.money.bill import PricedSession
+from clinic.money.prices import Charge
+from clinic.records import LogFeature, Purpose, Request
 from clinic.report import Basis, Cost, Evidence
 
 
@@ -13,7 +14,7 @@ class Load(Struct, array_like=True):
     """A session's requests above the limit."""
 
     contexts: list[int]
-    steps: list[tuple[int, float, float, float]]  # of all its requests
+    requests: list[Charge]  # all of them, for a replay
     largest: str  # its locator
     excess_usd: float
 
@@ -42,18 +43,18 @@ class HeavyContext(Indicator[Load | None, ContextFacts], frozen=True):
     max_tokens: Count = 150_000
     min_requests: Count = 10
 
-    def observe(self, session: Session) -> Load | None:
+    def observe(self, session: PricedSession) -> Load | None:
         requests = [r for r in session.own(Request) if r.purpose is Purpose.REPLY]
         heavy = [request for request in requests if request.context > self.max_tokens]
         if not heavy:
             return None
         return Load(
             contexts=[request.context for request in heavy],
-            steps=context_steps(r for r in requests if r.context),
+            requests=session.bill.charges(r for r in requests if r.context),
             largest=max(heavy, key=lambda request: request.context).locator,
             excess_usd=sum(
-                (r.usd - output_usd(r) - r.rebuild_usd) * (1 - self.max_tokens / r.context)
-                for r in heavy
+                (r.usd - r.output_usd - r.rebuild_usd) * (1 - self.max_tokens / r.context)
+                for r in session.bill.charges(heavy)
             ),
         )
 
@@ -126,5 +127,5 @@ class HeavyContext(Indicator[Load | None, ContextFacts], frozen=True):
             ),
             cost=cost,
             draws_on=(Part.TOOL_RESULTS, Part.CONVERSATION),
-            facts=ContextFacts([load.steps for load in loads], self.max_tokens),
+            facts=ContextFacts([load.requests for load in loads], self.max_tokens),
         )

@@ -2,7 +2,8 @@ from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator, group_by
 from clinic.indicators.costs import carrying, severity_of
 from clinic.money.attribution import Part
-from clinic.records import Injection, LogFeature, Session
+from clinic.money.bill import PricedSession
+from clinic.records import Injection, LogFeature
 from clinic.report import Evidence
 
 
@@ -27,7 +28,7 @@ class InjectedContext(SessionIndicator, frozen=True):
     min_count: Count = 20
     min_chars: Count = 100_000
 
-    def observe(self, session: Session) -> Check:
+    def observe(self, session: PricedSession) -> Check:
         injections = session.own(Injection)
         chars = sum(injection.chars for injection in injections)
         if len(injections) < self.min_count or chars < self.min_chars:
@@ -35,7 +36,7 @@ class InjectedContext(SessionIndicator, frozen=True):
         sources = group_by(injections, lambda injection: injection.source)
         sizes = {source: sum(i.chars for i in group) for source, group in sources.items()}
         ranked = sorted(sizes, key=lambda source: -sizes[source])
-        cost = carrying(injections)
+        cost = carrying(session.bill, injections)
         signal = self.signal(
             [session],
             key=session.id,

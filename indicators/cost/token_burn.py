@@ -16,8 +16,8 @@ from clinic.indicators.base import (
 )
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
-from clinic.money.prices import output_usd
-from clinic.records import LogFeature, Purpose, Request, Role, Session
+from clinic.money.bill import PricedSession
+from clinic.records import LogFeature, Purpose, Request, Role
 from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary
 
 
@@ -56,13 +56,13 @@ class TokenBurn(Indicator[Output | None], frozen=True):
     min_output_tokens: Count = 20_000
     min_sessions: Count = 3
 
-    def observe(self, session: Session) -> Output | None:
+    def observe(self, session: PricedSession) -> Output | None:
         replies = [r for r in session.own(Request) if r.purpose is Purpose.REPLY]
         tokens = sum(request.output for request in replies)
         if not tokens:
             return None
         largest = sorted(replies, key=lambda request: -request.output)[:3]
-        usd = sum(map(output_usd, replies))
+        usd = sum(charge.output_usd for charge in session.bill.charges(replies))
         return Output(tokens, len(replies), usd, [(r.locator, r.output) for r in largest])
 
     def conclude(self, seen: Seen[Output | None], environment: Environment) -> Verdict:

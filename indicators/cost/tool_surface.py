@@ -7,13 +7,13 @@ from clinic.i18n import N_, _
 from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, by_harness
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
-from clinic.money.prices import fresh_usd
+from clinic.money.bill import PricedSession
+from clinic.money.prices import Charge
 from clinic.records import (
     CHARS_PER_TOKEN,
     LogFeature,
     Purpose,
     Request,
-    Session,
     ToolCall,
     ToolSurface,
 )
@@ -62,7 +62,7 @@ class LargeToolSurface(Indicator[Offer | None, ToolFacts], frozen=True):
     min_chars: Count = 20_000
     min_uncalled: Count = 5
 
-    def observe(self, session: Session) -> Offer | None:
+    def observe(self, session: PricedSession) -> Offer | None:
         sent: list[tuple[int, int]] = []
         surfaces: list[ToolSurface] = []
         chars, usd_per_token = 0, 0.0
@@ -77,7 +77,7 @@ class LargeToolSurface(Indicator[Offer | None, ToolFacts], frozen=True):
                 and event.purpose is Purpose.REPLY
             ):
                 sent.append((chars, len(surfaces) - 1))
-                usd_per_token += _head_rate(event)
+                usd_per_token += _head_rate(session.bill.charge(event))
         if not sent:
             return None
         chars, index = median_low(sent)
@@ -164,8 +164,8 @@ class LargeToolSurface(Indicator[Offer | None, ToolFacts], frozen=True):
         )
 
 
-def _head_rate(request: Request) -> float:
+def _head_rate(request: Charge) -> float:
     """The price of a schema's token. Schemas open the context, so a cache holds them first."""
     if request.rates is None or not request.context:
         return 0
-    return request.rates.cache_read if request.cache_read else fresh_usd(request) / request.context
+    return request.rates.cache_read if request.cache_read else request.fresh_usd / request.context

@@ -7,6 +7,7 @@ from clinic.indicators.base import Check, Count, SessionIndicator, listing
 from clinic.indicators.costs import carrying, dearest_first
 from clinic.indicators.failures import CAUSE_LABELS, Cause, cause, describe_failure, is_verdict
 from clinic.money.attribution import Part
+from clinic.money.bill import PricedSession
 from clinic.records import Event, Kind, LogFeature, Outcome, Prompt, Session, ToolCall
 from clinic.report import Confidence, Evidence, Severity
 from clinic.shell import intent
@@ -40,7 +41,7 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
 
     min_count: Count = 3
 
-    def observe(self, session: Session) -> Check[FailureFacts] | None:
+    def observe(self, session: PricedSession) -> Check[FailureFacts] | None:
         commands = [call for call in session.own(ToolCall) if call.kind is Kind.SHELL]
         if all(call.outcome is Outcome.UNKNOWN for call in commands):
             return None
@@ -64,8 +65,11 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
                 causes=named or _("no cause in the log"),
             ),
             caveat=_("The agent may have been probing what the machine has."),
-            evidence=(Evidence(c.locator, describe_failure(c)) for c in dearest_first(failures)),
-            cost=carrying(failures),
+            evidence=(
+                Evidence(c.locator, describe_failure(c))
+                for c in dearest_first(session.bill, failures)
+            ),
+            cost=carrying(session.bill, failures),
             draws_on=(Part.TOOL_RESULTS,),
             facts=FailureFacts([(cause(call), describe_failure(call)) for call in failures]),
         )

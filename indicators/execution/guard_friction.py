@@ -13,7 +13,8 @@ from clinic.indicators.failures import (
     went_wrong,
 )
 from clinic.money.attribution import Part
-from clinic.records import Guard, LogFeature, Outcome, Session, ToolCall
+from clinic.money.bill import PricedSession
+from clinic.records import Guard, LogFeature, Outcome, ToolCall
 from clinic.report import Evidence, Severity
 
 _LABELS = {
@@ -52,7 +53,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
 
     min_count: Count = 5
 
-    def observe(self, session: Session) -> Friction | None:
+    def observe(self, session: PricedSession) -> Friction | None:
         calls = session.own(ToolCall)
         if not calls:
             return None
@@ -66,7 +67,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
             signal=self._signal(session, guarded) if len(guarded) >= self.min_count else None,
         )
 
-    def _signal(self, session: Session, guarded: list[ToolCall]) -> Signal:
+    def _signal(self, session: PricedSession, guarded: list[ToolCall]) -> Signal:
         kinds = [call.guard or Guard.NO_MATCH for call in guarded]
         return self.signal(
             [session],
@@ -86,7 +87,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
                 Evidence(call.locator, f"{describe(call)}: {_(_LABELS[kind])}")
                 for call, kind in zip(guarded, kinds, strict=True)
             ),
-            cost=carrying(guarded),
+            cost=carrying(session.bill, guarded),
             draws_on=(Part.TOOL_RESULTS,),
         )
 

@@ -6,7 +6,8 @@ from clinic.indicators.costs import carrying
 from clinic.indicators.execution.repeats import excused, is_polling, repeated, stretches
 from clinic.indicators.failures import describe, describe_failure, went_wrong
 from clinic.money.attribution import Part
-from clinic.records import LogFeature, Outcome, Session, ToolCall
+from clinic.money.bill import PricedSession
+from clinic.records import LogFeature, Outcome, ToolCall
 from clinic.report import Evidence, Severity
 
 
@@ -30,7 +31,7 @@ class Loop(SessionIndicator, frozen=True):
 
     min_count: Count = 3
 
-    def observe(self, session: Session) -> Check | None:
+    def observe(self, session: PricedSession) -> Check | None:
         calls = session.own(ToolCall)
         if not calls:
             return None
@@ -54,7 +55,7 @@ class Loop(SessionIndicator, frozen=True):
             {reason: excused(keys, loops, self.min_count)},
         )
 
-    def _signal(self, session: Session, run: list[ToolCall]) -> Signal:
+    def _signal(self, session: PricedSession, run: list[ToolCall]) -> Signal:
         first = run[0]
         return self.signal(
             [session],
@@ -70,7 +71,7 @@ class Loop(SessionIndicator, frozen=True):
             ),
             caveat=_("The agent may have been retrying something flaky on purpose."),
             evidence=(Evidence(call.locator, describe_failure(call)) for call in run),
-            cost=carrying(run[1:]),
+            cost=carrying(session.bill, run[1:]),
             draws_on=(Part.TOOL_RESULTS,),
         )
 

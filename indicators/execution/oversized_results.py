@@ -7,7 +7,8 @@ from clinic.indicators.base import Check, Count, SessionIndicator, listing
 from clinic.indicators.costs import carrying, dearest_first, severity_of
 from clinic.indicators.failures import describe
 from clinic.money.attribution import Part
-from clinic.records import Kind, LogFeature, Role, Session, ToolCall
+from clinic.money.bill import PricedSession
+from clinic.records import Kind, LogFeature, Role, ToolCall
 from clinic.report import Evidence
 from clinic.shell import intent
 from clinic.shell.paths import resolve
@@ -50,7 +51,7 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
     max_chars: Count = 8192
     min_count: Count = 5
 
-    def observe(self, session: Session) -> Check[ResultFacts] | None:
+    def observe(self, session: PricedSession) -> Check[ResultFacts] | None:
         calls = session.own(ToolCall)
         if not calls:
             return None
@@ -59,7 +60,7 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
             return Check(0, set_aside={_("results in subagents, whose job is to read"): len(large)})
         if len(large) < self.min_count:
             return Check(len(large), set_aside=set_aside)
-        cost = carrying(large)
+        cost = carrying(session.bill, large)
         signal = self.signal(
             [session],
             key=session.id,
@@ -80,19 +81,22 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
                 Evidence(
                     c.locator, _("{call}: {chars} characters", call=describe(c), chars=c.chars)
                 )
-                for c in dearest_first(large)
+                for c in dearest_first(session.bill, large)
             ),
             cost=cost,
             draws_on=(Part.TOOL_RESULTS,),
             facts=ResultFacts(
                 self.max_chars,
-                [LargeResult(call.kind, call.chars, call.carried_usd) for call in large],
+                [
+                    LargeResult(call.kind, call.chars, session.bill.carried_usd(call))
+                    for call in large
+                ],
                 _largest_by_kind(calls, without=large),
             ),
         )
         return Check(len(large), [signal], set_aside)
 
-    def _large_results(self, session: Session) -> tuple[list[ToolCall], Counter[str]]:
+    def _large_results(self, session: PricedSession) -> tuple[list[ToolCall], Counter[str]]:
         large: list[ToolCall] = []
         set_aside: Counter[str] = Counter()
         edited_later: set[str] = set()

@@ -7,7 +7,8 @@ from clinic.indicators.effects import drives_a_screen
 from clinic.indicators.execution.repeats import excused, is_polling, repeated, stretches
 from clinic.indicators.failures import describe, went_wrong
 from clinic.money.attribution import Part
-from clinic.records import Kind, LogFeature, Outcome, Session, ToolCall
+from clinic.money.bill import PricedSession
+from clinic.records import Kind, LogFeature, Outcome, ToolCall
 from clinic.report import Evidence
 from clinic.shell import intent
 
@@ -35,7 +36,7 @@ class RedundantCalls(SessionIndicator, frozen=True):
 
     min_count: Count = 3
 
-    def observe(self, session: Session) -> Check | None:
+    def observe(self, session: PricedSession) -> Check | None:
         calls = session.own(ToolCall)
         if not calls:
             return None
@@ -58,9 +59,9 @@ class RedundantCalls(SessionIndicator, frozen=True):
             {reason: excused(keys, redundant, self.min_count)},
         )
 
-    def _signal(self, session: Session, run: list[ToolCall]) -> Signal:
+    def _signal(self, session: PricedSession, run: list[ToolCall]) -> Signal:
         first = run[0]
-        cost = carrying(run[1:])
+        cost = carrying(session.bill, run[1:])
         return self.signal(
             [session],
             key=(session.id, first.arguments_hash, first.time or first.line),

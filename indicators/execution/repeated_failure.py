@@ -5,7 +5,8 @@ from clinic.indicators.base import Check, Count, SessionIndicator, Share, listin
 from clinic.indicators.costs import carrying, dearest_first
 from clinic.indicators.failures import describe, describe_failure, went_wrong
 from clinic.money.attribution import Part
-from clinic.records import LogFeature, Outcome, Session, ToolCall
+from clinic.money.bill import PricedSession
+from clinic.records import LogFeature, Outcome, ToolCall
 from clinic.report import Evidence, Severity
 
 
@@ -30,7 +31,7 @@ class RepeatedFailure(SessionIndicator, frozen=True):
     max_share: Share = 0.3
     min_calls: Count = 10
 
-    def observe(self, session: Session) -> Check | None:
+    def observe(self, session: PricedSession) -> Check | None:
         everything = session.own(ToolCall)
         calls = [c for c in everything if c.outcome not in (Outcome.REFUSED, Outcome.CANCELLED)]
         unknown = sum(call.outcome is Outcome.UNKNOWN for call in calls)
@@ -58,8 +59,11 @@ class RepeatedFailure(SessionIndicator, frozen=True):
                 which=listing(Counter(map(describe, failures))),
             ),
             caveat=_("Probing, and working through failing tests, fail on purpose."),
-            evidence=(Evidence(c.locator, describe_failure(c)) for c in dearest_first(failures)),
-            cost=carrying(failures),
+            evidence=(
+                Evidence(c.locator, describe_failure(c))
+                for c in dearest_first(session.bill, failures)
+            ),
+            cost=carrying(session.bill, failures),
             draws_on=(Part.TOOL_RESULTS,),
         )
         return Check(share, [signal], set_aside)

@@ -6,7 +6,8 @@ from clinic.indicators.costs import carrying_cost
 from clinic.indicators.failures import describe, went_wrong
 from clinic.indicators.knowledge.shapes import Shape, shape_of, worked_next
 from clinic.money.attribution import Part
-from clinic.records import LogFeature, Session, ToolCall
+from clinic.money.bill import PricedSession
+from clinic.records import LogFeature, ToolCall
 from clinic.report import Evidence, SessionSummary, Severity
 
 
@@ -54,7 +55,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
 
     min_sessions: Count = 3
 
-    def observe(self, session: Session) -> Failures | None:
+    def observe(self, session: PricedSession) -> Failures | None:
         calls = session.own(ToolCall)
         if not calls:
             return None
@@ -64,9 +65,8 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
             if shape := shape_of(call, session.project):
                 worked = worked_next(calls, index, shape)
                 fix = Evidence(worked.locator, describe(worked)) if worked else None
-                occurrences.append(
-                    Occurrence(shape, call.locator, call.time, call.tokens, call.carried_usd, fix)
-                )
+                tokens, usd = session.bill.tokens(call), session.bill.carried_usd(call)
+                occurrences.append(Occurrence(shape, call.locator, call.time, tokens, usd, fix))
         return Failures(occurrences, len(failures) - len(occurrences))
 
     def conclude(

@@ -1,10 +1,36 @@
+from copy import deepcopy
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clinic.money.bill import price
 from clinic.money.ledger import add_up
-from clinic.records import Approval, Compaction, Kind, Purpose, Retry, Role, SkillUse, ToolCall
-from tests.sessions import START, analyse, call, event, prompt, read, reply, request, run, session
+from clinic.records import (
+    Approval,
+    Compaction,
+    Injection,
+    Kind,
+    Prompt,
+    Purpose,
+    Retry,
+    Role,
+    SkillUse,
+    ToolCall,
+)
+from tests.sessions import (
+    PRICE,
+    START,
+    analyse,
+    call,
+    event,
+    prompt,
+    read,
+    reply,
+    request,
+    run,
+    session,
+)
 
 MICRO = 1e-6
 
@@ -34,6 +60,70 @@ def test_a_result_pays_for_each_request_that_carries_it():
         "output": 500,
     }
     assert micro_dollars(booked.dearest_files) == {"big.py": carried}
+
+
+def test_reasoning_that_is_not_logged_is_conversation_and_no_part_of_a_result():
+    made = session(
+        request(cache_write=1000, output=600),
+        reply(400),
+        read("big.py", "x" * 2300),
+        request(cache_read=1000, cache_write=1950),
+        request(cache_read=2950),
+    )
+    # The reply's text explains 100 of its 600 tokens, so 500 are reasoning. The other 1,450 new
+    # tokens are split 500 to 2,400: each piece's length, plus 100 characters of framing.
+    assert micro_dollars(ledger(made).cost) == {
+        "startup_context": 1000 * (12.5 + 1 + 1),
+        "conversation": (500 + 250) * (12.5 + 1),
+        "tool_results": 1200 * (12.5 + 1),
+        "output": 600 * 50,
+    }
+
+
+def test_what_is_injected_is_start_up_context_only_before_the_first_request():
+    made = session(
+        event(Injection, source="instructions", chars=1900),  # 500 tokens
+        event(Prompt, chars=300),  # 100 tokens
+        request(cache_write=1000),
+        event(Injection, source="reminder", chars=700),
+        request(cache_read=1000, cache_write=200),
+    )
+    assert micro_dollars(ledger(made).cost) == {
+        "startup_context": 900 * (12.5 + 1),
+        "conversation": 100 * (12.5 + 1) + 200 * 12.5,
+    }
+
+
+def test_when_the_history_is_trimmed_all_its_pieces_shrink_alike():
+    made = session(
+        request(cache_write=1000),
+        read("a.py", "x" * 5900),  # 1,500 tokens
+        read("b.py", "x" * 1900),  # 500 tokens
+        request(cache_read=1000, cache_write=2000),
+        request(cache_read=2000),
+    )
+    assert micro_dollars(ledger(made).dearest_files) == {
+        "a.py": 1500 * 12.5 + 750,
+        "b.py": 500 * 12.5 + 250,
+    }
+
+
+def test_a_fork_pays_only_for_carrying_what_it_inherited():
+    made = session(
+        request(cache_write=1000, inherited=True),
+        read("big.py", "x" * 8000, inherited=True),
+        request(cache_read=1000, cache_write=2000, inherited=True),
+        request(cache_read=3000),
+    )
+    assert micro_dollars(ledger(made).cost) == {"startup_context": 1000, "conversation": 2000}
+
+
+@pytest.mark.parametrize(
+    ("role", "row"), [(Role.SUBAGENT, "subagents"), (Role.AUXILIARY, "auxiliary")]
+)
+def test_all_that_a_subagent_or_warm_up_spends_is_one_row(role, row):
+    made = session(request(input=1000, output=10), read(), request(input=1050), role=role)
+    assert micro_dollars(ledger(made).cost) == {row: 2050 * 10 + 10 * 50}
 
 
 def test_a_compaction_ends_the_carrying_and_its_summary_is_no_rebuild():
@@ -98,7 +188,23 @@ def test_the_ledger_adds_up_and_no_row_is_negative(events, role):
         sum(row.usd for row in booked.by_model)
     )
     assert min(row.usd for row in booked.cost) > -1e-9
-    assert all(result.carried_usd > -1e-9 for result in made.own(ToolCall))
+    bill = price(made, {"priced": PRICE}).bill
+    assert all(bill.carried_usd(result) > -1e-9 for result in made.own(ToolCall))
+
+
+@given(st.lists(EVENTS, max_size=20))
+def test_pricing_leaves_the_records_alone_and_gives_the_same_bill_again(events):
+    made = session(events)
+    before = deepcopy(made.events)
+    assert price(made, {"priced": PRICE}).bill == price(made, {"priced": PRICE}).bill
+    assert made.events == before
+
+
+@pytest.mark.parametrize("kind", [Kind.READ, Kind.EDIT, Kind.PLAN, Kind.SKILL])
+@pytest.mark.parametrize(("seconds", "booked"), [(10, 10), (11, 0)])
+def test_an_instant_tool_that_takes_over_ten_seconds_was_waiting(kind, seconds, booked):
+    made = session(call(kind=kind, time=START, ended=START + seconds))
+    assert {row.name: row.seconds for row in ledger(made).time}["tools"] == booked
 
 
 def test_overlaps_count_once_and_absence_not_at_all():

@@ -15,5 +15,5 @@ from tests.sessions import START, analyse, run, session
 def test_a_finding_in_a_subagent_claims_the_subagents_row_too(role, rows):
     looping = analyse(session([run("./build", "no disk", 1)] * 3, role=role), [Loop()])
     environment = Environment(now=START, titles={"one": "One"})
-    _result, (signal,) = conclude(Loop(), [looping], environment)
+    (signal,) = conclude(Loop(), [looping], environment).signals
     assert set(signal.draws_on) == rows

@@ -11,8 +11,8 @@ from clinic.fixtures import write_home
 from clinic.fixtures.scenarios import SUITES
 from clinic.fixtures.scenarios.model import Planted, session
 from clinic.fixtures.script import Ask, Delegate, Edit, Read, Run, Say, Script, Toolbox, Wait
+from clinic.folders import config_folder
 from clinic.indicators.registry import INDICATORS
-from clinic.prescriptions.compaction import replay
 from clinic.prescriptions.registry import REMEDIES
 from clinic.report import Basis
 from tests.prescriptions.clinics import HEAVY, LONG_READS, LOUD, diagnose, given, ids, reasons
@@ -69,26 +69,6 @@ def test_no_limit_cuts_the_files_that_are_read_for_an_edit(home):
     report = diagnose(home, "claude-code", [work])
     assert "cut only 0 of 6" in reasons(report, "E3")
     assert "E3-claude-code-ranges" in ids(report)
-
-
-def test_compacting_sooner_is_replayed_net_of_its_price():
-    old, new, output = 1e-6, 1e-5, 5e-5
-    contexts = [10_000, 60_000, 110_000, 111_000, 112_000]
-    result = replay([[(context, old, new, output) for context in contexts]], 100_000)
-    dropped = 110_000 - (10_000 + 24_000)
-    assert result.compactions == 1
-    assert result.gross_usd == pytest.approx(2 * dropped * old)
-    assert result.price_usd == pytest.approx(110_000 * old + 4000 * output + 24_000 * (new - old))
-    assert result.net < 0
-
-
-def test_compacting_sooner_only_shifts_a_compaction_that_came_anyway():
-    contexts = [10_000, 110_000, 150_000, 30_000, 31_000, 32_000]
-    result = replay([[(context, 1e-6, 1e-5, 5e-5) for context in contexts]], 100_000)
-    replayed = [10_000, 110_000, 74_000, 74_000, 75_000, 76_000]
-    assert result.compactions == 0
-    assert result.gross_usd == pytest.approx((sum(contexts) - sum(replayed)) * 1e-6)
-    assert result.net < 0
 
 
 def test_compaction_is_prescribed_only_where_it_pays(home):
@@ -187,6 +167,23 @@ def test_one_project_does_not_show_that_a_tool_is_unused(home):
 def test_subagents_are_moved_only_to_a_cheaper_model(home, model, is_given):
     work = session(Delegate([Say(context=90_000)]), model=model)
     assert ("A4-claude-code-model" in ids(diagnose(home, "claude-code", [work]))) == is_given
+
+
+@pytest.mark.parametrize(("sonnet", "share"), [(25, 0.75), (200, None)])
+def test_subagents_are_replayed_at_the_users_own_prices(home, sonnet, share):
+    config_folder().mkdir(parents=True, exist_ok=True)
+    (config_folder() / "config.toml").write_text(
+        '[prices."our-own-model"]\ninput = 100\noutput = 100\n'
+        f'[prices."claude-sonnet-4-6"]\ninput = {sonnet}\noutput = {sonnet}\n'
+    )
+    work = session(Delegate([Say(context=90_000)]), model="our-own-model")
+    report = diagnose(home, "claude-code", [work])
+    (finding,) = next(result for result in report.indicators if result.id == "A4").findings
+    if share:
+        saving = given(report, "A4-claude-code-model").saving
+        assert saving.usd == pytest.approx(share * finding.cost.usd)
+    else:
+        assert "would have cost no less" in reasons(report, "A4")
 
 
 def test_a_remedy_that_crashes_does_not_take_the_report_with_it(home, monkeypatch):

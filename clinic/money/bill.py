@@ -1,0 +1,43 @@
+"""What a session cost, kept apart from its records."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from clinic.money.attribution import Attribution, Part
+from clinic.money.prices import Charge, Prices
+from clinic.records import Content, Request, Session
+
+
+class Bill(Struct, frozen=True):
+    """One session's costs. Events are looked up by identity, so it holds for those very records."""
+
+    parts: dict[Part, float]
+    _charges: dict[int, Charge]
+    _tokens: dict[int, float]
+    _carried_usd: dict[int, float]
+
+    def charge(self, request: Request) -> Charge:
+        return self._charges[id(request)]
+
+    def charges(self, requests: Iterable[Request]) -> list[Charge]:
+        return [self._charges[id(request)] for request in requests]
+
+    def tokens(self, item: Content) -> float:
+        """The item's estimated share of the context; 0 if no request is known to have held it."""
+        return self._tokens.get(id(item), 0)
+
+    def carried_usd(self, item: Content) -> float:
+        """What all the requests that held the item paid for it."""
+        return self._carried_usd.get(id(item), 0)
+
+
+class PricedSession(Session, kw_only=True):
+    bill: Bill
+
+
+def price(session: Session, prices: Prices) -> PricedSession:
+    """The session with its bill. The records are shared, and left as they are."""
+    shares = Attribution(session, prices)
+    bill = Bill(dict(shares.parts), shares.charges, shares.tokens, dict(shares.carried_usd))
+    return PricedSession(**{f: getattr(session, f) for f in Session.__struct_fields__}, bill=bill)
