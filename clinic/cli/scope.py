@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from clinic.adapters import TITLES
+from clinic.i18n import either
+
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
 
@@ -25,7 +28,7 @@ _PLACES = (
         "harnesses",
         multiple=True,
         metavar="NAME",
-        help="Only dsh, claude-code or codex. Repeatable.",
+        help=f"Only {either(list(TITLES))}. Repeatable.",
     ),
 )
 _PARAMETERS = (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from clinic.adapters import ADAPTERS
+from clinic.adapters import ADAPTERS, home_folders
 from clinic.adapters.base import Adapter
 from clinic.errors import ClinicError
 from clinic.i18n import _
@@ -125,7 +125,9 @@ def _empty_homes(files: _Logs) -> list[Problem]:
     empty = {home for _harness, home in files} - {
         home for (_h, home), logs in files.items() if logs
     }
-    reason = _("no logs in this home; a home is the folder that holds .claude, .codex or .dsh")
+    reason = _(
+        "no logs in this home; a home is the folder that holds {folders}", folders=home_folders()
+    )
     return [Problem(home, reason) for home in empty]
 
 

@@ -15,17 +15,17 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from clinic.adapters import ADAPTERS
 from clinic.i18n import own_messages
 from clinic.locators import split_locator
 from clinic.report import Report
 
 _PATH_FIELDS = frozenset({"path", "paths", "log", "home", "homes", "project", "locator"})
 _PUBLIC_NAMES = frozenset(
-    """~ . .. home users tmp dev null .config .agents .claude .codex .dsh claude projects sessions
-    archived_sessions subagents skills profiles agent-clinic .clinic.toml .claude.json .mcp.json
-    claude.md agents.md skill.md settings.json settings.local.json config.toml hooks.json
+    """~ . .. home users tmp dev null .config .agents projects sessions subagents skills profiles
+    agent-clinic .clinic.toml .mcp.json agents.md skill.md settings.json config.toml hooks.json
     lessons.json http https""".split()  # noqa: SIM905
-)
+).union(*(adapter.public_names for adapter in ADAPTERS.values()))
 _EVERYDAY_WORDS = (
     "user project file name test tests build lint check format main commit checkout status config"
 )

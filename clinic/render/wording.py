@@ -3,6 +3,7 @@
 import re
 from enum import StrEnum
 
+from clinic.adapters import home_folders
 from clinic.commands import filters
 from clinic.i18n import N_, _, duration, usd
 from clinic.locators import split_locator
@@ -239,7 +240,8 @@ def why_no_sessions(report: Report) -> str:
     if has_logs and (options := filters(report.scope)):
         return _("None of the logs has a session within `{options}`.", options=" ".join(options))
     if report.scope.homes and not has_logs:
-        return _("A home is the folder that holds .claude, .codex or .dsh.") + " " + _(_DEMO)
+        hint = _("A home is the folder that holds {folders}.", folders=home_folders())
+        return f"{hint} {_(_DEMO)}"
     return _(_DEMO)
 
 
