@@ -10,6 +10,7 @@ from clinic import redact
 from clinic.adapters.controls import Change, PlacedChange, Setting
 from clinic.i18n import _
 from clinic.indicators.base import group_by
+from clinic.locators import locate
 from clinic.prescriptions.base import Advice, Case
 from clinic.report import Basis, Confidence, SettingChange, Snippet, Withdrawn
 from clinic.settings.documents import Slot
@@ -91,7 +92,7 @@ def _describe(case: Case, changes: list[PlacedChange]) -> SettingChange:
 
 def origin(slot: Slot) -> str:
     if slot.line:
-        return f"{slot.path}#L{slot.line}"
+        return locate(slot.path, slot.line)
     return _("shipped default") if slot.value is None else _("environment variable")
 
 

@@ -5,6 +5,7 @@ from clinic.i18n import N_, _
 from clinic.indicators.base import Environment, Indicator, Seen, Signal, Verdict
 from clinic.indicators.failures import Cause, cause, describe_failure
 from clinic.indicators.knowledge.citations import cited_paths, missing_from
+from clinic.locators import locate
 from clinic.logs.reader import LogReader
 from clinic.records import Outcome, Session, ToolCall
 from clinic.redact import mask_numbers
@@ -103,7 +104,7 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
             ),
             caveat=_("It may exist on another branch, or only after a build."),
             evidence=[
-                Evidence(f"{file.path}#L{line}", _("cited here")),
+                Evidence(locate(file.path, line), _("cited here")),
                 *(failure for _session, failure in failures),
             ],
         )
