@@ -77,7 +77,8 @@ class Verdict(Struct, Generic[Facts], kw_only=True):
     notes: list[str] = []
 
 
-Seen = Sequence[tuple[SessionSummary, Observation]]
+Observed = Sequence[tuple[SessionSummary, Observation]]
+"""Sessions, each with what was observed in it."""
 
 
 class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown_fields=True):
@@ -119,7 +120,7 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
     def observe(self, session: PricedSession) -> Observation:
         raise NotImplementedError
 
-    def conclude(self, seen: Seen[Observation], environment: Environment) -> Verdict[Facts]:
+    def conclude(self, seen: Observed[Observation], environment: Environment) -> Verdict[Facts]:
         raise NotImplementedError
 
     def signal(
@@ -179,7 +180,9 @@ class SessionIndicator(Indicator[Check[Facts] | None, Facts], frozen=True):
     def when_insufficient(self, sessions: int) -> str:
         return _("None of {sessions:session|sessions} made a tool call.", sessions=sessions)
 
-    def conclude(self, seen: Seen[Check[Facts] | None], environment: Environment) -> Verdict[Facts]:
+    def conclude(
+        self, seen: Observed[Check[Facts] | None], environment: Environment
+    ) -> Verdict[Facts]:
         checks = [check for _session, check in seen if check]
         if not checks:
             return Verdict(judged=False, reason=self.when_insufficient(len(seen)))
@@ -197,7 +200,7 @@ def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
     return groups
 
 
-def by_harness(seen: Seen[Observation]) -> dict[str, list[tuple[SessionSummary, Observation]]]:
+def by_harness(seen: Observed[Observation]) -> dict[str, list[tuple[SessionSummary, Observation]]]:
     return group_by(seen, lambda pair: pair[0].harness)
 
 

@@ -32,7 +32,7 @@ def carrying_cost(tokens: float, usd: float) -> Cost | None:
 
 
 def severity_of(cost: Cost | None, *, of_total: float | None = None) -> Severity:
-    """High only for a large sum that is also a large share of `of_total`, if that is given."""
+    """The severity: high only for a large sum that is a large share of `of_total`, if given."""
     usd = (cost and cost.usd) or 0
     if of_total is not None and usd >= max(_HIGH_USD, _HIGH_SHARE * of_total):
         return Severity.HIGH

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from clinic.commands import lesson_command
 from clinic.i18n import N_, _
-from clinic.indicators.base import Indicator, Seen, group_by
+from clinic.indicators.base import Indicator, Observed, group_by
 from clinic.indicators.knowledge.recurring_failure import RecurringFailure
 from clinic.indicators.knowledge.shapes import Shape
 from clinic.lessons.entries import Lesson
@@ -41,7 +41,10 @@ class _Family(Struct):
 
 
 def prevention_ledger(
-    sessions: Seen[Occurrences], lessons: Sequence[Lesson], indicator: Indicator[Any], scope: Scope
+    sessions: Observed[Occurrences],
+    lessons: Sequence[Lesson],
+    indicator: Indicator[Any],
+    scope: Scope,
 ) -> list[Prevention]:
     assert isinstance(indicator, RecurringFailure)
     families = _families([pair for pair in sessions if pair[0].role in indicator.roles])
@@ -71,7 +74,7 @@ def quiet_sessions_needed(before: Incidence) -> int:
     return quiet
 
 
-def _families(sessions: Seen[Occurrences]) -> list[_Family]:
+def _families(sessions: Observed[Occurrences]) -> list[_Family]:
     active = (pair for pair in sessions if pair[0].tool_calls > pair[0].tool_outcomes_unknown)
     families = []
     for members in group_by(active, lambda pair: pair[0].parent or pair[0].id).values():

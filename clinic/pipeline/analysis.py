@@ -35,7 +35,7 @@ from clinic.records import (
 from clinic.report import SessionSummary
 
 
-class Job(Struct, frozen=True):
+class AnalysisSettings(Struct, frozen=True):
     """All that an analysis depends on, apart from the source and its cut."""
 
     config: Config
@@ -79,14 +79,14 @@ class SourceAnalysis(Struct, array_like=True):
     unfinished: int = 0
     began: float = 0
     keys: bytes = b""  # of its events, packed
-    lasting: bool = False  # reading the same files again would give the same
+    is_cacheable: bool = False  # reading the same files again would give the same
 
 
-def analyse_source(source: Source, cut: Cut, job: Job) -> bytes:
+def analyse_source(source: Source, cut: Cut, settings: AnalysisSettings) -> bytes:
     """The source's analysis, encoded as it travels between processes and rests in the cache."""
-    with speaking(job.language):
+    with speaking(settings.language):
         try:
-            return msgspec.msgpack.encode(_analyse(source, cut, job))
+            return msgspec.msgpack.encode(_analyse(source, cut, settings))
         except ClinicError:
             raise
         except Exception as error:  # one strange log must not cost the user the whole report
@@ -116,19 +116,20 @@ def load_sessions(source: Source, cut: Cut, reader: LogReader) -> list[Session]:
     return [session for session in sessions if session.own_events]
 
 
-def _analyse(source: Source, cut: Cut, job: Job) -> SourceAnalysis:
-    reader = LogReader(job.salt)
+def _analyse(source: Source, cut: Cut, settings: AnalysisSettings) -> SourceAnalysis:
+    reader = LogReader(settings.salt)
     sessions = load_sessions(source, cut, reader)
     keys = {event.key for session in sessions for event in session.own_events} - {0}
     return SourceAnalysis(
         sessions=[
-            analyse_session(session, source.home, job.config, job.lessons) for session in sessions
+            analyse_session(session, source.home, settings.config, settings.lessons)
+            for session in sessions
         ],
         problems=reader.problems,
         unfinished=len(reader.unfinished),
         began=min((session.began for session in sessions), default=0),
         keys=array("Q", sorted(keys)).tobytes(),
-        lasting=not reader.failed,
+        is_cacheable=not reader.failed,
     )
 
 

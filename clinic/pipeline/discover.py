@@ -121,7 +121,7 @@ def _default_folders(root: str, adapter: Adapter) -> list[str]:
 
 
 def _empty_homes(files: _Logs) -> list[Problem]:
-    """Beside the others' logs, nothing would show that someone's are missing."""
+    """A problem for each home without logs, which the others' logs would hide."""
     empty = {home for _harness, home in files} - {
         home for (_h, home), logs in files.items() if logs
     }

@@ -10,7 +10,7 @@ from clinic.indicators.base import Environment
 from clinic.lessons.book import LessonBook, consult
 from clinic.lessons.entries import Lesson
 from clinic.logs.files import unreadable
-from clinic.pipeline.analysis import Job, SessionAnalysis
+from clinic.pipeline.analysis import AnalysisSettings, SessionAnalysis
 from clinic.pipeline.conclude import Conclusion, conclude
 from clinic.pipeline.config import Config, load_config
 from clinic.pipeline.discover import chosen_adapters, discover
@@ -49,8 +49,8 @@ def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
     memory = PromptMemory(options)
     book = LessonBook() if options.isolated else consult()
     untied = tuple(lesson for lesson in book.lessons if lesson.anchors and not lesson.findings)
-    job = Job(config, memory.salt, options.language, untied)
-    analysed = analyse_sources(found.sources, job, options, progress)
+    settings = AnalysisSettings(config, memory.salt, options.language, untied)
+    analysed = analyse_sources(found.sources, settings, options, progress)
     sessions = [
         session
         for _task, analysis in analysed

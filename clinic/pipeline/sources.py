@@ -18,7 +18,7 @@ from xxhash import xxh3_128_digest
 from clinic import __version__
 from clinic.logs.files import walk
 from clinic.pipeline import workers
-from clinic.pipeline.analysis import Cut, Job, SourceAnalysis
+from clinic.pipeline.analysis import AnalysisSettings, Cut, SourceAnalysis
 from clinic.pipeline.discover import Source
 from clinic.pipeline.options import Options
 from clinic.pipeline.workers import Task
@@ -34,16 +34,19 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def analyse_sources(
-    sources: Sequence[Source], job: Job, options: Options, progress: Progress | None = None
+    sources: Sequence[Source],
+    settings: AnalysisSettings,
+    options: Options,
+    progress: Progress | None = None,
 ) -> list[tuple[Task, SourceAnalysis]]:
-    if job.salt is None and not options.isolated:
+    if settings.salt is None and not options.isolated:
         cache.forget_fingerprints()
-    signature = _signature(job) if options.cache and not options.isolated else None
+    signature = _signature(settings) if options.cache and not options.isolated else None
     tasks = [(source, Cut()) for source in sources]
-    whole = _analyses(tasks, job, options, signature, progress)
+    whole = _analyses(tasks, settings, options, signature, progress)
     cuts = _cuts(sources, whole, options)
     recut = {index: (sources[index], cut) for index, cut in cuts.items() if cut != Cut()}
-    again = _analyses(list(recut.values()), job, options, signature, progress)
+    again = _analyses(list(recut.values()), settings, options, signature, progress)
     for (index, task), analysis in zip(recut.items(), again, strict=True):
         tasks[index], whole[index] = task, analysis
     return [(tasks[index], whole[index]) for index in cuts]
@@ -106,7 +109,7 @@ def _times(analysis: SourceAnalysis) -> list[datetime]:
 
 def _analyses(
     tasks: Sequence[Task],
-    job: Job,
+    settings: AnalysisSettings,
     options: Options,
     signature: bytes | None,
     progress: Progress | None,
@@ -116,19 +119,19 @@ def _analyses(
     missing = [index for index in range(len(tasks)) if index not in analyses]
     done, total = 0, sum(tasks[index][0].size for index in missing)
     unsaved: dict[cache.Key, bytes] = {}
-    with closing(workers.run([tasks[index] for index in missing], job, options)) as finished:
+    with closing(workers.run([tasks[index] for index in missing], settings, options)) as finished:
         for position, data in finished:
             index = missing[position]
             analyses[index] = _DECODER.decode(data)
-            if signature and analyses[index].lasting:
+            if signature and analyses[index].is_cacheable:
                 unsaved[_key(tasks[index], signature)] = data
             if len(unsaved) >= _SAVE_EVERY:
-                cache.save(unsaved, salted=job.salt is not None)
+                cache.save(unsaved, salted=settings.salt is not None)
                 unsaved = {}
             done += tasks[index][0].size
             if progress:
                 progress(done, total)
-    cache.save(unsaved, salted=job.salt is not None)
+    cache.save(unsaved, salted=settings.salt is not None)
     return [analyses[index] for index in range(len(tasks))]
 
 
@@ -138,9 +141,9 @@ def _key(task: Task, signature: bytes) -> cache.Key:
     return xxh3_128_digest(repr(slot).encode()), xxh3_128_digest(signature + repr(task).encode())
 
 
-def _signature(job: Job) -> bytes:
+def _signature(settings: AnalysisSettings) -> bytes:
     """A hash of the thresholds, the prices, the salt, the language, and the code itself."""
     specs = filter(None, map(find_spec, _CODE))
     folders = {os.path.dirname(spec.origin) for spec in specs if spec.origin}
     code = [list(walk(f, lambda path: path.endswith((".py", ".po")), [])) for f in sorted(folders)]
-    return xxh3_128_digest(repr((__version__, code, job)).encode())
+    return xxh3_128_digest(repr((__version__, code, settings)).encode())

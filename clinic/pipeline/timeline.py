@@ -29,7 +29,7 @@ class _Trace(Struct, array_like=True):
 
 
 def trace(session: PricedSession) -> Raw:
-    """Left encoded, as only a few sessions' are ever read. None for a very short session."""
+    """A timeline, left encoded as few are ever read; None for a very short session."""
     sizes: list[int] = []
     marks: list[Mark] = []
     calls: list[tuple[int, ToolCall]] = []

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from clinic import __version__
 from clinic.errors import ClinicError
-from clinic.pipeline.analysis import Cut, Job, analyse_source
+from clinic.pipeline.analysis import AnalysisSettings, Cut, analyse_source
 from clinic.pipeline.discover import Source
 from clinic.pipeline.options import Options
 
@@ -22,19 +22,21 @@ _ZSTD_RATIO = 4
 Task = tuple[Source, Cut]
 
 
-def run(tasks: Sequence[Task], job: Job, options: Options) -> Generator[tuple[int, bytes]]:
+def run(
+    tasks: Sequence[Task], settings: AnalysisSettings, options: Options
+) -> Generator[tuple[int, bytes]]:
     """Yield each task's index and analysis, as they are finished. Closing this ends the workers."""
     batches = list(_batches(tasks))
     is_small = len(batches) < 2 or sum(map(_weight, tasks)) < IN_PROCESS_BYTES
     if not tasks or (not options.scheduler and (options.jobs == 1 or is_small)):
-        yield from ((index, analyse_source(*task, job)) for index, task in enumerate(tasks))
+        yield from ((index, analyse_source(*task, settings)) for index, task in enumerate(tasks))
         return
 
     from concurrent.futures import as_completed
 
     with _executor(options, len(batches)) as executor:
         pending = {
-            executor.submit(_analyse_all, [tasks[i] for i in batch], job, __version__): batch
+            executor.submit(_analyse_all, [tasks[i] for i in batch], settings, __version__): batch
             for batch in batches
         }
         for future in as_completed(pending):
@@ -49,10 +51,10 @@ def _executor(options: Options, batches: int) -> AbstractContextManager["Executo
     return executors.processes(min(options.jobs, batches))
 
 
-def _analyse_all(tasks: Sequence[Task], job: Job, version: str) -> list[bytes]:
+def _analyse_all(tasks: Sequence[Task], settings: AnalysisSettings, version: str) -> list[bytes]:
     if version != __version__:
         raise ClinicError(f"A worker has clinic {__version__}; it needs {version}, as here.")
-    return [analyse_source(source, cut, job) for source, cut in tasks]
+    return [analyse_source(source, cut, settings) for source, cut in tasks]
 
 
 def _batches(tasks: Sequence[Task]) -> Iterator[list[int]]:

@@ -99,7 +99,7 @@ class _Names:
         self._places = set(self._aliases)
 
     def settle(self) -> None:
-        """Names also turn up within those of servers, branches, classes and the like."""
+        """Prepare to find the names within those of servers, branches, classes and the like."""
         for name, alias in self._aliases.items():
             for word in _WORD.findall(_EXTENSION.sub("", name)):
                 if len(word) >= _TELLING_LETTERS and word.isalpha():

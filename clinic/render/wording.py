@@ -174,7 +174,7 @@ def _figures(cost: Cost) -> list[str]:
 
 
 def subject(finding: Finding) -> str:
-    """A session's whole id says little, so it is cut short."""
+    """What a finding is about. A session's whole id says little, so it is cut short."""
     return (
         session_name(finding.subject) if [finding.subject] == finding.sessions else finding.subject
     )

@@ -7,7 +7,7 @@ from clinic.indicators.base import (
     Count,
     Environment,
     Indicator,
-    Seen,
+    Observed,
     Signal,
     Verdict,
     add_counts,
@@ -76,7 +76,7 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
         )
 
     def conclude(
-        self, seen: Seen[SideRequests | None], environment: Environment
+        self, seen: Observed[SideRequests | None], environment: Environment
     ) -> Verdict[SideRequestFacts]:
         signals, peak = [], 0
         for harness, group in by_harness([(s, side) for s, side in seen if side]).items():
@@ -97,7 +97,7 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
         return Verdict(signals=signals, reason=reason)
 
     def _signal(
-        self, name: str, group: Seen[SideRequests], sessions: int
+        self, name: str, group: Observed[SideRequests], sessions: int
     ) -> Signal[SideRequestFacts]:
         sides = sorted((side for _s, side in group), key=lambda side: (-side.usd, -side.max_output))
         counts = add_counts(side.counts for side in sides)

@@ -7,7 +7,7 @@ from math import ceil
 from msgspec import Struct
 
 from clinic.i18n import _
-from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict
+from clinic.indicators.base import Count, Environment, Indicator, Observed, Signal, Verdict
 from clinic.records import LogFeature, Role
 from clinic.report import SessionSummary
 from clinic.setups import Asset, Setup
@@ -42,7 +42,7 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
     def installed(self, setups: Sequence[Setup]) -> Iterable[Installed]:
         raise NotImplementedError
 
-    def is_used(self, places: Installed, seen: Seen[list[str]]) -> bool:
+    def is_used(self, places: Installed, seen: Observed[list[str]]) -> bool:
         raise NotImplementedError
 
     def idle(
@@ -50,7 +50,7 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
     ) -> Signal[IdleFacts]:
         raise NotImplementedError
 
-    def conclude(self, seen: Seen[list[str]], environment: Environment) -> Verdict[IdleFacts]:
+    def conclude(self, seen: Observed[list[str]], environment: Environment) -> Verdict[IdleFacts]:
         if environment.partial or not environment.setups:
             reason = _(
                 "Only a selection of {sessions:session|sessions} was read; telling that something "
@@ -97,7 +97,11 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
         return verdict
 
     def _verdict(
-        self, seen: Seen[list[str]], environment: Environment, settled: int, waiting: list[float]
+        self,
+        seen: Observed[list[str]],
+        environment: Environment,
+        settled: int,
+        waiting: list[float],
     ) -> Verdict[IdleFacts]:
         starts = [session.started.timestamp() for session, _names in seen if session.started]
         days = max(
@@ -136,7 +140,7 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
         return Verdict(reason=reason)
 
 
-def _window(setup: Setup, asset: Asset, seen: Seen[list[str]], now: float) -> Window | None:
+def _window(setup: Setup, asset: Asset, seen: Observed[list[str]], now: float) -> Window | None:
     """The time from the first session that could have used the asset until now."""
     sessions = [session for session, _names in seen if _loads(session, setup, asset)]
     moments = [m for session in sessions for m in (session.started, session.ended) if m]

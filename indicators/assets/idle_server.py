@@ -3,7 +3,7 @@ from collections.abc import Iterable, Sequence
 
 from clinic.i18n import N_, _
 from clinic.indicators.assets.idle import IdleFacts, IdleIndicator, Installed, Window
-from clinic.indicators.base import Environment, Seen, Signal, group_by
+from clinic.indicators.base import Environment, Observed, Signal, group_by
 from clinic.records import Kind, Session, ToolCall
 from clinic.report import Evidence, Severity
 from clinic.setups import Setup
@@ -35,7 +35,7 @@ class IdleServer(IdleIndicator, frozen=True):
         pairs = ((setup, server) for setup in setups for server in setup.servers)
         return group_by(pairs, lambda pair: (pair[0].home, pair[0].harness, pair[1].name)).values()
 
-    def is_used(self, places: Installed, seen: Seen[list[str]]) -> bool:
+    def is_used(self, places: Installed, seen: Observed[list[str]]) -> bool:
         setup, server = places[0]
         prefix = _as_in_tool_names(f"mcp__{server.name}__")
         tools = {

@@ -3,7 +3,7 @@ from collections.abc import Iterable, Sequence
 
 from clinic.i18n import N_, _
 from clinic.indicators.assets.idle import DAY, IdleFacts, IdleIndicator, Installed, Window
-from clinic.indicators.base import Environment, Seen, Signal, group_by
+from clinic.indicators.base import Environment, Observed, Signal, group_by
 from clinic.records import Kind, Session, SkillUse, ToolCall
 from clinic.report import Confidence, Evidence, Severity
 from clinic.setups import Setup
@@ -43,7 +43,7 @@ class IdleSkill(IdleIndicator, frozen=True):
         pairs = ((setup, skill) for setup in setups for skill in setup.skills)
         return group_by(pairs, lambda pair: (pair[0].home, pair[1].name)).values()
 
-    def is_used(self, places: Installed, seen: Seen[list[str]]) -> bool:
+    def is_used(self, places: Installed, seen: Observed[list[str]]) -> bool:
         setup, skill = places[0]
         names = {skill.name.lower()}
         # A skill's folder need not bear its name.

@@ -7,7 +7,7 @@ from clinic.indicators.base import (
     Count,
     Environment,
     Indicator,
-    Seen,
+    Observed,
     Share,
     Signal,
     Verdict,
@@ -87,7 +87,7 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
         return Sequences(sorted(specific), list(runs.values()))
 
     def conclude(
-        self, seen: Seen[Sequences | None], environment: Environment
+        self, seen: Observed[Sequences | None], environment: Environment
     ) -> Verdict[SequenceFacts]:
         active = [(session, sequences) for session, sequences in seen if sequences]
         if not active:
@@ -124,7 +124,7 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
             set_aside={_("sequences of tools that most sessions use"): everyday},
         )
 
-    def _generic(self, sessions: Seen[Sequences]) -> set[str]:
+    def _generic(self, sessions: Observed[Sequences]) -> set[str]:
         if len(sessions) < _SESSIONS_TO_TELL_GENERIC:
             return set()
         use = Counter(tool for _session, sequences in sessions for tool in sequences.specific_tools)

@@ -6,7 +6,7 @@ from clinic.i18n import N_, _
 from clinic.indicators.base import (
     Environment,
     Indicator,
-    Seen,
+    Observed,
     Share,
     Signal,
     Verdict,
@@ -57,7 +57,7 @@ class SubagentOverhead(Indicator[Work, SubagentFacts], frozen=True):
         charges = session.bill.charges(requests) if session.role is Role.SUBAGENT else []
         return Work(requests[0].locator if requests else "", charges)
 
-    def conclude(self, seen: Seen[Work], environment: Environment) -> Verdict[SubagentFacts]:
+    def conclude(self, seen: Observed[Work], environment: Environment) -> Verdict[SubagentFacts]:
         signals, shares = [], []
         for harness, sessions in by_harness(seen).items():
             total = sum(session.tokens for session, _work in sessions)
@@ -87,7 +87,7 @@ class SubagentOverhead(Indicator[Work, SubagentFacts], frozen=True):
             signals=signals, reason=reason, set_aside={_("warm-up agents and reviewers"): auxiliary}
         )
 
-    def _signal(self, name: str, subagents: Seen[Work], total: int) -> Signal[SubagentFacts]:
+    def _signal(self, name: str, subagents: Observed[Work], total: int) -> Signal[SubagentFacts]:
         ranked = sorted(subagents, key=lambda pair: (-pair[0].cost_usd, -pair[0].tokens))
         sessions = [session for session, _work in ranked]
         tokens = sum(session.tokens for session in sessions)

@@ -8,7 +8,7 @@ from clinic.indicators.base import (
     Count,
     Environment,
     Indicator,
-    Seen,
+    Observed,
     Share,
     Signal,
     Verdict,
@@ -165,7 +165,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         return rebuilds
 
     def conclude(
-        self, seen: Seen[Caching | None], environment: Environment
+        self, seen: Observed[Caching | None], environment: Environment
     ) -> Verdict[RebuildFacts]:
         cached = [(session, caching) for session, caching in seen if caching]
         if not cached:
@@ -199,7 +199,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         )
 
     def _signal(
-        self, cause: Cause, group: list[tuple[SessionSummary, Rebuild]], peers: Seen[Caching]
+        self, cause: Cause, group: list[tuple[SessionSummary, Rebuild]], peers: Observed[Caching]
     ) -> Signal[RebuildFacts]:
         group = sorted(group, key=lambda pair: (-pair[1].usd, -pair[1].tokens))
         rebuilds = [rebuild for _session, rebuild in group]
@@ -250,7 +250,7 @@ def _lifetime(write: Request) -> int:
     return LONG_LIFETIME if write.cache_write_1h else SHORT_LIFETIME
 
 
-def _latest_lifetime(peers: Seen[Caching]) -> int:
+def _latest_lifetime(peers: Observed[Caching]) -> int:
     """The latest session's cache lifetime, which a subscription or an update can lengthen."""
     dated = [
         (s.ended, c.lifetime) for s, c in peers if s.role is Role.MAIN and s.ended and c.lifetime

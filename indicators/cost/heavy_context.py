@@ -1,7 +1,15 @@
 from msgspec import Struct
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, by_harness
+from clinic.indicators.base import (
+    Count,
+    Environment,
+    Indicator,
+    Observed,
+    Signal,
+    Verdict,
+    by_harness,
+)
 from clinic.indicators.costs import ContextFacts, severity_of
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
@@ -10,7 +18,7 @@ from clinic.records import LogFeature, Purpose, Request
 from clinic.report import Basis, Cost, Evidence
 
 
-class Load(Struct, array_like=True):
+class HeavyRequests(Struct, array_like=True):
     """A session's requests above the limit."""
 
     contexts: list[int]
@@ -19,7 +27,7 @@ class Load(Struct, array_like=True):
     excess_usd: float
 
 
-class HeavyContext(Indicator[Load | None, ContextFacts], frozen=True):
+class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
     """At least `min_requests` requests of a session carry over `max_tokens` tokens of context.
 
     Why: each step then costs several times what it did at the start, and some models charge a
@@ -43,12 +51,12 @@ class HeavyContext(Indicator[Load | None, ContextFacts], frozen=True):
     max_tokens: Count = 150_000
     min_requests: Count = 10
 
-    def observe(self, session: PricedSession) -> Load | None:
+    def observe(self, session: PricedSession) -> HeavyRequests | None:
         requests = [r for r in session.own(Request) if r.purpose is Purpose.REPLY]
         heavy = [request for request in requests if request.context > self.max_tokens]
         if not heavy:
             return None
-        return Load(
+        return HeavyRequests(
             contexts=[request.context for request in heavy],
             requests=session.bill.charges(r for r in requests if r.context),
             largest=max(heavy, key=lambda request: request.context).locator,
@@ -58,7 +66,9 @@ class HeavyContext(Indicator[Load | None, ContextFacts], frozen=True):
             ),
         )
 
-    def conclude(self, seen: Seen[Load | None], environment: Environment) -> Verdict[ContextFacts]:
+    def conclude(
+        self, seen: Observed[HeavyRequests | None], environment: Environment
+    ) -> Verdict[ContextFacts]:
         signals = []
         for harness, sessions in by_harness(seen).items():
             heavy = [
@@ -81,7 +91,7 @@ class HeavyContext(Indicator[Load | None, ContextFacts], frozen=True):
         return Verdict(signals=signals, reason=reason)
 
     def _signal(
-        self, name: str, heavy: Seen[Load], peers: Seen[Load | None]
+        self, name: str, heavy: Observed[HeavyRequests], peers: Observed[HeavyRequests | None]
     ) -> Signal[ContextFacts]:
         heavy = sorted(heavy, key=lambda pair: (-pair[1].excess_usd, -len(pair[1].contexts)))
         loads = [load for _session, load in heavy]

@@ -9,7 +9,7 @@ from clinic.indicators.base import (
     Environment,
     Factor,
     Indicator,
-    Seen,
+    Observed,
     Signal,
     Verdict,
     by_harness,
@@ -65,7 +65,7 @@ class TokenBurn(Indicator[Output | None], frozen=True):
         usd = sum(charge.output_usd for charge in session.bill.charges(replies))
         return Output(tokens, len(replies), usd, [(r.locator, r.output) for r in largest])
 
-    def conclude(self, seen: Seen[Output | None], environment: Environment) -> Verdict:
+    def conclude(self, seen: Observed[Output | None], environment: Environment) -> Verdict:
         signals, ratios, most = [], [], 0
         needed = max(2, self.min_sessions)
         for sessions in by_harness(seen).values():

@@ -4,7 +4,15 @@ from statistics import median, median_low
 from msgspec import Struct
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, by_harness
+from clinic.indicators.base import (
+    Count,
+    Environment,
+    Indicator,
+    Observed,
+    Signal,
+    Verdict,
+    by_harness,
+)
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
@@ -20,7 +28,7 @@ from clinic.records import (
 from clinic.report import Basis, Confidence, Cost, Evidence
 
 
-class Offer(Struct, array_like=True):
+class ToolList(Struct, array_like=True):
     """The tool list that a session's median request was sent."""
 
     locator: str
@@ -38,7 +46,7 @@ class ToolFacts(Struct):
     usd_by_tool: dict[str, float]
 
 
-class LargeToolSurface(Indicator[Offer | None, ToolFacts], frozen=True):
+class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
     """A harness's median tool list is at least `min_chars` characters long, and at least
     `min_uncalled` of its tools were not seen called in any session.
 
@@ -62,7 +70,7 @@ class LargeToolSurface(Indicator[Offer | None, ToolFacts], frozen=True):
     min_chars: Count = 20_000
     min_uncalled: Count = 5
 
-    def observe(self, session: PricedSession) -> Offer | None:
+    def observe(self, session: PricedSession) -> ToolList | None:
         sent: list[tuple[int, int]] = []
         surfaces: list[ToolSurface] = []
         chars, usd_per_token = 0, 0.0
@@ -82,7 +90,7 @@ class LargeToolSurface(Indicator[Offer | None, ToolFacts], frozen=True):
             return None
         chars, index = median_low(sent)
         tools = surfaces[index].tools
-        return Offer(
+        return ToolList(
             locator=surfaces[index].locator,
             chars=chars,
             removable={tool.name: tool.chars for tool in tools if tool.removable},
@@ -92,7 +100,9 @@ class LargeToolSurface(Indicator[Offer | None, ToolFacts], frozen=True):
             usd_per_token=usd_per_token,
         )
 
-    def conclude(self, seen: Seen[Offer | None], environment: Environment) -> Verdict[ToolFacts]:
+    def conclude(
+        self, seen: Observed[ToolList | None], environment: Environment
+    ) -> Verdict[ToolFacts]:
         offers = [(session, offer) for session, offer in seen if offer]
         if not offers:
             reason = _("None of {sessions:session|sessions} sent a request.", sessions=len(seen))
@@ -117,7 +127,7 @@ class LargeToolSurface(Indicator[Offer | None, ToolFacts], frozen=True):
         return Verdict(signals=signals, reason=reason)
 
     def _signal(
-        self, name: str, group: Seen[Offer], size: int, uncalled: set[str], offered: int
+        self, name: str, group: Observed[ToolList], size: int, uncalled: set[str], offered: int
     ) -> Signal[ToolFacts]:
         usd: defaultdict[str, float] = defaultdict(float)
         sizes: dict[str, int] = {}

@@ -3,7 +3,7 @@ from collections import Counter
 from msgspec import Struct
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, listing
+from clinic.indicators.base import Count, Environment, Indicator, Observed, Signal, Verdict, listing
 from clinic.indicators.costs import carrying
 from clinic.indicators.failures import (
     RECOVERY_CALLS,
@@ -91,7 +91,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
             draws_on=(Part.TOOL_RESULTS,),
         )
 
-    def conclude(self, seen: Seen[Friction | None], environment: Environment) -> Verdict:
+    def conclude(self, seen: Observed[Friction | None], environment: Environment) -> Verdict:
         sessions = [friction for _session, friction in seen if friction]
         if not sessions:
             reason = _("None of {sessions:session|sessions} made a tool call.", sessions=len(seen))

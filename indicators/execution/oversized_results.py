@@ -133,7 +133,7 @@ def _largest_by_kind(calls: list[ToolCall], without: list[ToolCall]) -> dict[Kin
 
 
 def _reads_a_skill(call: ToolCall) -> bool:
-    """Codex has no tool for skills, and loads one by printing its file."""
+    """Whether the call prints a skill's file, as a harness without a tool for skills does."""
     return "SKILL.md" in call.command and any(
         path.endswith("SKILL.md") for path in intent.files_printed(call)
     )

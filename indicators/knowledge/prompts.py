@@ -1,7 +1,7 @@
 """The prompts that were typed in more than one session."""
 
 from clinic.i18n import _
-from clinic.indicators.base import Count, Environment, Indicator, Seen, Verdict, group_by
+from clinic.indicators.base import Count, Environment, Indicator, Observed, Verdict, group_by
 from clinic.records import (
     LogFeature,
     PromptMark,
@@ -28,7 +28,7 @@ class PromptIndicator(Indicator[None], frozen=True):
         """The verdict on each prompt's marks, oldest first. `live` are the sessions with a log."""
         raise NotImplementedError
 
-    def conclude(self, seen: Seen[None], environment: Environment) -> Verdict:
+    def conclude(self, seen: Observed[None], environment: Environment) -> Verdict:
         if environment.prompts is None:
             reason = _(
                 "The fingerprint store is switched off or damaged, so the prompts of "

@@ -1,7 +1,15 @@
 from msgspec import Struct
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Count, Environment, Indicator, Seen, Signal, Verdict, group_by
+from clinic.indicators.base import (
+    Count,
+    Environment,
+    Indicator,
+    Observed,
+    Signal,
+    Verdict,
+    group_by,
+)
 from clinic.indicators.costs import carrying_cost
 from clinic.indicators.failures import describe, went_wrong
 from clinic.indicators.knowledge.shapes import Shape, shape_of, worked_next
@@ -70,7 +78,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
         return Failures(occurrences, len(failures) - len(occurrences))
 
     def conclude(
-        self, seen: Seen[Failures | None], environment: Environment
+        self, seen: Observed[Failures | None], environment: Environment
     ) -> Verdict[RecurrenceFacts]:
         active = [(session, failures) for session, failures in seen if failures]
         sessions = _families(active)
@@ -130,5 +138,5 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
         )
 
 
-def _families(pairs: Seen[object]) -> int:
+def _families(pairs: Observed[object]) -> int:
     return len({session.parent or session.id for session, _value in pairs})

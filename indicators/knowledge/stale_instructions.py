@@ -2,7 +2,7 @@ import os
 from collections.abc import Iterator
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Environment, Indicator, Seen, Signal, Verdict
+from clinic.indicators.base import Environment, Indicator, Observed, Signal, Verdict
 from clinic.indicators.failures import Cause, cause, describe_failure
 from clinic.indicators.knowledge.citations import cited_paths, missing_from
 from clinic.locators import locate
@@ -41,7 +41,7 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
         failed = (call for call in session.own(ToolCall) if call.outcome is Outcome.FAILED)
         return [Evidence(c.locator, describe_failure(c)) for c in failed if cause(c) is Cause.PATH]
 
-    def conclude(self, seen: Seen[list[Evidence]], environment: Environment) -> Verdict:
+    def conclude(self, seen: Observed[list[Evidence]], environment: Environment) -> Verdict:
         signals: list[Signal] = []
         read = checked = doubtful = 0
         for file, lines in _texts(environment):
@@ -78,7 +78,12 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
         )
 
     def _signal(
-        self, file: InstructionFile, path: str, line: int, cited: int, seen: Seen[list[Evidence]]
+        self,
+        file: InstructionFile,
+        path: str,
+        line: int,
+        cited: int,
+        seen: Observed[list[Evidence]],
     ) -> Signal:
         spellings = (path, mask_numbers(path), "/".join(path.split("/")[-3:]))
         failures = [
