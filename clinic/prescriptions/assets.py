@@ -73,7 +73,6 @@ def drop_tools(case: Case[ToolFacts]) -> Iterator[Advice | Withdrawn]:
                 sum(facts.usd_by_tool[tool] for tool in tools),
             ),
             risk=_("The agent can no longer use them, even when you ask for it."),
-            source=case.manual,
         )
         outcome = tune(case, advice, *changes)
     yield outcome
@@ -114,7 +113,6 @@ def _switch_off(
             command=report_command(case.indicator.id, case.scope),
         ),
         confidence=Confidence.HIGH,
-        source=case.manual,
         risk=risk,
     )
     changes: list[Change] = []

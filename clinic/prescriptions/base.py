@@ -92,11 +92,6 @@ class Case(Struct, Generic[Facts], kw_only=True):
         return either(sorted({adapter.load_controls().instruction_file for adapter in adapters}))
 
     @property
-    def manual(self) -> str:
-        """The source of advice on a harness's settings."""
-        return self.controls.manual or f"clinic explain {self.indicator.id}"
-
-    @property
     def recheck(self) -> str:
         return recheck_command(self.indicator.id, self.scope)
 
@@ -114,7 +109,7 @@ class Case(Struct, Generic[Facts], kw_only=True):
         if "check" not in fields:
             fields["check"] = _("In a week, `{command}` finds less.", command=self.recheck)
         return Advice(
-            id=self._id(name),
+            id="-".join([self.indicator.id, *([] if self.is_general else [self.harness]), name]),
             indicator=self.indicator.id,
             harness=self.harness,
             findings=[signal.id for signal in (self.signals if signals is None else signals)],
@@ -124,17 +119,8 @@ class Case(Struct, Generic[Facts], kw_only=True):
 
     def withdraw(self, name: str, title: str, reason: str, *, is_done: bool = False) -> Withdrawn:
         """The reason why advice is not worked out at all. `name` is the one it would have had."""
-        return Withdrawn(
-            id=self._id(name),
-            indicator=self.indicator.id,
-            harness=self.harness,
-            title=title,
-            reason=reason,
-            already_done=is_done,
-        )
-
-    def _id(self, name: str) -> str:
-        return "-".join([self.indicator.id, *([] if self.is_general else [self.harness]), name])
+        advice = self.advise(name, title=title, rationale="", risk="")
+        return advice.withdrawn(reason, is_done=is_done)
 
 
 Remedy = Callable[[Case[Facts]], Iterable[Advice | Withdrawn]]

@@ -121,6 +121,5 @@ def _keep_for_an_hour(
         ),
         risk=_("Every cache write costs 60% more, so it pays only while you take such breaks."),
         confidence=Confidence.HIGH,
-        source=case.manual,
     )
     return tune(case, advice, change)

@@ -86,7 +86,6 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
             best.usd,
         ),
         risk=_("A summary loses detail, and takes a moment to write."),
-        source=case.manual,
     )
     if note := controls.compaction_note():
         advice.rationale += f" {note}"

@@ -26,7 +26,6 @@ def lower_effort(case: Case) -> Iterator[Advice | Withdrawn]:
             ),
             saving=saving,
             risk=_("It holds for all sessions, and hard tasks may go worse."),
-            source=case.manual,
         )
         outcome = tune(case, advice, change)
         yield outcome
@@ -74,7 +73,6 @@ def cheaper_subagents(case: Case[SubagentFacts]) -> Iterator[Advice | Withdrawn]
                     model=model.family,
                     command=case.recheck,
                 ),
-                source=case.manual,
             )
             yield tune(case, advice, model.change)
             return
@@ -105,7 +103,6 @@ def fewer_side_requests(case: Case[SideRequestFacts]) -> Iterator[Advice | Withd
             ),
             risk=_("Sessions are harder to find by name."),
             confidence=Confidence.HIGH if change.setting.proven_on else Confidence.MEDIUM,
-            source=case.manual,
         )
         yield tune(case, advice, change)
     if titles < total or not change:

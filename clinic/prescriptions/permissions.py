@@ -54,7 +54,6 @@ def ask_first(case: Case[RiskFacts]) -> Iterator[Advice | Withdrawn]:
             ),
             check=_("Ask the agent for such a command in a scratch folder: it must ask you first."),
             confidence=Confidence.HIGH,
-            source=case.manual,
         )
         done = _("Already as good: your permission rules ask before these commands, or deny them.")
         yield tune(case, advice, *rules) if rules else advice.withdrawn(done, is_done=True)
@@ -112,7 +111,6 @@ def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
             ),
             risk=_("The rules hold in every project, and tests and builds run a project's code."),
             confidence=Confidence.HIGH,
-            source=case.manual,
         )
         yield tune(case, advice, *rules.values())
         return

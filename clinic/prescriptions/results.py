@@ -70,7 +70,6 @@ def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
         ),
         risk=_(limit.risk),
         confidence=Confidence.MEDIUM if limit.name == "read" else Confidence.HIGH,
-        source=case.manual,
     )
     return tune(case, advice, Change(limit.setting, value))
 

@@ -36,6 +36,7 @@ def tune(case: Case, advice: Advice, *changes: Change) -> Advice | Withdrawn:
     by_file = group_by(due, lambda each: each.slot.path)
     advice.steps = [*dict.fromkeys(map(controls.pasting_step, by_file)), *advice.steps, *obstacles]
     advice.obstacles = obstacles
+    advice.source = controls.manual or advice.source
     if obstacles and advice.saving:  # the logs may come from where it has no effect
         advice.saving = replace(advice.saving, basis=Basis.BOUND)
     advice.snippets = [Snippet(path, controls.snippet(own)) for path, own in by_file.items()]
