@@ -12,7 +12,7 @@ TITLES = {"dsh": "DeepSeek Harness", "claude-code": "Claude Code", "codex": "Cod
 """The registry. Each name, with `_` for `-`, is a sub-package that exports an `ADAPTER`."""
 
 ADAPTERS: dict[str, "Adapter"]
-"""By name. They are imported on first use, since `--help` needs only the titles."""
+"""The adapters by name, imported on first use, since `--help` needs only the titles."""
 
 
 def __getattr__(name: str) -> object:

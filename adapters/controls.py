@@ -40,7 +40,7 @@ class Setting(Struct, frozen=True):
 
     keys: Keys
     default: object = None
-    """None if there is none, or it depends on the model."""
+    """The default value; None if there is none, or it depends on the model."""
     proven_on: tuple[str, ...] = ()
     """The versions on which it was seen to work, oldest first. `clinic apply` needs one."""
     is_list: bool = False
@@ -66,7 +66,7 @@ class Change(Struct, frozen=True):
     label: str = ""
     """What to call it, if the setting's name does not tell."""
     goes_along: bool = False
-    """It is wanted only in the files that another change touches."""
+    """Whether it is wanted only in the files that another change touches."""
 
 
 def ruled_out(reason: str) -> Change:
@@ -111,7 +111,7 @@ class CheaperModel(Struct, frozen=True):
     """A model that subagents can be moved to."""
 
     id: str
-    """As in the table of prices."""
+    """The model's id in the table of prices."""
     title: str
     family: str
     """What the change asks for, which may be a later model than the one that is priced."""
@@ -136,11 +136,11 @@ class Controls:
     """One user's installation of a harness. None, or nothing, means that it has no such setting."""
 
     home: Home | None
-    """None if the settings were not read."""
+    """The home that holds the settings; None if they were not read."""
     projects: Sequence[str]
     """Where the change must take effect."""
     version: str
-    """As the latest log gives it."""
+    """The harness's version in the latest log."""
     models: frozenset[str]
     """All that the logs name."""
 

@@ -17,7 +17,7 @@ _OUR_COMMAND = re.compile(r"""['"]?(?P<program>.*?)['"]?(?: -P)? -m clinic hook|
 def pre_tool_hook(
     command: str, files: Sequence[Document], usual_file: str, proven_on: tuple[str, ...]
 ) -> Installation:
-    """`files` can hold the hook, and it goes into the first. Without any, `usual_file` is named."""
+    """How to install the hook in the first of `files`. Without any, `usual_file` is named."""
     handler = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
     path, text = (files[0].path, files[0].text) if files else (usual_file, None)
     return Installation(
@@ -35,7 +35,7 @@ def _obstacle(file: Document) -> str:
 
 
 def _runs_hook(file: Document) -> bool:
-    """Not if it names an interpreter that has since been removed."""
+    """Whether the file runs the hook, with an interpreter that still exists."""
     for group in range(_length(file.get(_KEYS))):
         handlers = (*_KEYS, group, "hooks")
         for handler in range(_length(file.get(handlers))):

@@ -23,13 +23,13 @@ class RowSlot(Slot, frozen=True, kw_only=True):
     row: str = ""
     """The row's id, if it has one."""
     row_line: int = 0
-    """Of the patch to change. 0 if none sets this part of the row yet, so one must be added."""
+    """The line of the patch to change; 0 if none sets this part of the row, so one is added."""
     config: Any = None
     """All that this patch sets, which a later one would replace whole."""
 
 
 def slots(home: Home, keys: Keys) -> list[Slot]:
-    """`keys` are a row's id, then `disabled` or `config`, then the way into that config."""
+    """Where a value is set. `keys` are a row's id, `disabled` or `config`, and the way into it."""
     row = str(keys[0])
     found: dict[tuple[str, Keys], Slot] = {}
     for layers in layers_by_profile(home):
@@ -73,7 +73,7 @@ def has_run_0_2(home: Home) -> bool:
 
 
 def _slot(layers: list[Document], named: list[Entry], keys: Keys) -> RowSlot:
-    """`named` are the entries for the row, weakest first. A config is replaced, never merged."""
+    """The slot that the row's entries (`named`, weakest first) decide. Configs are never merged."""
     for document in layers:
         if not document.is_readable:
             return RowSlot(**asdict(document.slot(keys)))

@@ -49,7 +49,7 @@ def read_document(path: str, reader: LogReader) -> Record | None:
 
 
 class JsonDocuments(LogFormat):
-    """`recognises` is shown the document, or its first items if it is an array."""
+    """Whole JSON files. `recognises` is shown the document, or an array's first items."""
 
     endings = (".json",)
 

@@ -20,7 +20,7 @@ class LogFormat(ABC):
     """One kind of file that a harness writes."""
 
     endings: ClassVar[tuple[str, ...]]
-    """Of the files to look into, in a folder that is given as a PATH."""
+    """The endings of the files to look into, in a folder that is given as a PATH."""
 
     is_log: Callable[[str], bool]
     """Whether a file in the harness's folders is, by its path, a log or a part of one."""

@@ -33,7 +33,7 @@ class Conclusion(NamedTuple, Generic[Facts]):
     indicator: Indicator[Any, Facts]
     result: IndicatorResult
     signals: Sequence[Signal[Facts]] = ()
-    """Those behind the result's findings, worst first."""
+    """The signals behind the result's findings, worst first."""
 
 
 def conclude(

@@ -25,7 +25,7 @@ _REQUESTS_AT_ONCE = 16
 _NOWHERE = Home(Path(os.devnull))
 
 _Logs = dict[tuple[str, str], dict[str, tuple[File, LogFormat]]]
-"""By harness and home, and then by path."""
+"""The logs, by harness and home, and then by path."""
 _Answer = LogFormat | list[Problem]
 
 

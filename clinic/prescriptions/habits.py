@@ -23,7 +23,7 @@ class Habit(Struct, frozen=True, kw_only=True):
     title: str
     rationale: str
     steps: tuple[str, ...] = ()
-    """They can name the instruction `{file}`, `{compact}` and the worst findings' `{subjects}`."""
+    """What to do. A step can name the instruction `{file}`, `{compact}` and worst `{subjects}`."""
     line: str = ""
     """A line for the instruction file."""
     risk: str = _NOT_ENFORCED

@@ -44,7 +44,7 @@ def _with_new_lines(text: str, keys: Keys, value: Any) -> Iterator[str]:
 
 
 def _in_place(text: str, keys: Keys, value: Any) -> str:
-    """For a value that is there already, or whose parent is written inline or with dotted keys."""
+    """The text with a value set that is there already, or whose parent is inline or dotted."""
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 

@@ -37,7 +37,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
 
 
 def _add_member(text: str, mapping: Any, member: Any) -> str:
-    """It goes after the one-line members that open the mapping, or else in front."""
+    """The text with a member added after the mapping's first one-line members, or in front."""
     first = mapping.value[0][0].start_mark
     column: int = first.column
     block = _block(member, column)
