@@ -93,7 +93,7 @@ class CompactAt(Struct, frozen=True):
     limit: int
 
     def apply(self, requests: Sequence[Charge], saving: Saving) -> Iterable[Charge]:
-        previous = size = requests[0].context
+        previous = size = requests[0].context if requests else 0
         restart = size + SUMMARY_TOKENS + RESTORED_TOKENS
         sizes = []
         for request in requests:

@@ -65,6 +65,11 @@ def test_changes_made_together_do_not_claim_the_same_dollars():
     assert saving.usd == pytest.approx((paid - would_pay) * MICRO)
 
 
+def test_a_session_without_requests_saves_nothing():
+    changes = SwitchModel("half", PRICES), CacheForAnHour(), CompactAt(100_000)
+    assert replay([[]], *changes) == Saving()
+
+
 def test_compacting_hands_on_the_shorter_requests():
     requests, saving = growing(10_000, 110_000, 111_000), Saving()
     last = list(CompactAt(100_000).apply(requests, saving))[-1]
