@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Annotated, TypedDict
 
 import msgspec
@@ -58,6 +59,20 @@ def hash_arguments(arguments: object) -> int:
         return 0
 
 
+def json_chars(value: object) -> int:
+    return len(msgspec.json.encode(value).decode())
+
+
+def seconds(timestamp: object) -> float:
+    """An ISO 8601 time, taken for UTC if it names no zone; 0 if it is absent or damaged."""
+    try:
+        moment = datetime.fromisoformat(timestamp if isinstance(timestamp, str) else "")
+    except ValueError:
+        return 0
+    time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return time if 0 < time <= LAST_SECOND else 0
+
+
 def decoded(arguments: object) -> object:
     """A call's arguments as values.
 
@@ -75,6 +90,23 @@ def text_argument(arguments: Mapping[str, object], *names: str) -> str:
         if isinstance(value := arguments.get(name), str):
             return value
     return ""
+
+
+def kinds_by_name(tools: Mapping[Kind, str]) -> dict[str, Kind]:
+    """The kind of each tool, from the names of each kind's tools with spaces between them."""
+    return {name: kind for kind, names in tools.items() for name in names.split()}
+
+
+def read_arguments(call: ToolCall, arguments: Mapping[str, object], *file_keys: str) -> None:
+    """Note what a call acts on, from arguments with the usual names. `file_keys` name a file."""
+    if call.kind is Kind.SHELL:
+        call.command = text_argument(arguments, "command")
+    elif call.kind in (Kind.READ, Kind.EDIT) and (target := text_argument(arguments, *file_keys)):
+        call.targets = (target,)
+    elif call.kind is Kind.SEARCH:
+        call.searched = text_argument(arguments, "path")
+    elif call.kind is Kind.MCP and not call.name.startswith("mcp__"):
+        call.server = text_argument(arguments, "server")
 
 
 def settle(call: ToolCall, outcome: Outcome, result: str, *, line: int, time: float) -> None:

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from clinic.adapters.claude_code import authorship, rows, tools
+from clinic.adapters.claude_code import authorship, rows
 from clinic.adapters.claude_code.calls import Calls
 from clinic.adapters.claude_code.http_requests import Retries, Surface
 from clinic.adapters.claude_code.responses import Response
 from clinic.adapters.claude_code.timeline import Timeline
-from clinic.adapters.common import hash_text, typed_prompt
+from clinic.adapters.common import hash_text, json_chars, typed_prompt
 from clinic.markers import lessons_in
 from clinic.records import (
     AuxiliaryRequest,
@@ -94,7 +94,7 @@ class Conversation(Timeline):
         for block in rows.blocks_of(message.content):
             chars = len(block.text or block.thinking or "")
             if block.type == "tool_use":
-                chars = tools.json_chars(block.input)
+                chars = json_chars(block.input)
                 self.calls.open(block, row.cwd or "", reply.key)
             if not self.is_repeat:
                 reply.chars += chars

@@ -49,9 +49,8 @@ class Retries:
         self._errors = self._repeats = 0
 
     def failed(self, row: rows.Row) -> None:
-        self._timeline.session.provides_in_part.add(
-            LogFeature.RETRIES
-        )  # clients write this row only at times
+        # Clients write this row only at times.
+        self._timeline.session.provides_in_part.add(LogFeature.RETRIES)
         self._errors += 1
         if self._errors > self._repeats:
             status = row.error.status if isinstance(row.error, rows.Failure) else None

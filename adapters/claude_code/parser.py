@@ -34,7 +34,7 @@ def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
     _link(main, agents)
     sessions = [conversation.finish() for conversation in (main, *agents)]
     _mark_replays(sessions)
-    return [_with_usage_feeds(session) for session in sessions if _did_anything(session)]
+    return [_with_usage_features(session) for session in sessions if _did_anything(session)]
 
 
 def _agents(transcripts: list[Transcript]) -> Iterator[Conversation]:
@@ -86,7 +86,7 @@ def _did_anything(session: Session) -> bool:
     return any(isinstance(e, Request | Reply | Prompt) and not e.inherited for e in session.events)
 
 
-def _with_usage_feeds(session: Session) -> Session:
+def _with_usage_features(session: Session) -> Session:
     finals = [e.output_is_final for e in session.events if type(e) is Request and not e.inherited]
     if finals:
         session.provides.add(LogFeature.USAGE)

@@ -4,7 +4,6 @@ Nearly any field can be absent or null. A key whose shape depends on the row's t
 until the type is known. The bulk of a log, its second copy of each result, is never decoded.
 """
 
-from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from msgspec import Meta, Raw, Struct, field
@@ -194,14 +193,3 @@ def text_of(content: Blocks) -> str:
 
 def kind_of(origin: Origin | str | None) -> str | None:
     return origin.kind if isinstance(origin, Origin) else origin
-
-
-def time_of(row: Row) -> float:
-    if not isinstance(row.timestamp, str):
-        return 0
-    try:
-        moment = datetime.fromisoformat(row.timestamp)
-    except ValueError:
-        return 0
-    seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return seconds if 0 < seconds <= LAST_SECOND else 0

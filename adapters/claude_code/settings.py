@@ -18,6 +18,7 @@ from clinic.settings.assets import (
     local_projects,
     read_skills,
     read_text,
+    skill_at,
 )
 from clinic.setups import Asset, Home, InstructionFile, Setup
 
@@ -113,13 +114,8 @@ def _named_by_folder(skill: Asset) -> Asset:
 def _commands(folder: Path, project: str, problems: list[Problem]) -> Iterator[Asset]:
     for path in sorted(folder.glob("**/*.md")):
         if (text := read_text(path, problems)) is not None:
-            yield Asset(
-                name=":".join(path.relative_to(folder).with_suffix("").parts),
-                path=str(path),
-                enabled=front_matter(text).get("disable-model-invocation", "").lower() != "true",
-                project=project,
-                installed=path.stat().st_mtime,
-            )
+            name = ":".join(path.relative_to(folder).with_suffix("").parts)
+            yield skill_at(path, name, front_matter(text), project)
 
 
 def _as_configured(skill: Asset, layers: Layers, state: config.State) -> Asset:

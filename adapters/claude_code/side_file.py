@@ -4,7 +4,7 @@ import msgspec
 
 from clinic.adapters.claude_code import rows
 from clinic.adapters.claude_code.responses import Response
-from clinic.adapters.common import Place
+from clinic.adapters.common import Place, seconds
 from clinic.records import Purpose, Request, Session
 
 
@@ -22,7 +22,7 @@ class SideFile:
         if attachment.type != "model_call":
             return row.type in ("attachment", "user", "assistant")
         call = msgspec.json.decode(row.attachment, type=rows.ModelCall)
-        at = Place(path=self._path, line=line, time=rows.time_of(row))
+        at = Place(path=self._path, line=line, time=seconds(row.timestamp))
         self._project = self._project or row.cwd or ""
         if call.sent:
             self._sent[call.source] = call.sent.model, at["time"]

@@ -1,7 +1,7 @@
 """A session under construction, and the row that is being read into it."""
 
 from clinic.adapters.claude_code import rows
-from clinic.adapters.common import Place, hash_text
+from clinic.adapters.common import Place, hash_text, seconds
 from clinic.records import Event, Session
 
 
@@ -17,7 +17,7 @@ class Timeline:
 
     def move_to(self, line: int, row: rows.Row) -> None:
         session = self.session
-        time = rows.time_of(row) or self.at["time"]
+        time = seconds(row.timestamp) or self.at["time"]
         self.at = {"path": session.log, "line": line, "time": time}
         self.identity = row.uuid or f"{row.session_id} {row.agent_id} {line} {time}"
         self.is_repeat = row.uuid in self._seen

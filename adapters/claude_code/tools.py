@@ -3,16 +3,22 @@
 import re
 from typing import Any
 
-import msgspec
 from xxhash import xxh3_64_intdigest
 
 from clinic.adapters.claude_code import rows
-from clinic.adapters.common import Place, hash_arguments, mark_malformed, settle, text_argument
+from clinic.adapters.common import (
+    Place,
+    hash_arguments,
+    json_chars,
+    kinds_by_name,
+    mark_malformed,
+    read_arguments,
+    settle,
+)
 from clinic.records import Answer, Guard, Kind, Outcome, ToolCall, ToolSchema
 
-_KINDS = {
-    name: kind
-    for kind, names in {
+_KINDS = kinds_by_name(
+    {
         Kind.SHELL: "Bash PowerShell",
         Kind.READ: "Read NotebookRead",
         Kind.SEARCH: "Grep Glob LS LSP ToolSearch MCPSearch",
@@ -25,9 +31,8 @@ _KINDS = {
         Kind.WEB: "WebFetch WebSearch",
         Kind.SKILL: "Skill SlashCommand",
         Kind.MCP: "ListMcpResourcesTool ReadMcpResourceTool",
-    }.items()
-    for name in names.split()
-}
+    }
+)
 # What ordinary coding needs, and so what no one should be told to deny.
 _ESSENTIAL = re.compile(
     r"Bash|PowerShell|Read|Write|(Multi)?Edit|Grep|Glob|LS|Agent|Task\w*|Todo\w+|Skill|\w+Search"
@@ -76,10 +81,6 @@ _AGENTS_REPORT = "<task_type>local_agent</task_type>"
 _OPEN, _CLOSE = "<tool_use_error>", "</tool_use_error>"
 
 
-def json_chars(value: object) -> int:
-    return len(msgspec.json.encode(value).decode())
-
-
 def schema(name: str, tool: dict[str, Any] | None) -> ToolSchema:
     """A tool's schema. `tool` is None if only the name is sent."""
     return ToolSchema(
@@ -93,18 +94,10 @@ def schema(name: str, tool: dict[str, Any] | None) -> ToolSchema:
 def new_call(name: str, arguments: dict[str, Any], cwd: str, at: Place) -> ToolCall:
     kind = Kind.MCP if name.startswith("mcp__") else _KINDS.get(name, Kind.OTHER)
     call = ToolCall(**at, name=name, kind=kind, cwd=cwd, arguments_hash=hash_arguments(arguments))
-    if kind is Kind.SHELL:
-        call.command = text_argument(arguments, "command")
-        call.powershell = name == "PowerShell"
-    elif kind in (Kind.READ, Kind.EDIT):
-        target = text_argument(arguments, "file_path", "notebook_path")
-        call.targets = (target,) if target else ()
-        if kind is Kind.READ and _BACKGROUND_OUTPUT.search(target):
-            call.kind = Kind.POLL
-    elif kind is Kind.SEARCH:
-        call.searched = text_argument(arguments, "path")
-    elif _KINDS.get(name) is Kind.MCP:
-        call.server = text_argument(arguments, "server")
+    read_arguments(call, arguments, "file_path", "notebook_path")
+    call.powershell = name == "PowerShell"
+    if kind is Kind.READ and any(map(_BACKGROUND_OUTPUT.search, call.targets)):
+        call.kind = Kind.POLL
     return call
 
 

@@ -4,6 +4,7 @@ import re
 
 from clinic.adapters.claude_code import layout, rows
 from clinic.adapters.claude_code.conversation import HANDLERS, Conversation, decode_body
+from clinic.adapters.common import seconds
 from clinic.records import LogFeature, Purpose, Role, Session
 
 _SESSION_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -44,7 +45,7 @@ class Transcript:
                 self._change_writer(writer)
         elif isinstance(row.data, rows.Progress) and row.data.type in _MIRRORING_TYPES:
             self._mirror(line, row, row.data)
-        self._opened = self._opened or rows.time_of(row)
+        self._opened = self._opened or seconds(row.timestamp)
         return row.type in HANDLERS or row.type.startswith(_BOOKKEEPING_TYPES)
 
     def main_conversation(self) -> Conversation:
@@ -68,9 +69,8 @@ class Transcript:
     def _start(self, name: str, role: Role = Role.SUBAGENT) -> Conversation:
         session = Session(id=name, harness="claude-code", log=self._path, role=role)
         session.provides = {LogFeature.CALLS, LogFeature.PROMPTS, LogFeature.COMPACTIONS}
-        session.provides_in_part = {
-            LogFeature.INJECTIONS
-        }  # older clients log only those made in the user's name
+        # Older clients log only the injections that are made in the user's name.
+        session.provides_in_part = {LogFeature.INJECTIONS}
         conversation = Conversation(session, self._salt)
         kind = name.removeprefix(layout.AGENT_PREFIX).partition("-")[0]
         if role is Role.SUBAGENT and kind in _CLIENTS_OWN_AGENTS:

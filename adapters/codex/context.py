@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from clinic.adapters.codex.tools import AGENTS_NAMESPACE, CODE_CELL, PLAN_TOOL, full_name
-from clinic.adapters.common import text_argument
+from clinic.adapters.common import json_chars, text_argument
 from clinic.records import ToolSchema
 
 FROM_A_HOOK = "hooks.additional_context"
@@ -73,7 +73,7 @@ def schemas(tools: bytes) -> tuple[ToolSchema, ...]:
 
 def _schemas_of(tool: dict[str, Any], namespace: str) -> Iterator[ToolSchema]:
     name = full_name(namespace, text_argument(tool, "name", "type"))
-    chars = len(msgspec.json.encode(tool).decode())
+    chars = json_chars(tool)
     if name == CODE_CELL:
         # The tools that a cell can call are declared inside its description.
         sections = _NESTED_TOOL.split(text_argument(tool, "description"))

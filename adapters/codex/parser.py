@@ -11,7 +11,7 @@ from clinic.adapters.codex.calls import Calls
 from clinic.adapters.codex.copies import Copies
 from clinic.adapters.codex.operations import Operations
 from clinic.adapters.codex.responses import Responses
-from clinic.adapters.common import Place, text_argument, typed_prompt
+from clinic.adapters.common import Place, seconds, text_argument, typed_prompt
 from clinic.logs.reader import LogReader
 from clinic.markers import lessons_in
 from clinic.records import (
@@ -74,7 +74,7 @@ class _Thread:
         if handle := _HANDLERS.get(name):
             data = _DECODERS[name].decode(payload) if name in _DECODERS else payload
             self.row = row
-            self.at["line"], self.at["time"] = line, rows.seconds(row.timestamp)
+            self.at["line"], self.at["time"] = line, seconds(row.timestamp)
             handle(self, data)
 
     def finish(self) -> list[Session]:
@@ -105,7 +105,7 @@ class _Thread:
         session = self.session
         session.id, session.version = data.id, data.cli_version or ""
         session.project = self.operations.cwd = data.cwd or ""
-        session.began = rows.seconds(data.timestamp) or self.at["time"]
+        session.began = seconds(data.timestamp) or self.at["time"]
         if self.row.payload:
             session.provides |= {LogFeature.COMPACTIONS, LogFeature.AUXILIARY}
         if isinstance(data.source, dict) and data.source.keys() & {"subagent", "internal"}:

@@ -1,13 +1,12 @@
 """The parts of Codex's rows that clinic reads. The format is no contract, so little is required."""
 
 import re
-from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Raw, Struct, field
 
-from clinic.adapters.common import LAST_SECOND, Count
+from clinic.adapters.common import Count
 
 ExitCode = Annotated[int, Meta(ge=-(2**32), le=2**32)]
 
@@ -219,12 +218,3 @@ def texts(content: str | list[Block] | McpResult | None) -> list[str]:
     if isinstance(content, McpResult):
         return texts(content.content)
     return [content] if content else []
-
-
-def seconds(timestamp: str | None) -> float:
-    try:
-        moment = datetime.fromisoformat(timestamp or "")
-    except ValueError:
-        return 0
-    time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return time if 0 < time < LAST_SECOND else 0

@@ -6,7 +6,7 @@ import re
 import shlex
 from typing import Any
 
-from clinic.adapters.common import Place, hash_arguments, text_argument
+from clinic.adapters.common import Place, hash_arguments, kinds_by_name, text_argument
 from clinic.records import Kind, Plan, ToolCall
 
 CODE_CELL = "exec"
@@ -15,10 +15,8 @@ POLL_TOOL = "write_stdin"
 AGENTS_NAMESPACE = "collaboration"
 
 _UNWRITTEN_NAMESPACES = ("", "functions", AGENTS_NAMESPACE)
-_MCP_RESOURCE_TOOLS = "list_mcp_resources list_mcp_resource_templates read_mcp_resource"
-_KINDS = {
-    name: kind
-    for kind, names in {
+_KINDS = kinds_by_name(
+    {
         Kind.SHELL: "exec_command shell_command shell local_shell container.exec",
         Kind.READ: "view_image read_file curr_time",
         Kind.SEARCH: "tool_search list_dir grep_files list_agent_models",
@@ -29,10 +27,9 @@ _KINDS = {
         Kind.ASK: "request_user_input request_user_input_async send_message_to_user_async "
         "request_permissions",
         Kind.WEB: "web_search web__run",
-        Kind.MCP: _MCP_RESOURCE_TOOLS,
-    }.items()
-    for name in names.split()
-}
+        Kind.MCP: "list_mcp_resources list_mcp_resource_templates read_mcp_resource",
+    }
+)
 _SCRIPT_FLAGS = ("-c", "-lc", "-command", "/c")
 _POWERSHELL = re.compile("powershell|pwsh", re.IGNORECASE)
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")

@@ -218,7 +218,7 @@ class _Log:
 
     def _open_call(self, call_id: str, name: str, raw_arguments: object) -> ToolCall:
         arguments = tools.parse_arguments(raw_arguments)
-        call = self.open_calls[call_id] = tools.new_call(name, arguments, **self.at)
+        call = self.open_calls[call_id] = tools.new_call(name, arguments, self.at)
         self._add(call)
         if call.kind is Kind.SKILL:
             self._add(SkillUse(**self.at, name=text_argument(arguments, "name")))
@@ -230,14 +230,8 @@ class _Log:
         if call := self.open_calls.pop(call_id, None):
             # An approval that was not granted has already settled that the call never ran.
             refused = call.outcome is Outcome.REFUSED
-            tools.finish_call(
-                call,
-                rows.text_of(content),
-                is_error=is_error,
-                code=(error and error.code) or "",
-                line=self.at["line"],
-                time=self.at["time"],
-            )
+            code = (error and error.code) or ""
+            tools.finish_call(call, rows.text_of(content), self.at, is_error=is_error, code=code)
             if refused and call.outcome is Outcome.FAILED and is_error:
                 call.outcome = Outcome.REFUSED
 

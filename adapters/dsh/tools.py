@@ -5,14 +5,22 @@ from typing import Any
 
 import orjson
 
-from clinic.adapters.common import decoded, hash_arguments, mark_malformed, settle, text_argument
+from clinic.adapters.common import (
+    Place,
+    decoded,
+    hash_arguments,
+    kinds_by_name,
+    mark_malformed,
+    read_arguments,
+    settle,
+    text_argument,
+)
 from clinic.records import Guard, Kind, Outcome, ToolCall, ToolSchema
 
 CODE_CELL = "run_code"
 
-_KINDS = {
-    name: kind
-    for kind, names in {
+_KINDS = kinds_by_name(
+    {
         Kind.SHELL: "bash pwsh",
         Kind.READ: "read read_image",
         Kind.SEARCH: "glob grep lsp session_search session_trace working_directory",
@@ -25,9 +33,8 @@ _KINDS = {
         Kind.WEB: "web_search web_fetch",
         Kind.SKILL: "skill",
         Kind.MCP: "read_mcp_resource list_mcp_resources list_mcp_resource_templates",
-    }.items()
-    for name in names.split()
-}
+    }
+)
 
 ROW_OF_TOOL = {
     "workflow": "tool-workflow",
@@ -79,31 +86,18 @@ def parse_arguments(raw: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {"unparsed": value}
 
 
-def new_call(
-    name: str, arguments: dict[str, Any], *, path: str, line: int, time: float
-) -> ToolCall:
+def new_call(name: str, arguments: dict[str, Any], at: Place) -> ToolCall:
     kind = Kind.MCP if name.startswith("mcp__") else _KINDS.get(name, Kind.OTHER)
     if name == "str_replace_editor" and arguments.get("command") == "view":
         kind = Kind.READ
-    call = ToolCall(path=path, line=line, time=time, name=name, kind=kind)
-    call.arguments_hash = hash_arguments(arguments)
+    call = ToolCall(**at, name=name, kind=kind, arguments_hash=hash_arguments(arguments))
+    read_arguments(call, arguments, "file_path", "path")
     if kind is Kind.SHELL:
-        call.command = text_argument(arguments, "command")
-        call.cwd = text_argument(arguments, "workdir")
-        call.powershell = name == "pwsh"
-    elif kind in (Kind.READ, Kind.EDIT):
-        target = text_argument(arguments, "file_path", "path")
-        call.targets = (target,) if target else ()
-    elif kind is Kind.SEARCH:
-        call.searched = text_argument(arguments, "path")
-    elif _KINDS.get(name) is Kind.MCP:
-        call.server = text_argument(arguments, "server")
+        call.cwd, call.powershell = text_argument(arguments, "workdir"), name == "pwsh"
     return call
 
 
-def finish_call(
-    call: ToolCall, text: str, *, is_error: bool, code: str, line: int, time: float
-) -> None:
+def finish_call(call: ToolCall, text: str, at: Place, *, is_error: bool, code: str) -> None:
     stopped = ""
     if is_error:
         outcome = _flagged_outcome(call, text.partition("\n")[0], code)
@@ -115,7 +109,7 @@ def finish_call(
         outcome = Outcome.UNKNOWN if ending["running"] else failed
     else:
         outcome = Outcome.OK
-    settle(call, outcome, text, line=line, time=time)
+    settle(call, outcome, text, line=at["line"], time=at["time"])
     if stopped:
         call.error = stopped.removesuffix(" after")
 

@@ -60,14 +60,15 @@ def read_skills(
                 header = front_matter(text)
                 own_name = path.parent.name if path.name == "SKILL.md" else path.stem
                 if header or path.name == "SKILL.md":
-                    skills[path] = Asset(
-                        name=header.get("name") or own_name,
-                        path=str(path),
-                        enabled=header.get("disable-model-invocation", "").lower() != "true",
-                        project=project,
-                        installed=path.stat().st_mtime,
-                    )
+                    skills[path] = skill_at(path, header.get("name") or own_name, header, project)
     return list(skills.values())
+
+
+def skill_at(path: Path, name: str, header: dict[str, str], project: str) -> Asset:
+    """The skill in a file whose front matter is `header`."""
+    enabled = header.get("disable-model-invocation", "").lower() != "true"
+    installed = path.stat().st_mtime
+    return Asset(name=name, path=str(path), enabled=enabled, project=project, installed=installed)
 
 
 def front_matter(text: str) -> dict[str, str]:
