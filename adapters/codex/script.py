@@ -31,10 +31,10 @@ _KEYWORDS = {"true": True, "false": False, "null": None}
 class Invocation(Struct, frozen=True, gc=False):
     tool: str
     argument: Any
-    certain: bool = (
-        True  # False in a branch, a function, a loop of unknown length, or after an exit
-    )
-    awaited: bool = True  # False if it was started along with others
+    certain: bool = True
+    """False in a branch, a function, a loop of unknown length, or after an exit."""
+    awaited: bool = True
+    """False if it was started along with others."""
 
 
 def invocations(source: str) -> list[Invocation]:
