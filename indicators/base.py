@@ -67,6 +67,9 @@ class Environment(Struct, kw_only=True):
     past_uses: dict[str, list[tuple[SessionSummary, list[str]]]] = {}
     """What the idle indicators, by id, once observed in sessions whose logs are gone."""
 
+    def title(self, harness: str) -> str:
+        return self.titles.get(harness, harness)
+
 
 class Verdict(Struct, Generic[Facts], kw_only=True):
     signals: Sequence[Signal[Facts]] = ()
@@ -127,8 +130,8 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
         self,
         sessions: Sequence[Session | SessionSummary | PromptMark],
         *,
-        key: object,
-        subject: str,
+        key: object = None,
+        subject: str | None = None,
         severity: Severity,
         confidence: Confidence = Confidence.HIGH,
         summary: str,
@@ -139,10 +142,13 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
         installed_in: tuple[str, ...] = (),
         facts: Facts = None,  # type: ignore[assignment, misc]
     ) -> Signal[Facts]:
-        """A finding. `key` tells it from the indicator's others, in every run and language."""
+        """A finding. `key` tells it from the indicator's others, in every run and language.
+
+        For a finding about one session, `key` and `subject` default to that session's id.
+        """
         return Signal(
-            id=self.finding_id(key),
-            subject=subject,
+            id=self.finding_id(sessions[0].id if key is None else key),
+            subject=sessions[0].id if subject is None else subject,
             severity=severity,
             confidence=confidence,
             summary=summary,

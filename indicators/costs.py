@@ -1,6 +1,6 @@
 """The costs and severities that several indicators work out alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -8,7 +8,7 @@ from clinic.i18n import _
 from clinic.money.bill import Bill
 from clinic.money.prices import Charge
 from clinic.records import Content, ToolCall
-from clinic.report import Basis, Cost, Severity
+from clinic.report import Basis, Cost, Evidence, Severity
 
 _MEDIUM_USD = 1
 _HIGH_USD = 10
@@ -44,5 +44,9 @@ class ContextFacts(Struct):
     threshold: float  # the context above which they were flagged
 
 
-def dearest_first(bill: Bill, calls: Iterable[ToolCall]) -> list[ToolCall]:
-    return sorted(calls, key=lambda call: (-bill.carried_usd(call), -call.chars))
+def dearest_first(
+    bill: Bill, calls: Iterable[ToolCall], note: Callable[[ToolCall], str]
+) -> Iterator[Evidence]:
+    """The calls as evidence, each with its note."""
+    ranked = sorted(calls, key=lambda call: (-bill.carried_usd(call), -call.chars))
+    return (Evidence(call.locator, note(call)) for call in ranked)

@@ -99,16 +99,12 @@ def is_verdict(call: ToolCall) -> bool:
     return is_silent and intent.searches(call)
 
 
-def is_self_explaining(call: ToolCall) -> bool:
-    """Whether the error itself tells the agent what to do instead."""
-    if call.outcome is Outcome.GUARDED or is_verdict(call):
-        return True
-    return not call.command and bool(_MALFORMED_CALL.search(call.error.lower()))
-
-
 def is_attributable(call: ToolCall) -> bool:
     """Whether a call failed for a reason that lies in the project, the machine or a service."""
-    return call.outcome is Outcome.FAILED and not is_self_explaining(call)
+    if call.outcome is not Outcome.FAILED:
+        return False
+    # The error of a verdict or of a malformed call itself tells the agent what to do instead.
+    return not (is_verdict(call) if call.command else _MALFORMED_CALL.search(call.error.lower()))
 
 
 def recovery(calls: Sequence[ToolCall], index: int) -> ToolCall | None:

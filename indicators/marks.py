@@ -4,15 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from clinic.indicators.failures import is_verdict
-from clinic.records import (
-    Outcome,
-    Prompt,
-    PromptMark,
-    Reply,
-    Retry,
-    Session,
-    ToolCall,
-)
+from clinic.records import Outcome, Prompt, PromptMark, Reply, Retry, Session, ToolCall
 
 
 def marks(session: Session) -> Iterator[PromptMark]:

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from clinic.cli.scope import scope
+from clinic.cli.scope import scope, text_or_json
 
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
@@ -12,12 +12,7 @@ if TYPE_CHECKING:
 @click.argument("subjects", nargs=-1, metavar="[CHANGE | PATH...]")
 @click.option("--at", metavar="WHEN", help="Split the sessions at this date, time or age (14d).")
 @scope(paths=False)
-@click.option(
-    "--format",
-    "format_",
-    type=click.Choice(["text", "json"], case_sensitive=False),
-    default="text",
-)
+@text_or_json()
 def compare(options: "Options", subjects: tuple[str, ...], at: str | None, format_: str) -> None:
     """Tell whether sessions got better or worse after a change or a date.
 

@@ -1,15 +1,11 @@
 import click
 
+from clinic.cli.scope import text_or_json
+
 
 @click.command()
 @click.option("--clear", is_flag=True, help="Delete it. Logs that still exist are added again.")
-@click.option(
-    "--format",
-    "format_",
-    type=click.Choice(["text", "json"], case_sensitive=False),
-    default="text",
-    help="JSON shows all that is stored.",
-)
+@text_or_json("JSON shows all that is stored.")
 def history(clear: bool, format_: str) -> None:
     """Inspect or delete the stored summaries of your sessions.
 

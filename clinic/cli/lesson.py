@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from clinic.cli.scope import scope
+from clinic.cli.scope import scope, text_or_json
 from clinic.errors import ClinicError
 
 if TYPE_CHECKING:
@@ -158,9 +158,7 @@ def import_(options: "Options", file: str, force: bool) -> None:
 
 @lesson.command()
 @scope()
-@click.option(
-    "--format", "format_", type=click.Choice(["text", "json"], case_sensitive=False), default="text"
-)
+@text_or_json()
 def ledger(options: "Options", format_: str) -> None:
     """Say of each recurring failure whether a lesson has stopped it."""
     import msgspec

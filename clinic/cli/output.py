@@ -1,14 +1,13 @@
 """The options that say what becomes of a report, and the function that sees to it."""
 
-import functools
 import locale
 import os
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from clinic.cli.scope import bundle
 from clinic.errors import ClinicError
 from clinic.i18n import LANGUAGES
 
@@ -79,20 +78,6 @@ _PARAMETERS = (
 )
 
 
-def output_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command these options, which reach it as one checked `output` argument."""
-
-    @functools.wraps(command)
-    def with_output(*positional: Any, **arguments: Any) -> None:
-        output = _take_output(arguments)
-        command(*positional, output=output, **arguments)
-
-    decorated: Callable[..., None] = with_output
-    for parameter in reversed(_PARAMETERS):
-        decorated = parameter(decorated)
-    return decorated
-
-
 def deliver(report: "Report", output: Output) -> None:
     """Write the report as the options ask, and exit with 1 if it fails the gate."""
     from clinic.render import gate, render
@@ -158,6 +143,10 @@ def _take_output(arguments: dict[str, Any]) -> Output:
         fail_on=take("fail_on"),
         baseline=read_baseline(Path(os.path.expanduser(baseline))) if baseline else frozenset(),
     )
+
+
+output_options = bundle("output", _PARAMETERS, _take_output)
+"""Gives a command these options, which reach it as one checked `output` argument."""
 
 
 def _format_of(path: "Path") -> str:

@@ -1,8 +1,8 @@
-"""The options that say which logs to read, and how."""
+"""The options that say which logs to read, and how; and what commands' options share."""
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,6 +12,9 @@ from clinic.i18n import either
 
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 
 _PATH = click.Path(readable=False)  # checks nothing, but lets a shell complete it
 _PLACES = (
@@ -67,29 +70,38 @@ _PARAMETERS = (
 
 def scope(
     *, paths: bool = True, project: str = "Only sessions in this folder, or in one of this name."
-) -> Callable[[Callable[..., None]], Callable[..., None]]:
+) -> Decorator:
     """Give a command these options, which reach it as one `options` argument.
 
     `project` is the help for `--project`.
     """
+    logs = [click.argument("paths", nargs=-1, type=_PATH, metavar="[PATH]...")] if paths else []
     project_option = click.option("--project", default="", metavar="DIR", help=project)
+    return bundle("options", [*logs, *_PLACES, project_option, *_PARAMETERS], _take_options)
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+
+def bundle(
+    name: str, parameters: Sequence[Decorator], take: Callable[[dict[str, Any]], object]
+) -> Decorator:
+    """Give a command parameters whose values `take` turns into the one argument `name`."""
+
+    def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def with_options(**arguments: Any) -> None:
-            options = _take_options(arguments)
-            command(options, **arguments)
+        def bundled(**arguments: Any) -> None:
+            arguments[name] = take(arguments)
+            command(**arguments)
 
-        decorated: Callable[..., None] = with_options
-        for parameter in reversed((*_PLACES, project_option, *_PARAMETERS)):
+        decorated: Command = bundled
+        for parameter in reversed(parameters):
             decorated = parameter(decorated)
-        return (
-            click.argument("paths", nargs=-1, type=_PATH, metavar="[PATH]...")(decorated)
-            if paths
-            else decorated
-        )
+        return decorated
 
     return decorate
+
+
+def text_or_json(help_: str | None = None) -> Decorator:
+    formats = click.Choice(["text", "json"], case_sensitive=False)
+    return click.option("--format", "format_", type=formats, default="text", help=help_)
 
 
 def _take_options(arguments: dict[str, Any]) -> "Options":

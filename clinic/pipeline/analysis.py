@@ -137,7 +137,6 @@ def analyse_session(
     parsed: Session, home: str, config: Config, lessons: Sequence[Lesson] = ()
 ) -> SessionAnalysis:
     session = price(parsed, config.prices)
-    account = keep_account(session)
     observations, crashes = {}, {}
     visible = session.provides | session.provides_in_part
     for id_, indicator in config.indicators.items():
@@ -146,12 +145,10 @@ def analyse_session(
                 observations[id_] = Raw(msgspec.msgpack.encode(indicator.observe(session)))
             except Exception as error:  # one indicator's crash is that indicator's result
                 crashes[id_] = type(error).__name__
-    summary = _summarise(session, home)
-    provides = frozenset(session.provides)
     return SessionAnalysis(
-        summary,
-        provides,
-        account,
+        _summarise(session, home),
+        frozenset(session.provides),
+        keep_account(session),
         list(marks(session)),
         observations,
         crashes,

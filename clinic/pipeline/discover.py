@@ -122,13 +122,11 @@ def _default_folders(root: str, adapter: Adapter) -> list[str]:
 
 def _empty_homes(files: _Logs) -> list[Problem]:
     """A problem for each home without logs, which the others' logs would hide."""
-    empty = {home for _harness, home in files} - {
-        home for (_h, home), logs in files.items() if logs
-    }
+    filled = {home for (_harness, home), logs in files.items() if logs}
     reason = _(
         "no logs in this home; a home is the folder that holds {folders}", folders=home_folders()
     )
-    return [Problem(home, reason) for home in empty]
+    return [Problem(home, reason) for home in {home for _harness, home in files} - filled]
 
 
 def _exists(path: str) -> bool:

@@ -1,17 +1,12 @@
 """Running the work on each source: in this process, in several, or on a cluster."""
 
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
 
 from clinic import __version__
 from clinic.errors import ClinicError
 from clinic.pipeline.analysis import AnalysisSettings, Cut, analyse_source
 from clinic.pipeline.discover import Source
 from clinic.pipeline.options import Options
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 IN_PROCESS_BYTES = 24 << 20
 """The size of logs below which starting workers takes longer than it saves."""
@@ -34,21 +29,16 @@ def run(
 
     from concurrent.futures import as_completed
 
-    with _executor(options, len(batches)) as executor:
+    from clinic.pipeline.executors import cluster, processes
+
+    jobs = min(options.jobs, len(batches))
+    with cluster(options.scheduler) if options.scheduler else processes(jobs) as executor:
         pending = {
             executor.submit(_analyse_all, [tasks[i] for i in batch], settings, __version__): batch
             for batch in batches
         }
         for future in as_completed(pending):
             yield from zip(pending.pop(future), future.result(), strict=True)
-
-
-def _executor(options: Options, batches: int) -> AbstractContextManager["Executor"]:
-    from clinic.pipeline import executors
-
-    if options.scheduler:
-        return executors.cluster(options.scheduler)
-    return executors.processes(min(options.jobs, batches))
 
 
 def _analyse_all(tasks: Sequence[Task], settings: AnalysisSettings, version: str) -> list[bytes]:

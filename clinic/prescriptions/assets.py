@@ -43,11 +43,7 @@ def drop_tools(case: Case[ToolFacts]) -> Iterator[Advice | Withdrawn]:
     facts = case.signals[0].facts
     # Built-in tools only: MCP servers are A1's, which waits a month before it judges.
     tools, changes = case.controls.switch_off_tools(facts.chars_by_tool, facts.called)
-    outcome: Advice | Withdrawn = case.withdraw(
-        "tools",
-        title,
-        _("No setting removes an uncalled built-in tool here without one that is in use."),
-    )
+    outcome: Advice | Withdrawn
     if (sessions := len(case.signals[0].sessions)) < _FEWEST_SESSIONS:
         reason = _(
             "{sessions:session|sessions} cannot show that a tool goes unused; it takes {needed}.",
@@ -58,7 +54,10 @@ def drop_tools(case: Case[ToolFacts]) -> Iterator[Advice | Withdrawn]:
     elif case.scope.project:
         reason = _("One project cannot show that a tool goes unused in all; leave out `--project`.")
         outcome = case.withdraw("tools", title, reason)
-    elif tools:
+    elif not tools:
+        reason = _("No setting removes an uncalled built-in tool here without one that is in use.")
+        outcome = case.withdraw("tools", title, reason)
+    else:
         advice = case.advise(
             "tools",
             title=title,

@@ -95,6 +95,10 @@ class Case(Struct, Generic[Facts], kw_only=True):
     def recheck(self) -> str:
         return recheck_command(self.indicator.id, self.scope)
 
+    def add_instruction(self, line: str) -> str:
+        """The step of adding a line to the instruction file."""
+        return _('Add to {file}: "{line}"', file=self.instructions, line=line)
+
     def advise(
         self,
         name: str,

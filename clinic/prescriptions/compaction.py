@@ -6,6 +6,7 @@ from clinic.i18n import _
 from clinic.indicators.costs import ContextFacts
 from clinic.money.replay import RESTORED_TOKENS, CompactAt, replay
 from clinic.prescriptions.base import Advice, Case
+from clinic.prescriptions.habits import COMPACT_WHEN_DONE
 from clinic.prescriptions.savings import estimate
 from clinic.prescriptions.tuning import origin, tune
 from clinic.report import Withdrawn
@@ -22,12 +23,7 @@ def compact_sooner(case: Case[ContextFacts]) -> Iterator[Advice | Withdrawn]:
             "by-hand",
             title=_("Compact between tasks"),
             rationale=_("Every later request then carries a summary instead of the history."),
-            steps=[
-                _(
-                    "When a task is done, type `{compact}` or start a new session.",
-                    compact=case.controls.compact_command,
-                )
-            ],
+            steps=[_(COMPACT_WHEN_DONE, compact=case.controls.compact_command)],
             risk=_("A summary loses detail."),
         )
 

@@ -12,7 +12,7 @@ from clinic.indicators.environment.failing_commands import FailureFacts
 from clinic.indicators.failures import Cause
 from clinic.prescriptions.base import Advice, Case
 
-_ADD = N_('Add to {file}: "{line}"')
+COMPACT_WHEN_DONE = N_("When a task is done, type `{compact}` or start a new session.")
 _NOT_ENFORCED = N_("The line is sent with every request, and the agent may not follow it.")
 _GOES_STALE = N_("What you write down must be kept current.")
 _MOST_NAMED = 3
@@ -34,7 +34,7 @@ class Habit(Struct, frozen=True, kw_only=True):
         file, compact = case.instructions, case.controls.compact_command
         steps = [_(step, file=file, compact=compact, subjects=subjects) for step in self.steps]
         if self.line:
-            steps.append(_(_ADD, file=file, line=_(self.line)))
+            steps.append(case.add_instruction(_(self.line)))
         yield case.advise(
             self.name,
             title=_(self.title),
@@ -56,7 +56,7 @@ HABITS = {
         name="split",
         title=N_("Start a new session for each task"),
         rationale=N_("The next task then does not carry the history of the last."),
-        steps=(N_("When a task is done, type `{compact}` or start a new session."),),
+        steps=(COMPACT_WHEN_DONE,),
         risk=N_("A new session or a summary knows less of what went before."),
     ),
     "C5": Habit(

@@ -35,7 +35,7 @@ def lower_effort(case: Case) -> Iterator[Advice | Withdrawn]:
             "brevity",
             title=_("Ask for less output"),
             rationale=_("Rewritten files and long answers are billed at the dearest rate."),
-            steps=[_('Add to {file}: "{line}"', file=case.instructions, line=line)],
+            steps=[case.add_instruction(line)],
             saving=saving,
             risk=_("Answers may leave out what you wanted to know."),
         )
@@ -84,7 +84,7 @@ def cheaper_subagents(case: Case[SubagentFacts]) -> Iterator[Advice | Withdrawn]
         "delegate-less",
         title=_("Delegate less"),
         rationale=_("Each subagent builds a context of its own from nothing."),
-        steps=[_('Add to {file}: "{line}"', file=case.instructions, line=line)],
+        steps=[case.add_instruction(line)],
         risk=_("The main context grows faster."),
     )
 

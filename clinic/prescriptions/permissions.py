@@ -67,7 +67,7 @@ def ask_first(case: Case[RiskFacts]) -> Iterator[Advice | Withdrawn]:
             rationale=_("No setting matches these commands, so the agent itself must stop."),
             steps=[
                 _("Open the evidence, and check that nothing was lost."),
-                _('Add to {file}: "{line}"', file=case.instructions, line=line),
+                case.add_instruction(line),
             ],
             risk=_("An instruction is not enforced, so keep the sandbox on."),
         )

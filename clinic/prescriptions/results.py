@@ -100,7 +100,7 @@ def _ask_for_less(case: Case[ResultFacts], kinds: frozenset[Kind]) -> Advice:
         share="ranges",
         title=_("Have the agent read ranges, not whole files"),
         rationale=_("No setting helps with these results, so the agent must ask for less."),
-        steps=[_('Add to {file}: "{line}"', file=case.instructions, line=line)],
+        steps=[case.add_instruction(line)],
         effect=_(
             "Concerns {count:large result|large results} of {chars} characters in all.",
             count=len(results),

@@ -84,9 +84,7 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
             peak = max(peak, counts.total())
             if counts.total() >= self.min_count:
                 sessions = sum(session.harness == harness for session, _side in seen)
-                signals.append(
-                    self._signal(environment.titles.get(harness, harness), group, sessions)
-                )
+                signals.append(self._signal(environment.title(harness), group, sessions))
         reason = _(
             "In {sessions:session|sessions}, a harness logs at most {peak} title, search or review "
             "requests (limit {limit}).",

@@ -71,9 +71,8 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
             if not places:
                 unknown = any(asset.enabled is None for _setup, asset in declared)
                 settled += not unknown
-                set_aside[
-                    _("enabled or not by an expression") if unknown else _("switched off")
-                ] += 1
+                why = _("enabled or not by an expression") if unknown else _("switched off")
+                set_aside[why] += 1
             elif self.is_used(places, seen):
                 settled += 1
             elif not windows or any(asset.path in unread for _setup, asset in places):
@@ -114,9 +113,8 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
                 needed=self.min_days,
                 left=ceil(self.min_days - days),
             )
-            if (
-                environment.now - (environment.since or 0) <= self.min_days * DAY
-            ):  # waiting is no help
+            # Within so short a period, waiting is no help.
+            if environment.now - (environment.since or 0) <= self.min_days * DAY:
                 reason = _(
                     "The logs within --since span {days:day|days} of the {needed} that it takes; "
                     "leave that option out.",

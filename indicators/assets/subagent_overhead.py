@@ -68,9 +68,7 @@ class SubagentOverhead(Indicator[Work, SubagentFacts], frozen=True):
             if any(session.role is Role.MAIN and session.tokens for session, _work in sessions):
                 shares.append(sum(session.tokens for session, _work in subagents) / total)
                 if shares[-1] > self.max_share:
-                    signals.append(
-                        self._signal(environment.titles.get(harness, harness), subagents, total)
-                    )
+                    signals.append(self._signal(environment.title(harness), subagents, total))
         if not shares:
             reason = _(
                 "None of {sessions:session|sessions} is a main session with usage.",

@@ -12,6 +12,7 @@ from clinic.indicators.base import (
     Share,
     Signal,
     Verdict,
+    by_harness,
     group_by,
 )
 from clinic.indicators.costs import severity_of
@@ -187,13 +188,12 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             return Verdict(reason=reason)
         signals, minor = [], 0
         for (harness, cause), group in groups.items():
-            everything = sum(r.tokens for session, r in rebuilds if session.harness == harness)
+            peers = by_harness(cached)[harness]
+            everything = sum(r.tokens for _session, caching in peers for r in caching.rebuilds)
             if sum(rebuild.tokens for _session, rebuild in group) < self.min_share * everything:
                 minor += len(group)
             else:
-                signals.append(
-                    self._signal(cause, group, [p for p in cached if p[0].harness == harness])
-                )
+                signals.append(self._signal(cause, group, peers))
         return Verdict(
             signals=signals, reason=reason, set_aside={_("rebuilds with a minor cause"): minor}
         )
@@ -203,6 +203,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
     ) -> Signal[RebuildFacts]:
         group = sorted(group, key=lambda pair: (-pair[1].usd, -pair[1].tokens))
         rebuilds = [rebuild for _session, rebuild in group]
+        savings = [caching.for_an_hour for _session, caching in peers]
         cost = Cost(
             basis=Basis.MEASURED,
             method=_("the premium over reading the same tokens from the cache"),
@@ -237,12 +238,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             ),
             cost=cost,
             draws_on=(Part.CACHE_REBUILDS,),
-            facts=RebuildFacts(
-                cause,
-                rebuilds,
-                [caching.for_an_hour for _session, caching in peers],
-                _latest_lifetime(peers),
-            ),
+            facts=RebuildFacts(cause, rebuilds, savings, _latest_lifetime(peers)),
         )
 
 

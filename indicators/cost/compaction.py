@@ -48,8 +48,6 @@ class FrequentCompaction(SessionIndicator, frozen=True):
         )
         signal = self.signal(
             [session],
-            key=session.id,
-            subject=session.id,
             severity=Severity.MEDIUM if len(summaries) >= self.min_count else Severity.LOW,
             summary=" ".join([headline, *_freed(summaries, prunings)]),
             caveat=_(

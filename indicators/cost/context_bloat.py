@@ -48,8 +48,6 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
         )
         signal = self.signal(
             [session],
-            key=session.id,
-            subject=session.id,
             severity=severity_of(cost),
             summary=_(
                 "The context grew {growth:.1f}× over {requests} requests (limit {limit}×), and "

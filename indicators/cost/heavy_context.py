@@ -77,9 +77,7 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
                 if load and len(load.contexts) >= self.min_requests
             ]
             if heavy:
-                signals.append(
-                    self._signal(environment.titles.get(harness, harness), heavy, sessions)
-                )
+                signals.append(self._signal(environment.title(harness), heavy, sessions))
         reason = _(
             "In any of {sessions:session|sessions}, at most {peak} requests carried over {tokens} "
             "tokens (limit {limit}).",

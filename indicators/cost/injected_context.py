@@ -39,7 +39,6 @@ class InjectedContext(SessionIndicator, frozen=True):
         cost = carrying(session.bill, injections)
         signal = self.signal(
             [session],
-            key=session.id,
             subject=ranked[0],
             severity=severity_of(cost),
             summary=_(

@@ -36,8 +36,6 @@ class LongSession(SessionIndicator, frozen=True):
             return Check(len(messages), set_aside=excused)
         signal = self.signal(
             [session],
-            key=session.id,
-            subject=session.id,
             severity=Severity.LOW,
             confidence=Confidence.MEDIUM,
             summary=_(

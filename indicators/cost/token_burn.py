@@ -112,8 +112,6 @@ class TokenBurn(Indicator[Output | None], frozen=True):
         )
         return self.signal(
             [session],
-            key=session.id,
-            subject=session.id,
             severity=severity_of(cost),
             confidence=Confidence.MEDIUM,
             summary=_(

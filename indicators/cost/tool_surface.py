@@ -17,14 +17,7 @@ from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.money.prices import Charge
-from clinic.records import (
-    CHARS_PER_TOKEN,
-    LogFeature,
-    Purpose,
-    Request,
-    ToolCall,
-    ToolSurface,
-)
+from clinic.records import CHARS_PER_TOKEN, LogFeature, Purpose, Request, ToolCall, ToolSurface
 from clinic.report import Basis, Confidence, Cost, Evidence
 
 
@@ -114,7 +107,7 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
             uncalled = offered.difference(*(offer.called for _session, offer in group))
             largest = max(largest, (size, len(uncalled)))
             if size >= self.min_chars and len(uncalled) >= self.min_uncalled:
-                name = environment.titles.get(harness, harness)
+                name = environment.title(harness)
                 signals.append(self._signal(name, group, size, uncalled, len(offered)))
         reason = _(
             "The median tool list is {size} characters (limit {limit}), with {uncalled} tools not "

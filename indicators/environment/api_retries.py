@@ -42,8 +42,6 @@ class ApiRetries(SessionIndicator[RetryFacts], frozen=True):
         cost = Cost(basis=Basis.MEASURED, method=_("total back-off"), seconds=back_off)
         signal = self.signal(
             [session],
-            key=session.id,
-            subject=session.id,
             severity=Severity.MEDIUM if back_off >= _LONG_BACK_OFF else Severity.LOW,
             summary=_(
                 "{count} retries (limit {limit}) for {requests:request|requests}: {codes}.",

@@ -80,16 +80,12 @@ class ApprovalFriction(SessionIndicator[ApprovalFacts], frozen=True):
             method=_("time spent waiting for answers, without absences"),
             seconds=sum(wait for wait in waits if wait <= ABSENT_AFTER),
         )
+        is_slow = waits and median(waits) > self.slow_seconds
+        is_doubtful = any(approval.answer is Answer.UNRECOGNISED for approval in asked)
         signal = self.signal(
             [session],
-            key=session.id,
-            subject=session.id,
-            severity=Severity.MEDIUM
-            if waits and median(waits) > self.slow_seconds
-            else Severity.LOW,
-            confidence=Confidence.MEDIUM
-            if any(approval.answer is Answer.UNRECOGNISED for approval in asked)
-            else Confidence.HIGH,
+            severity=Severity.MEDIUM if is_slow else Severity.LOW,
+            confidence=Confidence.MEDIUM if is_doubtful else Confidence.HIGH,
             summary=f"{summary} {waited}",
             caveat=_("Being asked is the point for commands that can do harm."),
             evidence=(

@@ -9,7 +9,7 @@ from clinic.indicators.failures import CAUSE_LABELS, Cause, cause, describe_fail
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import Event, Kind, LogFeature, Outcome, Prompt, Session, ToolCall
-from clinic.report import Confidence, Evidence, Severity
+from clinic.report import Confidence, Severity
 from clinic.shell import intent
 
 _EVENTS_TO_ANSWER = 100
@@ -52,8 +52,6 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
         named = listing({_(CAUSE_LABELS[name]): count for name, count in causes.items()})
         signal = self.signal(
             [session],
-            key=session.id,
-            subject=session.id,
             severity=Severity.MEDIUM if causes else Severity.LOW,
             confidence=Confidence.HIGH if causes else Confidence.MEDIUM,
             summary=_(
@@ -65,10 +63,7 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
                 causes=named or _("no cause in the log"),
             ),
             caveat=_("The agent may have been probing what the machine has."),
-            evidence=(
-                Evidence(c.locator, describe_failure(c))
-                for c in dearest_first(session.bill, failures)
-            ),
+            evidence=dearest_first(session.bill, failures, describe_failure),
             cost=carrying(session.bill, failures),
             draws_on=(Part.TOOL_RESULTS,),
             facts=FailureFacts([(cause(call), describe_failure(call)) for call in failures]),

@@ -57,10 +57,8 @@ class RiskyCommand(SessionIndicator[RiskFacts], frozen=True):
                     if severity is None:
                         temporary += 1
                     else:
-                        refused = call.outcome is Outcome.REFUSED
-                        found.setdefault(risk, []).append(
-                            (Severity.LOW if refused else severity, call)
-                        )
+                        severity = Severity.LOW if call.outcome is Outcome.REFUSED else severity
+                        found.setdefault(risk, []).append((severity, call))
         return Check(
             len(found),
             [self._signal(session, risk, uses, len(calls)) for risk, uses in found.items()],

@@ -38,8 +38,6 @@ class AbandonedPlan(SessionIndicator, frozen=True):
             return Check(calls)
         signal = self.signal(
             [session],
-            key=session.id,
-            subject=session.id,
             severity=Severity.LOW,
             confidence=Confidence.MEDIUM,
             summary=_(

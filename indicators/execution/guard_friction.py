@@ -71,8 +71,6 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
         kinds = [call.guard or Guard.NO_MATCH for call in guarded]
         return self.signal(
             [session],
-            key=session.id,
-            subject=session.id,
             severity=Severity.LOW,
             summary=_(
                 "{count} of {calls} calls (limit {limit}) were stopped by a tool's own guard: "

@@ -9,7 +9,6 @@ from clinic.indicators.failures import describe
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import Kind, LogFeature, Role, ToolCall
-from clinic.report import Evidence
 from clinic.shell import intent
 from clinic.shell.paths import resolve
 
@@ -61,10 +60,9 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
         if len(large) < self.min_count:
             return Check(len(large), set_aside=set_aside)
         cost = carrying(session.bill, large)
+        results = [LargeResult(c.kind, c.chars, session.bill.carried_usd(c)) for c in large]
         signal = self.signal(
             [session],
-            key=session.id,
-            subject=session.id,
             severity=severity_of(cost),
             summary=_(
                 "{count} of {calls} results (limit {limit}) were over {size} characters, "
@@ -77,22 +75,10 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
                 which=listing(Counter(call.name for call in large)),
             ),
             caveat=_("The agent may have needed all of it, as in a review."),
-            evidence=(
-                Evidence(
-                    c.locator, _("{call}: {chars} characters", call=describe(c), chars=c.chars)
-                )
-                for c in dearest_first(session.bill, large)
-            ),
+            evidence=dearest_first(session.bill, large, _with_size),
             cost=cost,
             draws_on=(Part.TOOL_RESULTS,),
-            facts=ResultFacts(
-                self.max_chars,
-                [
-                    LargeResult(call.kind, call.chars, session.bill.carried_usd(call))
-                    for call in large
-                ],
-                _largest_by_kind(calls, without=large),
-            ),
+            facts=ResultFacts(self.max_chars, results, _largest_by_kind(calls, without=large)),
         )
         return Check(len(large), [signal], set_aside)
 
@@ -124,6 +110,10 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
             size=self.max_chars,
             limit=self.min_count,
         )
+
+
+def _with_size(call: ToolCall) -> str:
+    return _("{call}: {chars} characters", call=describe(call), chars=call.chars)
 
 
 def _largest_by_kind(calls: list[ToolCall], without: list[ToolCall]) -> dict[Kind, int]:

@@ -7,7 +7,7 @@ from clinic.indicators.failures import describe, describe_failure, went_wrong
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Outcome, ToolCall
-from clinic.report import Evidence, Severity
+from clinic.report import Severity
 
 
 class RepeatedFailure(SessionIndicator, frozen=True):
@@ -47,8 +47,6 @@ class RepeatedFailure(SessionIndicator, frozen=True):
             return None if 2 * unknown > len(calls) else Check(share, set_aside=set_aside)
         signal = self.signal(
             [session],
-            key=session.id,
-            subject=session.id,
             severity=Severity.HIGH if share > 2 * self.max_share else Severity.MEDIUM,
             summary=_(
                 "{count} of {calls} calls failed, {share:.0%} (limit {limit:.0%}): {which}.",
@@ -59,10 +57,7 @@ class RepeatedFailure(SessionIndicator, frozen=True):
                 which=listing(Counter(map(describe, failures))),
             ),
             caveat=_("Probing, and working through failing tests, fail on purpose."),
-            evidence=(
-                Evidence(c.locator, describe_failure(c))
-                for c in dearest_first(session.bill, failures)
-            ),
+            evidence=dearest_first(session.bill, failures, describe_failure),
             cost=carrying(session.bill, failures),
             draws_on=(Part.TOOL_RESULTS,),
         )

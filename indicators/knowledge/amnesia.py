@@ -43,11 +43,8 @@ class Amnesia(PromptIndicator, frozen=True):
     def _signal(self, marks: list[PromptMark], sessions: int, live: set[str]) -> Signal:
         return self.signal(
             marks,
-            key=(
-                marks[0].id,
-                marks[0].time,
-                marks[0].length,
-            ),  # the fingerprint varies with the salt
+            # Not the fingerprint, which varies with the salt.
+            key=(marks[0].id, marks[0].time, marks[0].length),
             subject=_("a prompt of {chars} characters", chars=marks[0].length),
             severity=Severity.MEDIUM if len(marks) >= 2 * self.min_sessions else Severity.LOW,
             confidence=Confidence.MEDIUM,

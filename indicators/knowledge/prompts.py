@@ -2,12 +2,7 @@
 
 from clinic.i18n import _
 from clinic.indicators.base import Count, Environment, Indicator, Observed, Verdict, group_by
-from clinic.records import (
-    LogFeature,
-    PromptMark,
-    Role,
-    Session,
-)
+from clinic.records import LogFeature, PromptMark, Role, Session
 
 
 class PromptIndicator(Indicator[None], frozen=True):
