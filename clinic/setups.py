@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from clinic.locators import locate
 from clinic.records import Problem
@@ -51,7 +51,7 @@ class LessonText(InstructionFile, frozen=True):
 class Setup(Struct, kw_only=True):
     harness: str
     home: str
-    servers: list[Asset] = field(default_factory=list)
-    skills: list[Asset] = field(default_factory=list)
-    instructions: list[InstructionFile] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    servers: list[Asset] = []
+    skills: list[Asset] = []
+    instructions: list[InstructionFile] = []
+    problems: list[Problem] = []

@@ -80,11 +80,8 @@ def _why_not_needed(name: str, recommended: "Recommendations", home: str) -> str
                 f"{withdrawn.id} is withdrawn, and nothing was changed. {withdrawn.reason}"
             )
     for change in reversed(journal.load()):
-        if (change.prescription.casefold(), change.home, change.undone) == (
-            name.casefold(),
-            home,
-            None,
-        ):
+        is_in_force = change.home == home and not change.undone
+        if is_in_force and change.prescription.casefold() == name.casefold():
             return f"Nothing to change. It was applied as change {change.id}."
     offered = ", ".join(each.id for each in recommended.advice)
     hint = f"They give {offered}." if offered else "Give the options that you gave to the report."

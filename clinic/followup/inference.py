@@ -8,17 +8,13 @@ from collections.abc import Sequence
 from itertools import count
 from math import exp, fsum, lgamma, sqrt
 from random import Random
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 
 _SEED = 0
 _DEALS = 2000
 _MANY = 100
 """The sessions a side from which the deals are as good as normal, and need not be played."""
 _ROUNDING = 1e-9
-
-
-def mean(values: Sequence[float]) -> float:
-    return fsum(values) / len(values)
 
 
 def vary(values: Sequence[float]) -> bool:
@@ -98,7 +94,7 @@ def _log_ways(items: int, chosen: int) -> float:
 
 
 def _variance(values: Sequence[float]) -> float:
-    centre = mean(values)
+    centre = fmean(values)
     return fsum((value - centre) ** 2 for value in values) / (len(values) - 1)
 
 

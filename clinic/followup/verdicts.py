@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import exp, expm1
+from statistics import fmean
 
 from clinic.followup import inference
 from clinic.followup.measures import Measure
@@ -66,7 +67,7 @@ def _judge(sides: Split, measure: Measure, level: float) -> Metric:
     if metric.sessions_needed:
         metric.summary = _too_early(metric)
         return metric
-    old, new = inference.mean(before), inference.mean(after)
+    old, new = fmean(before), fmean(after)
     values = (exp(old), exp(new)) if measure.unit is Unit.USD else (old, new)
     metric.before, metric.after = Side(len(before), values[0]), Side(len(after), values[1])
     metric.verdict = Trend.NO_CLEAR_CHANGE

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import TYPE_CHECKING
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from clinic.errors import ClinicError
 from clinic.i18n import _
@@ -31,10 +31,10 @@ class LocatedLesson(Struct):
 class LessonBook(Struct):
     path: str = ""
     text: str = ""
-    document: Document = field(default_factory=dict)
-    pages: dict[str, LocatedLesson] = field(default_factory=dict)
+    document: Document = {}
+    pages: dict[str, LocatedLesson] = {}
     """The valid lessons, by id."""
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[Problem] = []
 
     @property
     def lessons(self) -> list[Lesson]:

@@ -32,16 +32,14 @@ class Occurrences(Struct, array_like=True):
 
 
 def find_occurrences(session: Session, lessons: Sequence[Lesson]) -> Occurrences:
-    occurrences = Occurrences([], [])
+    failures, deliveries = [], []
     delivered: list[str] = []
     read = 0
     for event in session.events:
         if type(event) is Delivery:
             delivered.append(event.lesson)
             if not event.inherited:
-                occurrences.deliveries.append(
-                    DeliveredLesson(event.lesson, event.locator, event.time)
-                )
+                deliveries.append(DeliveredLesson(event.lesson, event.locator, event.time))
         elif type(event) in (Request, Reply):
             # A hook's text reaches the model only with the next request.
             read = len(delivered)
@@ -52,7 +50,5 @@ def find_occurrences(session: Session, lessons: Sequence[Lesson]) -> Occurrences
         ):
             call = logged_call(event, session)
             matches = [x.id for x in lessons if x.applies_to(call, session.project)]
-            occurrences.failures.append(
-                Failure(shape, event.locator, event.time, matches, delivered[:read])
-            )
-    return occurrences
+            failures.append(Failure(shape, event.locator, event.time, matches, delivered[:read]))
+    return Occurrences(failures, deliveries)

@@ -80,13 +80,9 @@ def _families(sessions: Observed[Occurrences]) -> list[_Family]:
     for members in group_by(active, lambda pair: pair[0].parent or pair[0].id).values():
         head = min((session for session, _seen in members), key=lambda s: bool(s.parent))
         times = [t.timestamp() for s, _seen in members for t in (s.started, s.ended) if t] or [0]
-        failures = (
-            failure for _session, occurrences in members for failure in occurrences.failures
-        )
+        failures = (failure for _session, seen in members for failure in seen.failures)
         by_shape = group_by(failures, lambda failure: failure.shape)
-        deliveries = [
-            delivery for _session, occurrences in members for delivery in occurrences.deliveries
-        ]
+        deliveries = [delivery for _session, seen in members for delivery in seen.deliveries]
         families.append(
             _Family(head.project, head.harness, min(times), max(times), by_shape, deliveries)
         )
@@ -178,9 +174,8 @@ def _judge(
         sessions=before.sessions,
         needed=needed,
     )
-    if quiet < needed:
-        return PreventionStatus.TOO_LITTLE_DATA, reason, []
-    return PreventionStatus.NOT_SEEN_SINCE, reason, []
+    status = PreventionStatus.TOO_LITTLE_DATA if quiet < needed else PreventionStatus.NOT_SEEN_SINCE
+    return status, reason, []
 
 
 def _why_undelivered(lessons: list[Lesson]) -> str:

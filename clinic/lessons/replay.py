@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from clinic.indicators.failures import describe
 from clinic.lessons.anchors import Anchor, Call
@@ -21,7 +21,7 @@ class Reach(Struct):
     calls: int = 0  # all that were made in the lesson's scope
     hits: int = 0
     sessions: int = 0  # with a hit
-    examples: list[Evidence] = field(default_factory=list)
+    examples: list[Evidence] = []
 
     @property
     def is_too_wide(self) -> bool:

@@ -91,9 +91,8 @@ def analyse_source(source: Source, cut: Cut, settings: AnalysisSettings) -> byte
             raise
         except Exception as error:  # one strange log must not cost the user the whole report
             reason = _("could not be examined: {error}", error=type(error).__name__)
-            return msgspec.msgpack.encode(
-                SourceAnalysis(problems=[Problem(source.files[0].path, reason)])
-            )
+            problem = Problem(source.files[0].path, reason)
+            return msgspec.msgpack.encode(SourceAnalysis(problems=[problem]))
         finally:
             gc.collect(1)  # a parser's parts refer to each other, and hold all its records
 

@@ -106,17 +106,13 @@ def fewer_side_requests(case: Case[SideRequestFacts]) -> Iterator[Advice | Withd
         )
         yield tune(case, advice, change)
     if titles < total or not change:
+        file = case.instructions
+        links = _("Put the links that the agent keeps searching for in {file}.", file=file)
+        folder = _("Keep the reviews. Start the agent in a folder that holds all its work.")
         yield case.advise(
             "causes",
             title=_("Give the harness fewer reasons to search and review"),
             rationale=_("Each web search and each automatic review is a request of its own."),
-            steps=[
-                _(
-                    "Put the links that the agent keeps searching for in {file}.",
-                    file=case.instructions,
-                )
-                if Purpose.SEARCH in counts
-                else _("Keep the reviews. Start the agent in a folder that holds all its work.")
-            ],
+            steps=[links if Purpose.SEARCH in counts else folder],
             risk=_("Links and paths go stale."),
         )

@@ -89,14 +89,8 @@ def _masked(value: object, name: str = "") -> object:
         hidden = name in NAMED_SECRETS or is_secret_name(name)
         return {k: MASK if hidden else _masked(inner, k) for k, inner in value.items()}
     if isinstance(value, list):
-        before = [
-            name,
-            *(
-                item.lstrip("-") if isinstance(item, str) and item[:1] == "-" else ""
-                for item in value
-            ),
-        ]
-        return [_masked(item, flag) for item, flag in zip(value, before, strict=False)]
+        flags = (v.lstrip("-") if isinstance(v, str) and v[:1] == "-" else "" for v in value)
+        return [_masked(item, before) for item, before in zip(value, [name, *flags], strict=False)]
     if isinstance(value, str) and value:
         return MASK if is_secret_name(name) else mask_secrets(value)
     return value
@@ -112,11 +106,8 @@ def _outline(value: object, indent: str) -> Iterator[str]:
                 yield from _outline(inner, indent + "  ")
         elif isinstance(inner, str):
             text = _shortened(inner).replace("\r\n", "\n")
-            yield (
-                f"{head} {text}"
-                if "\n" not in text
-                else head + f"\n{text}".replace("\n", f"\n{indent}  | ")
-            )
+            block = f"\n{text}".replace("\n", f"\n{indent}  | ")
+            yield head + block if "\n" in text else f"{head} {text}"
         elif inner is not None:
             yield f"{head} {json.dumps(inner)}"
 

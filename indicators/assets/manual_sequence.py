@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -106,10 +107,7 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
                     everyday += tools in frequent
                     continue
                 peak = max(peak, counts[tools])
-                restates_a_pair = len(tools) == 3 and frequent & {
-                    _merged(tools[:2]),
-                    _merged(tools[1:]),
-                }
+                restates_a_pair = len(tools) == 3 and frequent & set(map(_merged, pairwise(tools)))
                 if tools in frequent and not restates_a_pair:
                     signals.append(self._signal(tools, group, len(sessions)))
         return Verdict(

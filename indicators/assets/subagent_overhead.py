@@ -61,9 +61,7 @@ class SubagentOverhead(Indicator[Work, SubagentFacts], frozen=True):
         signals, shares = [], []
         for harness, sessions in by_harness(seen).items():
             total = sum(session.tokens for session, _work in sessions)
-            subagents = [
-                pair for pair in sessions if pair[0].role is Role.SUBAGENT and pair[0].tokens
-            ]
+            subagents = [(s, work) for s, work in sessions if s.role is Role.SUBAGENT and s.tokens]
             # Subagents' logs read without their callers' say nothing of the proportion.
             if any(session.role is Role.MAIN and session.tokens for session, _work in sessions):
                 shares.append(sum(session.tokens for session, _work in subagents) / total)

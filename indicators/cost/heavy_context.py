@@ -71,11 +71,8 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
     ) -> Verdict[ContextFacts]:
         signals = []
         for harness, sessions in by_harness(seen).items():
-            heavy = [
-                (s, load)
-                for s, load in sessions
-                if load and len(load.contexts) >= self.min_requests
-            ]
+            loaded = ((session, load) for session, load in sessions if load)
+            heavy = [pair for pair in loaded if len(pair[1].contexts) >= self.min_requests]
             if heavy:
                 signals.append(self._signal(environment.title(harness), heavy, sessions))
         reason = _(

@@ -43,9 +43,8 @@ class PromptIndicator(Indicator[None], frozen=True):
         repeats = [group for group in groups if not self._is_routine(group[0])]
         verdict = self.judge(repeats, sessions, {session.id for session, _nothing in seen})
         routine = sum(len(g) >= self.min_sessions and self._is_routine(g[0]) for g in groups)
-        verdict.set_aside[_("repeated prompts that are too short to be more than routine")] = (
-            routine
-        )
+        why = _("repeated prompts that are too short to be more than routine")
+        verdict.set_aside[why] = routine
         return verdict
 
     def _is_routine(self, mark: PromptMark) -> bool:

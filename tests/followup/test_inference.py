@@ -1,9 +1,10 @@
 from itertools import combinations
 from random import Random
+from statistics import fmean
 
 import pytest
 
-from clinic.followup.inference import margin, mean, share_out
+from clinic.followup.inference import margin, share_out
 
 
 def yes_or_no(yes, size):
@@ -11,14 +12,14 @@ def yes_or_no(yes, size):
 
 
 def differ(before, after, level):
-    return abs(mean(after) - mean(before)) > margin(before, after, level)
+    return abs(fmean(after) - fmean(before)) > margin(before, after, level)
 
 
 def chance_by_enumeration(before, after):
     pool, total = before + after, sum(before + after)
     sums = map(sum, combinations(pool, len(after)))
     gaps = [abs(part / len(after) - (total - part) / len(before)) for part in sums]
-    return mean([gap >= abs(mean(after) - mean(before)) - 1e-12 for gap in gaps])
+    return fmean([gap >= abs(fmean(after) - fmean(before)) - 1e-12 for gap in gaps])
 
 
 def test_no_verdict_is_given_that_enumerating_every_deal_would_refuse():
