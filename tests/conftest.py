@@ -13,7 +13,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-FOREIGN_VARIABLES = ("XDG_", "DSH_", "CLAUDE_", "CODEX_", "AGENT_CLINIC_", "LC_", "LANGUAGE")
+HARNESS_VARIABLES = ("DSH_", "CLAUDE_", "CODEX_", "OPENCODE_", "GEMINI_", "PI_")
+FOREIGN_VARIABLES = (*HARNESS_VARIABLES, "XDG_", "AGENT_CLINIC_", "LC_", "LANGUAGE")
 
 
 @pytest.fixture(autouse=True)

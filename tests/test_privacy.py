@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from clinic.cli import clinic
 from clinic.fixtures import HARNESSES, NOW, write_home
 from clinic.fixtures import script as s
+from clinic.fixtures.scenarios import SUITES
 from clinic.fixtures.writers.log import content
 
 # Ordinary words, so that nothing is hidden merely for looking like a key.
@@ -59,8 +60,18 @@ def in_files(folder):
 
 
 @pytest.fixture(params=HARNESSES)
-def run(request, tmp_path):
-    write_home(tmp_path, request.param, CONTENTS)
+def harness(request):
+    return request.param
+
+
+@pytest.fixture
+def quoting(harness):
+    return [indicator for indicator in QUOTING if harness not in SUITES[indicator].not_logged]
+
+
+@pytest.fixture
+def run(harness, tmp_path):
+    write_home(tmp_path, harness, CONTENTS)
     planted = canaries(repr(CONTENTS).encode())
     assert planted - in_files(tmp_path) <= {"canarydescription"}  # Codex has no such argument
 
@@ -80,16 +91,16 @@ def test_no_canary_reaches_a_report(run, format_):
     assert canaries(report) == set()
 
 
-def test_no_canary_reaches_the_full_text_of_an_indicator(run):
-    pages = b"".join(run("report", "--only", indicator) for indicator in QUOTING)
-    assert pages.count(b"clinic show") >= len(QUOTING)
+def test_no_canary_reaches_the_full_text_of_an_indicator(run, quoting):
+    pages = b"".join(run("report", "--only", indicator) for indicator in quoting)
+    assert pages.count(b"clinic show") >= len(quoting)
     assert canaries(pages) == set()
 
 
-def test_the_canaries_sit_in_events_that_findings_quote(run):
+def test_the_canaries_sit_in_events_that_findings_quote(run, quoting):
     results = json.loads(run("report", "--format", "json"))["indicators"]
     fired = {result["id"] for result in results if result["findings"]}
-    assert fired >= set(QUOTING)
+    assert fired >= set(quoting)
 
 
 def test_no_canary_is_stored(run, home):

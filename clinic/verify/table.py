@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from clinic.adapters import ADAPTERS
 from clinic.fixtures import HARNESSES
 from clinic.indicators.registry import INDICATORS
 from clinic.verify.audit import Flaw
@@ -11,18 +10,18 @@ from clinic.verify.trials import Trial, Verification
 _HEADINGS = "planted found quiet false"
 _LEGEND = (
     "planted: cases that must fire. found: those that did, as planted. quiet: near misses and\n"
-    "guard cases that must not. false: false alarms, in any scenario."
+    "guard cases that must not. false: false alarms, in any scenario. A case counts once for each\n"
+    "harness; where one does not log what it takes, the report must say so."
 )
 
 
 def lines(verification: Verification) -> Iterator[str]:
     trials = verification.trials
-    yield _row("", [ADAPTERS[harness].title for harness in HARNESSES])
-    yield _row("", [_HEADINGS] * len(HARNESSES))
+    yield f"Harnesses: {', '.join(HARNESSES)}"
+    yield _row("", _HEADINGS)
     for indicator in verification.indicators:
         title = INDICATORS[indicator].title if indicator in INDICATORS else ""
-        cells = [_cell(indicator, [t for t in trials if t.harness == h]) for h in HARNESSES]
-        yield _row(f"{indicator} {title}", cells)
+        yield _row(f"{indicator} {title}", _counts(indicator, trials))
     yield from ("", _LEGEND, "")
     for trial in trials:
         for fault in trial.faults:
@@ -37,18 +36,19 @@ def lines(verification: Verification) -> Iterator[str]:
     )
 
 
-def _row(label: str, cells: list[str]) -> str:
-    return (f"{label:<26}" + "  ".join(cell.center(len(_HEADINGS)) for cell in cells)).rstrip()
+def _row(label: str, cells: str) -> str:
+    return f"{label:<30}{cells}"
 
 
-def _cell(indicator: str, trials: list[Trial]) -> str:
+def _counts(indicator: str, trials: list[Trial]) -> str:
     def flaws(trial: Trial) -> list[Flaw]:
         return [fault.flaw for fault in trial.faults if fault.indicator == indicator]
 
     own = [trial for trial in trials if trial.suite.indicator == indicator]
-    if own and not own[0].is_logged and not any(map(flaws, trials)):
-        return "not logged, and says so"
     planted = [trial for trial in own if trial.is_planted]
+    quiet = sum(trial.is_logged for trial in own) - len(planted)
     found = sum({Flaw.MISS, Flaw.SKIPPED}.isdisjoint(flaws(trial)) for trial in planted)
     false = sum(flaws(trial).count(Flaw.FALSE_ALARM) for trial in trials)
-    return f"{len(planted):>7} {found:>5} {len(own) - len(planted):>5} {false:>5}"
+    blind = ", ".join(dict.fromkeys(trial.harness for trial in own if not trial.is_logged))
+    note = f"  not logged by {blind}" if blind else ""
+    return f"{len(planted):>7} {found:>5} {quiet:>5} {false:>5}{note}"

@@ -5,7 +5,7 @@ import msgspec
 from clinic.fixtures import HARNESSES, NOW, write_home
 from clinic.fixtures.script import Ask, Delegate, Read, Run, Say, Script
 
-__all__ = ["NOW", "comparable", "first_locator", "write_member"]
+__all__ = ["NOW", "SESSIONS", "comparable", "first_locator", "write_member"]
 
 SCRIPTS = [
     Script("stuck", [Ask(), *[Run("make", "make: no rule", 2)] * 5, Say()], days_ago=2),
@@ -15,6 +15,8 @@ SCRIPTS = [
         fork_of="stuck",
     ),
 ]
+SESSIONS = len(SCRIPTS) * len(HARNESSES)
+"""In one member's home."""
 
 
 def write_member(home, seed=0):

@@ -15,7 +15,7 @@ from clinic.cli import clinic
 from clinic.logs.paths import canonical
 from clinic.pipeline.assemble import build_report
 from clinic.pipeline.options import Options
-from tests.pipeline.team import NOW, comparable, first_locator, write_member
+from tests.pipeline.team import NOW, SESSIONS, comparable, first_locator, write_member
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,7 @@ def test_an_archive_gives_the_report_of_its_content(ann, tmp_path, kind):
 def test_a_home_can_be_a_folder_in_an_archive(ann, tmp_path, spelling):
     archive = pack(ann.parent, tmp_path, "gztar")
     report = diagnose(home=spelling.format(archive))
-    assert report.totals.sessions == 6
+    assert report.totals.sessions == SESSIONS
     assert [row.name for row in report.ledger.by_home] == [os.path.join(archive, "ann")]
 
 
@@ -71,13 +71,13 @@ def test_show_opens_a_locator_in_an_archive(ann, tmp_path):
 
 
 def test_a_changed_archive_is_read_again(ann, tmp_path):
-    assert diagnose(pack(ann, tmp_path)).totals.sessions == 6
+    assert diagnose(pack(ann, tmp_path)).totals.sessions == SESSIONS
     assert diagnose(pack(ann / ".codex", tmp_path)).totals.sessions == 2
 
 
 def test_a_folder_may_be_named_like_an_archive(ann, tmp_path):
     shutil.copytree(ann, tmp_path / "ann.zip")
-    assert diagnose(home=tmp_path / "ann.zip").totals.sessions == 6
+    assert diagnose(home=tmp_path / "ann.zip").totals.sessions == SESSIONS
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar"])
@@ -111,7 +111,7 @@ def test_a_tar_that_was_appended_to_counts_each_log_once(ann, tmp_path):
     archive = pack(ann, tmp_path, "tar")
     with tarfile.open(archive, "a") as tar:
         tar.add(ann, ".")
-    assert diagnose(archive).totals.sessions == 6
+    assert diagnose(archive).totals.sessions == SESSIONS
 
 
 def test_a_damaged_member_is_a_problem_and_the_others_are_read(ann, tmp_path):
@@ -181,4 +181,4 @@ import clinic
 print(clinic.diagnose(sys.argv[1], home=sys.argv[2]).totals.sessions, "fsspec" in sys.modules)
 """
     command = [sys.executable, "-c", program, pack(ann, tmp_path), ann]
-    assert subprocess.check_output(command, text=True) == "6 False\n"
+    assert subprocess.check_output(command, text=True) == f"{SESSIONS} False\n"

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -22,6 +22,7 @@ from clinic.pipeline import sources, workers
 from clinic.pipeline.assemble import build_report
 from clinic.pipeline.options import Options
 from clinic.stores import cache, fingerprints
+from tests.examples import shared_out
 
 STUCK = [Ask("Make the build of the orchard pass."), *[Run("make", "no rule", 2)] * 4, Say()]
 SCRIPTS = [
@@ -101,7 +102,7 @@ RUNS = st.tuples(
 
 
 @pytest.mark.parametrize("harness", HARNESSES)
-@settings(max_examples=12)
+@shared_out(42)
 @given(present=st.sets(st.integers(0, 4), min_size=2), runs=st.lists(RUNS, min_size=2, max_size=5))
 def test_the_cache_never_changes_a_report(harness, versions, tmp_path, present, runs):
     home = tmp_path / "ann"

@@ -12,7 +12,7 @@ from clinic.fixtures import write_home
 from clinic.fixtures.script import Ask, Run, Say, Script
 from clinic.pipeline.assemble import build_report
 from clinic.pipeline.options import Options
-from tests.pipeline.team import NOW, write_member
+from tests.pipeline.team import NOW, SESSIONS, write_member
 
 
 @pytest.fixture
@@ -61,7 +61,9 @@ def test_a_home_without_logs_is_not_lost_among_the_others(ann, tmp_path):
     assert [problem.path for problem in report(ann, archive).problems] == [archive]
 
 
-@pytest.mark.parametrize(("private", "sessions"), [(".claude", 4), (".config", 6), (".", 0)])
+@pytest.mark.parametrize(
+    ("private", "sessions"), [(".claude", SESSIONS - 2), (".config", SESSIONS), (".", 0)]
+)
 def test_a_private_folder_is_a_problem_and_the_rest_is_read(ann, monkeypatch, private, sessions):
     closed = f"{ann / private}{os.sep}"
 
@@ -86,7 +88,7 @@ def test_a_deleted_current_folder_stops_only_a_relative_path(ann, tmp_path, monk
     (tmp_path / "gone").mkdir()
     monkeypatch.chdir(tmp_path / "gone")
     (tmp_path / "gone").rmdir()
-    assert diagnose(home=ann).totals.sessions == 6
+    assert diagnose(home=ann).totals.sessions == SESSIONS
     with pytest.raises(ClinicError, match="has been deleted"):
         diagnose("logs")
 

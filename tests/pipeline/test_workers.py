@@ -95,13 +95,13 @@ def test_workers_give_the_report_that_one_process_gives(start, logs, method):
     output, errors = start(method).communicate(timeout=60)
     alone = build_report(Options(homes=(logs,), now=NOW, now_is_given=True, cache=False))
     assert errors == b""
-    assert alone.totals.sessions == 9
+    assert alone.totals.sessions == 3 * len(HARNESSES)
     assert msgspec.json.decode(output) == msgspec.json.decode(msgspec.json.encode(alone))
 
 
 def test_a_small_job_starts_no_workers(logs, monkeypatch):
     monkeypatch.delattr(executors, "processes")
-    assert build_report(Options(homes=(logs,), jobs=8)).totals.sessions == 9
+    assert build_report(Options(homes=(logs,), jobs=8)).totals.sessions == 3 * len(HARNESSES)
 
 
 def test_a_dead_worker_is_a_plain_error(busy):

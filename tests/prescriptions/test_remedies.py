@@ -25,7 +25,7 @@ PLANTED = [
     )
     for indicator in INDICATORS
     for suite in [SUITES[indicator]]
-    for harness in ("dsh", "claude-code", "codex")
+    for harness in ADAPTERS
     if harness not in suite.not_logged
 ]
 

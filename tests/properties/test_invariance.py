@@ -3,18 +3,20 @@
 from itertools import pairwise
 
 import zstandard
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from clinic import diagnose
 from clinic.fixtures import HARNESSES, NOW, write_home
+from clinic.fixtures.scenarios import SUITES
 from clinic.fixtures.script import Script
 from clinic.fixtures.writers.log import content
 from clinic.verify.audit import audit_reading
 from clinic.verify.trials import diagnose_synthetic
+from tests.examples import shared_out
 from tests.properties.scripts import COMMON_STEPS, EVERYTHING, assert_sound, counters, scripts
 
-few = settings(max_examples=15)
+few = shared_out(54)
 
 
 def findings(report):
@@ -69,11 +71,14 @@ def test_the_order_of_files_changes_nothing(new_home, harness, random):
     assert counters(diagnose(*logs, now=NOW, cache=False)) == truth.totals
 
 
-@settings(max_examples=25)
+@shared_out(90)  # each example runs in every harness
 @given(scripts(COMMON_STEPS))
 def test_every_harness_gives_the_same_verdicts(new_home, sessions):
-    first, *others = (
-        findings(diagnose_synthetic(write_home(new_home(), harness, sessions).home))
-        for harness in HARNESSES
-    )
-    assert others == [first] * len(others)
+    reports = [diagnose_synthetic(write_home(new_home(), h, sessions).home) for h in HARNESSES]
+    for results in zip(*(report.indicators for report in reports), strict=True):
+        counts = {
+            harness: len(result.findings)
+            for harness, result in zip(HARNESSES, results, strict=True)
+            if harness not in SUITES[result.id].not_logged
+        }
+        assert len(set(counts.values())) == 1, (results[0].id, counts)

@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from clinic.cli import clinic
+from clinic.fixtures import HARNESSES
 from clinic.fixtures.scenarios import SUITES
 from clinic.folders import cache_folder, config_folder
 from clinic.indicators.registry import INDICATORS
@@ -44,7 +45,7 @@ def test_verify_passes_whatever_the_users_settings_and_leaves_nothing(home):
     result = run("verify")
     assert result.exit_code == 0, result.output
     assert re.findall(r"^([A-Z]\d) ", result.output, re.MULTILINE) == list(INDICATORS)
-    assert re.search(r"^N4 .* not logged", result.output, re.MULTILINE)
+    assert re.search(r"^N4 .* not logged by codex", result.output, re.MULTILINE)
     assert files(home) == before
 
 
@@ -76,7 +77,7 @@ def test_a_miss_shows_in_the_table_and_is_explained(monkeypatch):
     monkeypatch.setattr(INDICATORS["E1"], "observe", lambda self, session: None)
     result = run("verify")
     assert result.exit_code == 1
-    assert re.search(r"^E1 Loop +2 +0 ", result.output, re.MULTILINE)
+    assert re.search(rf"^E1 Loop +{2 * len(HARNESSES)} +0 ", result.output, re.MULTILINE)
     assert "E1 miss (codex, E1 scenario '3 identical failures')" in result.output
 
 

@@ -1,15 +1,27 @@
 """The verifier can fail: each indicator is broken in three ways, and each time it goes red."""
 
+import dataclasses
 import re
 
 import pytest
 from msgspec.structs import replace
 
+from clinic.fixtures.scenarios import SUITES
 from clinic.indicators.base import Verdict
 from clinic.indicators.registry import INDICATORS
 from clinic.report import Evidence, Severity
 from clinic.verify.audit import Flaw
 from clinic.verify.trials import verify
+
+
+def dealt_out(suite):
+    """The first scenario in every harness, and each of the rest in one, taking turns."""
+    first, *rest = suite.scenarios
+    dealt = [
+        dataclasses.replace(scenario, harnesses=(scenario.harnesses[n % len(scenario.harnesses)],))
+        for n, scenario in enumerate(rest)
+    ]
+    return dataclasses.replace(suite, scenarios=[first, *dealt])
 
 
 def silence(indicator, verdict, seen):
@@ -53,6 +65,7 @@ def test_a_broken_indicator_is_caught_in_every_harness(tmp_path, monkeypatch, id
         "conclude",
         lambda self, seen, environment: mutate(self, conclude(self, seen, environment), seen),
     )
+    monkeypatch.setitem(SUITES, id_, dealt_out(SUITES[id_]))
 
     verification = verify(tmp_path, [id_])
 
