@@ -88,6 +88,15 @@ class Answer(StrEnum):
     UNRECOGNISED = "unrecognised"  # also an answer that the log does not record
 
 
+class CacheMiss(StrEnum):
+    """What the provider says had changed since the previous request."""
+
+    MODEL = "model"
+    TOOLS = "tools"
+    SYSTEM = "system"
+    MESSAGES = "messages"
+
+
 class Window(StrEnum):
     """The stretch of time over which a plan's quota is counted."""
 
@@ -129,6 +138,12 @@ class Request(Event, kw_only=True):
     cache_write: int = 0
     cache_write_1h: int = 0  # the part of `cache_write` that is kept for an hour
     output_is_final: bool = True
+    provider: str = ""  # who served it, as the log names them
+    tier: str = ""  # of service, such as "fast", "priority" or "flex"; empty or "standard" if none
+    region: str = ""  # that inference was pinned to, such as "us"
+    searches: int = 0  # of the web, which the provider ran and bills apart
+    effort: str = ""  # of reasoning
+    cache_miss: CacheMiss | None = None
 
     @property
     def context(self) -> int:
