@@ -8,7 +8,12 @@ from clinic.i18n import either
 if TYPE_CHECKING:
     from clinic.adapters.base import Adapter
 
-TITLES = {"dsh": "DeepSeek Harness", "claude-code": "Claude Code", "codex": "Codex"}
+TITLES = {
+    "dsh": "DeepSeek Harness",
+    "claude-code": "Claude Code",
+    "codex": "Codex",
+    "gemini-cli": "Gemini CLI",
+}
 """The registry. Each name, with `_` for `-`, is a sub-package that exports an `ADAPTER`."""
 
 ADAPTERS: dict[str, "Adapter"]

@@ -61,14 +61,17 @@ def test_a_mutated_field_invents_no_usage(truth):
     original = orjson.dumps(list(rows(log)))
 
     everywhere = list(places(orjson.loads(original)))
-    counts = [place for place in everywhere if "usage" in str(place)]
+    counts = [place for place in everywhere if "usage" in str(place) or "tokens" in place]
 
     @settings(max_examples=100)
     @given(st.sampled_from(everywhere) | st.sampled_from(counts), st.sampled_from(JUNK))
     def check(place, junk):
         mutated = orjson.loads(original)
         # A response under another id is another response.
-        assume((*place[-2:], junk) != ("message", "id", "junk"))
+        assume(
+            (*place[-2:], junk) != ("message", "id", "junk")
+            and (*place[1:], junk) != ("id", "junk")
+        )
         holder = reduce(getitem, place[:-1], mutated)
         if junk is GONE:
             del holder[place[-1]]
