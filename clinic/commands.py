@@ -59,6 +59,7 @@ def filters(scope: Scope) -> list[str]:
     given = [
         *(("--harness", _word(harness)) for harness in scope.harnesses),
         ("--project", scope.project and _path(scope.project)),
+        ("--repo", scope.repo and _path(scope.repo)),
         ("--since", scope.since and _moment(scope.since)),
         ("--until", scope.until and _moment(scope.until)),
     ]

@@ -68,8 +68,9 @@ class Finding(Struct, kw_only=True):
     caveat: str
     """What speaks against it."""
     harness: str = ""
-    """Empty if it spans several; likewise `project`."""
+    """Empty if it spans several; likewise `project` and `repo`."""
     project: str = ""
+    repo: str = ""
     sessions: list[str]
     evidence: list[Evidence]
     cost: Cost | None = None
@@ -139,6 +140,19 @@ class Totals(Counters, kw_only=True):
     cost_is_lower_bound: bool = False
 
 
+class Repository(Struct, frozen=True, kw_only=True):
+    """A repository, with all its worktrees, subfolders and clones."""
+
+    key: str
+    """Its remote as `host/owner/name`, or else its folder. Every `repo` is such a key."""
+    name: str
+    """For people: the shortest ending of the key that tells it from the report's others."""
+    root: str = ""
+    """The folder of its main checkout; empty if only worktrees were seen."""
+    is_here: bool = False
+    """Whether that folder is on this machine."""
+
+
 class SessionSummary(Counters, kw_only=True):
     id: str
     harness: str
@@ -146,6 +160,9 @@ class SessionSummary(Counters, kw_only=True):
     parent: str | None
     role: Role
     project: str
+    """The working folder."""
+    repo: str = ""
+    branch: str = ""
     home: str
     """Empty for a log that was named by its path."""
     version: str
@@ -178,6 +195,8 @@ class Ledger(Struct, kw_only=True):
     """Adds up to the total, as do `by_day` (UTC), `by_project`, `by_model` and `by_harness`."""
     by_day: list[CostRow]
     by_project: list[CostRow]
+    by_repo: list[CostRow] = []
+    """Adds up to the total too. A row's `name` is a repository's key, and its `label` the name."""
     by_model: list[CostRow]
     by_harness: list[CostRow]
     by_home: list[CostRow] = []
@@ -326,6 +345,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     homes: tuple[str, ...] = ()
     harnesses: tuple[str, ...] = ()
     project: str = ""
+    repo: str = ""
     since: datetime | None = None
     until: datetime | None = None
     now: datetime | None = None
@@ -417,4 +437,5 @@ class Report(Struct, kw_only=True):
     """Of the dearest and the most troubled sessions."""
     follow_up: list[FollowUp] = []
     problems: list[Problem]
+    repositories: list[Repository] = []
     sessions: list[SessionSummary]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Annotated, Any, ClassVar, Generic, Literal, get_args, get_origin
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 from typing_extensions import TypeVar
 from xxhash import xxh3_64_hexdigest
 
@@ -19,6 +19,7 @@ from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, PromptMark, Role, Session
 from clinic.report import Confidence, Cost, Evidence, Finding, SessionSummary, Severity
+from clinic.repositories import Repositories
 from clinic.setups import LessonText, Setup
 
 MAX_EVIDENCE = 50
@@ -58,6 +59,7 @@ class Environment(Struct, kw_only=True):
     unread_setups: list[Setup] = []
     """The set-ups of harnesses that have logs which this run was told not to read."""
     lessons: list[LessonText] = []
+    repositories: Repositories = field(default_factory=Repositories)
     partial: bool = False
     """Whether only some of a harness's sessions were read, so that "never used" cannot be told."""
     since: float | None = None

@@ -62,6 +62,7 @@ def _link(main: Conversation, agents: list[Conversation]) -> None:
         session.id = f"{session.id.removeprefix(layout.AGENT_PREFIX)}@{root.id}"
         session.parent = callers.get(agent.task or 0, root.id)
         session.project = root.project or session.project
+        session.branch = session.branch or root.branch
         # A fork's copy of a subagent must not make the fork look older than its original.
         session.began = max(session.began, root.began)
         for task in agent.calls.delegated:

@@ -109,6 +109,7 @@ class Row(_Part):
     session_id: str | None = None
     timestamp: str | float | None = None
     cwd: str | None = None
+    git_branch: Any = None
     version: str | float | None = None
     is_sidechain: bool | None = None
     agent_id: str | None = None

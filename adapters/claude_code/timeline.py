@@ -24,6 +24,9 @@ class Timeline:
         self._seen.add(self.identity)
         session.began = session.began or time
         session.project = session.project or row.cwd or ""
+        # `HEAD` stands for no branch, which is also so outside a repository.
+        if isinstance(row.git_branch, str) and row.git_branch not in ("", "HEAD"):
+            session.branch = row.git_branch
         if isinstance(row.version, str):
             session.version = row.version
 

@@ -105,6 +105,8 @@ class _Thread:
         session = self.session
         session.id, session.version = data.id, data.cli_version or ""
         session.project = self.operations.cwd = data.cwd or ""
+        if data.git:
+            session.remote, session.branch = data.git.repository_url or "", data.git.branch or ""
         session.began = seconds(data.timestamp) or self.at["time"]
         if self.row.payload:
             session.provides |= {LogFeature.COMPACTIONS, LogFeature.AUXILIARY}

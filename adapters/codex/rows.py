@@ -50,6 +50,11 @@ class Typed(_Part):
     type: str = ""
 
 
+class Git(_Part):
+    repository_url: str | None = None
+    branch: str | None = None
+
+
 class Header(_Part):
     id: str
     timestamp: str | None = None
@@ -59,6 +64,7 @@ class Header(_Part):
     parent_thread_id: str | None = None
     forked_from_id: str | None = None
     history_base: Any = None
+    git: Git | None = None
 
 
 class TurnContext(_Part):

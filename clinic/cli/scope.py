@@ -36,6 +36,12 @@ _PLACES = (
 )
 _PARAMETERS = (
     click.option(
+        "--repo",
+        default="",
+        metavar="NAME",
+        help="Only this repository, worktrees included: its name, its remote or a folder in it.",
+    ),
+    click.option(
         "--since", metavar="WHEN", help="Only work from this date, time or age (7d) on, in UTC."
     ),
     click.option(
@@ -114,6 +120,7 @@ def _take_options(arguments: dict[str, Any]) -> "Options":
         homes=take("homes"),
         harnesses=names(take("harnesses")),
         project=take("project"),
+        repo=take("repo"),
         **parse_period(take("since"), take("until"), take("now")),
         only=names(take("only")),
         thresholds=dict(map(_assignment, take("thresholds"))),

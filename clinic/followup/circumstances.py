@@ -32,7 +32,7 @@ def also_changed(
         _HARNESS: title,
         _MODEL: lambda session: session.model,
         _VERSION: lambda session: f"{title(session)} {session.version}",
-        _PROJECT: lambda session: session.project,
+        _PROJECT: lambda session: session.repo or session.project,
     }
     for message, trait in traits.items():
         if shifts := _shifts(_mix(sides.before, trait), _mix(sides.after, trait)):

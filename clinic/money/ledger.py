@@ -13,7 +13,7 @@ from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.money.timing import Activity, running_time, time_spent
 from clinic.records import Request, Role, ToolCall
-from clinic.report import CostRow, Ledger, SessionSummary, TimeRow, Unpriced
+from clinic.report import CostRow, Ledger, Repository, SessionSummary, TimeRow, Unpriced
 
 _TOP_ROWS = 10
 # Naming a command means parsing it, which is not worth it for the small and the quick.
@@ -86,7 +86,13 @@ def keep_account(session: PricedSession) -> Account:
     )
 
 
-def add_up(sessions: Sequence[SessionSummary], accounts: Sequence[Account]) -> Ledger:
+def add_up(
+    sessions: Sequence[SessionSummary],
+    accounts: Sequence[Account],
+    repositories: Sequence[Repository] = (),
+) -> Ledger:
+    names = {repository.key: repository.name for repository in repositories}
+    by_repo = _rows(_sum((session.repo, session.cost_usd) for session in sessions))
     parts = _merge(account.parts for account in accounts)
     time = _merge(account.time for account in accounts)
     days = _merge(account.by_day for account in accounts)
@@ -97,6 +103,7 @@ def add_up(sessions: Sequence[SessionSummary], accounts: Sequence[Account]) -> L
         cost=[CostRow(part.value, parts.get(part, 0), _(_LABELS[part])) for part in Part],
         by_day=[CostRow(_date(day), usd) for day, usd in sorted(days.items())],
         by_project=_rows(_sum((session.project, session.cost_usd) for session in sessions)),
+        by_repo=[CostRow(row.name, row.usd, names.get(row.name, "")) for row in by_repo],
         by_model=_rows(_merge(account.by_model for account in accounts)),
         by_harness=_rows(_sum((session.harness, session.cost_usd) for session in sessions)),
         by_home=_rows(_sum((session.home, session.cost_usd) for session in sessions)),

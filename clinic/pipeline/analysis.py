@@ -10,7 +10,9 @@ from functools import cache
 import msgspec
 from msgspec import Raw, Struct
 
+from clinic import redact
 from clinic.adapters import ADAPTERS
+from clinic.checkouts import remote_name
 from clinic.errors import ClinicError
 from clinic.i18n import _, speaking
 from clinic.indicators.marks import marks
@@ -170,6 +172,8 @@ def _summarise(session: PricedSession, home: str) -> SessionSummary:
         parent=session.parent,
         role=session.role,
         project=session.project,
+        repo=remote_name(session.remote),  # all that the log knows; `with_repositories` decides
+        branch=redact.label(session.branch),
         home=home,
         version=session.version,
         models=[model for model, _count in Counter(r.model for r in requests).most_common()],

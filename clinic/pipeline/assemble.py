@@ -36,7 +36,8 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
         save_problems = remember(inputs, unsaved)
         summaries = [session.summary for session in sessions]
         totals = _totals(summaries)
-        ledger = add_up(summaries, [session.account for session in sessions])
+        repositories = environment.repositories.of(summaries)
+        ledger = add_up(summaries, [session.account for session in sessions], repositories)
         return Report(
             clinic_version=__version__,
             generated=options.now,
@@ -57,6 +58,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             problems=sorted(
                 {*inputs.problems, *dismissal_problems, *journal_problems, *save_problems}
             ),
+            repositories=repositories,
             sessions=summaries,
         )
 

@@ -64,7 +64,9 @@ def conclude(
     else:
         try:
             if verdict := _best_verdict(indicator, sessions, environment):
-                signals = _finished(verdict.signals, sessions, dismissed)
+                signals = _finished(
+                    _placed(verdict.signals, sessions, environment), sessions, dismissed
+                )
                 return Conclusion(indicator, _with_verdict(result, verdict, signals), signals)
             result.status = Status.NOT_LOGGED
             result.reason = " ".join(coverage.note for coverage in result.coverage)
@@ -97,6 +99,21 @@ def _verdict(
     decode = msgspec.msgpack.Decoder(indicator.observation_type()).decode
     seen = [(session.summary, decode(session.observations[indicator.id])) for session in sessions]
     return indicator.conclude(seen, environment)
+
+
+def _placed(
+    signals: Sequence[Signal[Facts]], sessions: Sequence[SessionAnalysis], environment: Environment
+) -> list[Signal[Facts]]:
+    """Copies of the signals, each with its repository unless it spans several."""
+    repo_of = {s.summary.id: s.summary.repo for s in sessions} if signals else {}
+
+    def repo(signal: Signal) -> str:
+        own = {repo_of[id_] for id_ in signal.sessions if id_ in repo_of}
+        if not own and signal.project:
+            return environment.repositories.key_of_folder(signal.project)
+        return own.pop() if len(own) == 1 else ""
+
+    return [replace(signal, repo=signal.repo or repo(signal)) for signal in signals]
 
 
 def _finished(

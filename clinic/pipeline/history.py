@@ -11,11 +11,10 @@ from msgspec.structs import replace
 
 from clinic.adapters import ADAPTERS
 from clinic.indicators.base import SessionIndicator
-from clinic.pipeline.analysis import SourceAnalysis
 from clinic.pipeline.conclude import Conclusion
 from clinic.pipeline.options import Options
+from clinic.pipeline.selection import Analysed, Selection
 from clinic.pipeline.stored_sessions import RuleResult, rule_results, stored_session
-from clinic.pipeline.workers import Task
 from clinic.records import Problem, Role
 from clinic.report import SessionSummary
 from clinic.stores import history
@@ -32,8 +31,8 @@ class History:
     Only the user's own home has earlier ones. For any other, it knows just the logs that were read.
     """
 
-    def __init__(self, options: Options, analysed: Sequence[tuple[Task, SourceAnalysis]]) -> None:
-        self._options, self._analysed = options, analysed
+    def __init__(self, options: Options, analysed: Analysed, selection: Selection) -> None:
+        self._options, self._analysed, self._selection = options, analysed, selection
         self._home = ""
         self._folders: dict[str, str] = {}
         self._stored: dict[tuple[str, str], Entry] = {}
@@ -58,7 +57,9 @@ class History:
         """All the sessions in scope, with a log or without; and those that are to be saved."""
         options, rules = self._options, list(rule_results(conclusions))
         # Most rules look at one session. What the others find depends on which sessions are read.
-        is_narrowed = options.since or options.until or options.project or options.harnesses
+        is_narrowed = any(
+            (options.since, options.until, options.project, options.repo, options.harnesses)
+        )
         passing = {
             r.rule for r in rules if is_narrowed and not isinstance(r.indicator, SessionIndicator)
         }
@@ -91,7 +92,7 @@ class History:
             is_whole = cut.since is None and cut.until is None
             for session in analysis.sessions:
                 summary = session.summary
-                if not self._options.covers_project(summary.project):
+                if not self._selection.covers(summary.project, summary.repo):
                     continue
                 entry = stored_session(
                     session, self._folders.get(summary.harness, summary.home), rules
@@ -133,14 +134,15 @@ class History:
         until = options.until.timestamp() if options.until else inf
         for entry in entries:
             started, ended = max(since, entry.started), min(until, entry.ended)
+            repo = self._selection.repository_of(entry.project, entry.repo)
             if (
                 started <= ended
                 and options.covers_harness(entry.harness)
-                and options.covers_project(entry.project)
+                and self._selection.covers(entry.project, repo)
             ):
                 is_whole = (started, ended) == (entry.started, entry.ended)
                 comparable = entry.comparable and is_whole
-                yield replace(entry, started=started, ended=ended, comparable=comparable)
+                yield replace(entry, repo=repo, started=started, ended=ended, comparable=comparable)
 
 
 def _extent(entry: Entry) -> tuple[float, float, int, int]:
@@ -155,6 +157,7 @@ def _summary(entry: Entry, home: str) -> SessionSummary:
         parent=entry.parent,
         role=Role(entry.role),
         project=entry.project,
+        repo=entry.repo,
         home=home,
         version=entry.version,
         models=[],

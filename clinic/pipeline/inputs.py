@@ -17,6 +17,7 @@ from clinic.pipeline.discover import chosen_adapters, discover
 from clinic.pipeline.history import History
 from clinic.pipeline.options import Options
 from clinic.pipeline.prompts import MarksByHome, PromptMemory
+from clinic.pipeline.selection import Selection, with_repositories
 from clinic.pipeline.sources import Progress, analyse_sources
 from clinic.pipeline.workers import Task
 from clinic.records import Problem
@@ -51,20 +52,23 @@ def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
     untied = tuple(lesson for lesson in book.lessons if lesson.anchors and not lesson.findings)
     settings = AnalysisSettings(config, memory.salt, options.language, untied)
     analysed = analyse_sources(found.sources, settings, options, progress)
+    analysed, repositories = with_repositories(analysed)
+    selection = Selection(options, repositories)
     sessions = [
         session
         for _task, analysis in analysed
         for session in analysis.sessions
-        if options.covers_project(session.summary.project)
+        if selection.covers(session.summary.project, session.summary.repo)
     ]
-    history = History(options, analysed)
-    prompts, unsaved_prompts = memory.recall(sessions)
+    history = History(options, analysed, selection)
+    prompts, unsaved_prompts = memory.recall(sessions, selection)
     setups, unread_setups, setup_problems = _read_setups(options, sessions)
     environment = Environment(
         now=min(options.now, options.until or options.now).timestamp(),
         titles={name: adapter.title for name, adapter in ADAPTERS.items()},
-        lessons=[text for text in book.texts() if options.covers_project(text.project)],
-        partial=bool(options.project or options.paths),
+        lessons=[text for text in book.texts() if selection.covers(text.project)],
+        partial=bool(options.project or options.repo or options.paths),
+        repositories=repositories,
         since=options.since.timestamp() if options.since else None,
         setups=setups,
         unread_setups=unread_setups,

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from msgspec import Struct, field
 
 from clinic.errors import ClinicError
-from clinic.logs.paths import absolute, canonical, is_remote
+from clinic.logs.paths import canonical, is_remote
 from clinic.report import Scope
 from clinic.setups import Home
 
@@ -21,6 +21,7 @@ class Options(Struct, frozen=True, kw_only=True):
     """The homes to read. With neither these nor paths, the user's own is read."""
     harnesses: tuple[str, ...] = ()
     project: str = ""
+    repo: str = ""
     since: datetime | None = None
     until: datetime | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
@@ -53,6 +54,7 @@ class Options(Struct, frozen=True, kw_only=True):
             homes=tuple(map(canonical, self.homes)),
             harnesses=self.harnesses,
             project=self.project,
+            repo=self.repo,
             since=self.since,
             until=self.until,
             now=self.now if self.now_is_given else None,
@@ -85,15 +87,6 @@ class Options(Struct, frozen=True, kw_only=True):
 
     def covers_harness(self, harness: str) -> bool:
         return not self.harnesses or harness in self.harnesses
-
-    def covers_project(self, project: str) -> bool:
-        """Whether a project is in or below `--project`, which is a folder or the name of one."""
-        if not self.project:
-            return True
-        path = PurePosixPath(project.replace("\\", "/").casefold())
-        wanted = self.project.replace("\\", "/").casefold()
-        here = Path(absolute(self.project)).as_posix().casefold()
-        return path.is_relative_to(here) or f"/{wanted.strip('/')}/" in f"/{path}/"
 
 
 def names(given: str | Iterable[str]) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from clinic.indicators.base import group_by
 from clinic.pipeline.analysis import SessionAnalysis
 from clinic.pipeline.options import Options
+from clinic.pipeline.selection import Selection
 from clinic.records import Problem, PromptMark
 from clinic.stores import fingerprints
 from clinic.stores.database import DamagedStoreError, StoreError
@@ -28,7 +29,7 @@ class PromptMemory:
                     self.salt, self._persists = fingerprints.load_salt(), True
 
     def recall(
-        self, sessions: Sequence[SessionAnalysis]
+        self, sessions: Sequence[SessionAnalysis], selection: Selection
     ) -> tuple[list[PromptMark] | None, MarksByHome]:
         """All the prompts that are known, oldest first; and those that are to be saved."""
         known: list[PromptMark] = []
@@ -39,7 +40,8 @@ class PromptMemory:
             if self._persists and home:
                 with self._using_store():
                     stored = fingerprints.load(home)
-                    known += self._outlived(stored, live)
+                    outlived = self._outlived(stored, live)
+                    known += [mark for mark in outlived if selection.covers(mark.project)]
                     # A turn that the period cuts short must not replace the whole one.
                     if not self._options.until and (new := set(live).difference(stored)):
                         unsaved[home] = list(new)
@@ -54,7 +56,6 @@ class PromptMemory:
             for mark in stored
             if taken.isdisjoint({(mark.fingerprint, mark.origin), (mark.fingerprint, mark.id)})
             and options.covers_harness(mark.harness)
-            and options.covers_project(mark.project)
             and (not options.since or mark.time >= options.since.timestamp())
             and (not options.until or mark.time <= options.until.timestamp())
         }

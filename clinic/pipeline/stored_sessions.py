@@ -44,6 +44,7 @@ def stored_session(session: SessionAnalysis, folder: str, rules: Sequence[RuleRe
         role=summary.role.value,
         parent=summary.parent,
         project=summary.project,
+        repo=summary.repo,
         version=summary.version,
         model=summary.models[0] if summary.models else "",
         started=max(0, summary.started.timestamp()) if summary.started else 0,

@@ -20,7 +20,9 @@ from clinic.i18n import own_messages
 from clinic.locators import split_locator
 from clinic.report import Report
 
-_PATH_FIELDS = frozenset({"path", "paths", "log", "home", "homes", "project", "locator"})
+_PATH_FIELDS = frozenset(
+    {"path", "paths", "log", "home", "homes", "project", "repo", "root", "branch", "locator"}
+)
 _PUBLIC_NAMES = frozenset(
     """~ . .. home users tmp dev null .config .agents projects sessions subagents skills profiles
     agent-clinic .clinic.toml .mcp.json agents.md skill.md settings.json config.toml hooks.json
@@ -85,6 +87,7 @@ class _Names:
         places = dict.fromkeys(path for s in report.sessions for path in (s.project, s.home))
         places |= dict.fromkeys(place.path for place in report.searched)
         places |= dict.fromkeys((*report.scope.paths, *report.scope.homes, report.scope.project))
+        places |= dict.fromkeys(text for r in report.repositories for text in (r.key, r.name))
         self._paths.update(places)
         # In a sentence, the punctuation within these would seem to end them.
         punctuated = sorted(filter(_STOP.search, places), key=len, reverse=True)

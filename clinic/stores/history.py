@@ -34,6 +34,8 @@ class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
     role: Literal["main", "subagent", "auxiliary"] = "main"
     parent: str | None = None
     project: str = ""
+    repo: str = ""
+    """The key of its repository. Version 0.1.0 stored none."""
     version: str = ""
     model: str = ""
     started: Moment
