@@ -13,6 +13,7 @@ TITLES = {
     "claude-code": "Claude Code",
     "codex": "Codex",
     "gemini-cli": "Gemini CLI",
+    "pi": "Pi",
 }
 """The registry. Each name, with `_` for `-`, is a sub-package that exports an `ADAPTER`."""
 

@@ -6,13 +6,14 @@ from operator import getitem
 import orjson
 import pytest
 import zstandard
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from clinic.fixtures import write_home
 from clinic.fixtures.truth import COUNTERS
 from clinic.fixtures.writers.log import rows
 from clinic.verify.trials import diagnose_synthetic
+from tests.examples import shared_out
 from tests.properties.scripts import EVERYTHING, assert_sound, counters
 
 GONE = object()
@@ -46,7 +47,7 @@ def test_a_longer_cut_of_a_log_never_counts_less_nor_more_than_the_truth(truth):
         assert_sound(report)
         return counters(report)
 
-    @settings(max_examples=30)
+    @shared_out(90)
     @given(st.integers(0, len(whole)), st.integers(0, 5000))
     def check(size, more):
         shorter, longer = read_up_to(size), read_up_to(size + more)
@@ -63,7 +64,7 @@ def test_a_mutated_field_invents_no_usage(truth):
     everywhere = list(places(orjson.loads(original)))
     counts = [place for place in everywhere if "usage" in str(place) or "tokens" in place]
 
-    @settings(max_examples=100)
+    @shared_out(360)
     @given(st.sampled_from(everywhere) | st.sampled_from(counts), st.sampled_from(JUNK))
     def check(place, junk):
         mutated = orjson.loads(original)
