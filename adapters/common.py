@@ -123,7 +123,9 @@ def settle(call: ToolCall, outcome: Outcome, result: str, *, line: int, time: fl
     # Durations and process ids differ between two runs that fail alike.
     call.result_hash = hash_text(redact.mask_numbers(result))
     ran = outcome is Outcome.FAILED and (call.exit_code is not None or bool(call.command))
-    call.error = redact.mask_numbers(redact.label(_error_line(result, is_output=ran)))
+    error = _error_line(result, is_output=ran)
+    call.error = redact.label(error)
+    call.error_signature = redact.mask_numbers(redact.stable_label(error))
 
 
 def mark_malformed(call: ToolCall) -> None:

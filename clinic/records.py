@@ -195,6 +195,7 @@ class ToolCall(Content, kw_only=True):
     guard: Guard | None = None
     exit_code: int | None = None
     error: str = ""  # one redacted line
+    error_signature: str = ""  # that line as failures are compared; never shown or stored
     result_hash: int = 0
     unchanged: bool = False  # the result is a stub saying "same as last time"
     result_line: int = 0

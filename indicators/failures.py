@@ -33,12 +33,13 @@ CAUSE_LABELS = {
 }
 _WORDING = {
     Cause.PROGRAM: re.compile(
-        r"command not found|sh: (?:N: )?\S+: not found|is not recognized|executable file not found"
-        r"|no module named|cannot find module"
+        r"command not found|sh: (?:\d+: )?\S+: not found|is not recognized"
+        r"|executable file not found|no module named|cannot find module"
     ),
     Cause.LOGIN: re.compile(
         r"not logged in|unauthorized|authentication (?:failed|required)|bad credentials"
         r"|\(publickey|could not read username|auth login"
+        r"|\b1password: |gpg failed to sign|signing failed"
     ),
     Cause.PERMISSION: re.compile(
         r"permission denied|not permitted|access (?:is )?denied|read-only file system|eacces"
@@ -53,7 +54,7 @@ _WORDING = {
     ),
 }
 _NEVER_STARTED = re.compile(
-    r"command not found|sh: (?:N: )?\S+: not found|is not recognized|can't open|cannot open"
+    r"command not found|sh: (?:\d+: )?\S+: not found|is not recognized|can't open|cannot open"
     r"|^\S*python[\w.]*: no module named"
     r"|^(?:\S*/)?(?:(?:ba|z)?sh|\(eval\)):.*(?:no such file|permission denied)"
     r"|missing script|no rule to make target|no task \S+ found"

@@ -9,6 +9,29 @@ from clinic.redact import label, mask_numbers, mask_secrets, printable
     [
         "export API_KEY=hunter2",
         "rejected key=hunter2",
+        "{'user': 'bob', 'pwd': 'hunter2'}",
+        '{"pass": "hunter2"}',
+        "user=bob pass=hunter2",
+        "smtp:\n  pass: hunter2",
+        "connect(pw='hunter2')",
+        "DB_PW=hunter2 is wrong",
+        "dbPass: hunter2",
+        "PWD=hunter2;UID=bob",
+        "login --pass hunter2",
+        "1Password: token: hunter2",
+        "1PASSWORD=hunter2",
+        "primary_key=True,password=hunter2",
+        "define('DB_PASSWORD', 'hunter2');",
+        'define( "AUTH_SALT", "hunter2" );',
+        "- name: DB_PASSWORD\n  value: hunter2",
+        "  11→- name: DB_PW\n  12→  value: hunter2",
+        "{'Name': 'API_KEY',\n 'Value': 'hunter2'}",
+        '<add key="DbPassword" value="hunter2"/>',
+        "ParameterKey=DBPassword,ParameterValue=hunter2",
+        '{"auths": {"example.org": {"auth": "hunter2hunter2=="}}}',
+        "smtp://me@example.org:a/hunter2@mail",
+        "root:hunter2@tcp(db:3306)/shop",
+        "fetch me:hunter2@example.org/a",
         "gh secret set DEPLOY --body hunter2",
         '{"name": "API_KEY", "value": "hunter2"}',
         "DB_PASSWORD='two hunter2 words' make",
@@ -63,6 +86,19 @@ def test_secrets_are_masked(text):
         "git push origin task-1234567890123",
         "a basic understanding",
         "mkdir -p a",
+        "1Password: failed to fill whole buffer",
+        "Column(Integer, primary_key=True)",
+        "sort_key=created_at",
+        "Set `use_auth_token=False`.",
+        "ssh://git@example.org/shop.git",
+        "pwd: error retrieving current directory",
+        "pass: 12, fail: 0",
+        "The tests must pass: run them twice.",
+        "bypass=always",
+        "fields = ['password', 'email']",
+        "pull node:20@sha256:0a1b",
+        "install npm:left-pad@1.3.0",
+        '{"auth": "oauth"}',
         "GITHUB_TOKEN is not set",
         "password authentication failed",
         "Unexpected token '<'",
@@ -83,6 +119,21 @@ def test_a_label_is_one_short_line_without_anything_opaque():
     )
     assert label("bad key acme_Zx81kQ0aLm29Pq7Rt5Uv3W") == "bad key acme_[secret]"
     assert len(label("word " * 500)) == 160
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("│ Error: the state is locked │", "Error: the state is locked"),
+        ("  ╰─▶ cannot open ──────", "▶ cannot open"),
+        ("| error: a | b |", "error: a | b"),
+        ("/versions/2.1.240/claude: not found", "/versions/2.1.240/claude: not found"),
+        (f"fatal: bad object {'9fceb02d0a' * 4}", f"fatal: bad object {'9fceb02d0a' * 4}"),
+        (f"rejected {'9fceb02d0a' * 4}", "rejected 9fceb02…"),
+    ],
+)
+def test_a_label_is_readable(line, shown):
+    assert label(line) == shown
 
 
 def test_numbers_are_masked_but_not_within_names():

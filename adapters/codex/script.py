@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, Any
 import orjson
 from msgspec import Struct
 
-from clinic.adapters.codex.literals import UNKNOWN, joined, member, plain_call, unescape, weight
+from clinic.adapters.codex.literals import (
+    MAX_TEXT_CHARS,
+    UNKNOWN,
+    joined,
+    member,
+    plain_call,
+    unescape,
+    weight,
+)
+from clinic.shell.grammar import syntax_tree
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -43,7 +52,7 @@ def invocations(source: str) -> list[Invocation]:
         return [Invocation(*call)]
     reader = _Reader()
     with suppress(RecursionError):  # the client's items may still tell of the other calls
-        reader.value(_parser().parse(source.encode(errors="replace")).root_node)
+        reader.value(syntax_tree(_parser(), source[:MAX_TEXT_CHARS]))
     return reader.found
 
 

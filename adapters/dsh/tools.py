@@ -111,7 +111,7 @@ def finish_call(call: ToolCall, text: str, at: Place, *, is_error: bool, code: s
         outcome = Outcome.OK
     settle(call, outcome, text, line=at["line"], time=at["time"])
     if stopped:
-        call.error = stopped.removesuffix(" after")
+        call.error = call.error_signature = stopped.removesuffix(" after")
 
 
 def _flagged_outcome(call: ToolCall, message: str, code: str) -> Outcome:

@@ -14,7 +14,7 @@ from clinic.logs.database import is_database, split_unit
 from clinic.logs.paths import holds_credentials
 from clinic.logs.reader import LogReader, without_lone_surrogates
 from clinic.logs.storage import JsonLines, identify
-from clinic.redact import MASK, NAMED_SECRETS, is_secret_name, mask_secrets, printable
+from clinic.redact import MASK, NAMED_SECRETS, is_secret_name, mask_secrets, name_of, printable
 from clinic.settings import documents
 from clinic.settings.masking import masker
 
@@ -87,7 +87,9 @@ def readable(line: bytes) -> str:
 def _masked(value: object, name: str = "") -> object:
     if isinstance(value, dict):
         hidden = name in NAMED_SECRETS or is_secret_name(name)
-        return {k: MASK if hidden else _masked(inner, k) for k, inner in value.items()}
+        return {
+            k: MASK if hidden else _masked(inner, name_of(k, value)) for k, inner in value.items()
+        }
     if isinstance(value, list):
         flags = (v.lstrip("-") if isinstance(v, str) and v[:1] == "-" else "" for v in value)
         return [_masked(item, before) for item, before in zip(value, [name, *flags], strict=False)]

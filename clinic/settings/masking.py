@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from clinic.redact import MASK, NAMED_SECRETS, is_secret_name
+from clinic.redact import MASK, NAMED_SECRETS, is_secret_name, name_of
 from clinic.settings.documents import Computed, Keys
 
 _HOLD_SECRETS = NAMED_SECRETS | {"args", "url"}
@@ -40,9 +40,12 @@ def masker(document: Any, keep: Collection[str] = ()) -> Callable[[str], str]:
 
 
 def _leaves(value: Any, keys: Keys) -> Iterator[tuple[Keys, Any]]:
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(item, (*keys, key))
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, (*keys, name_of(key, value)))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _leaves(item, (*keys, index))
     else:
         yield keys, value
 

@@ -2,19 +2,29 @@
 
 import posixpath
 import re
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from clinic.shell import powershell
-from clinic.shell.command import SHELLS, Command, program_name
+from clinic.shell.command import (
+    MAX_EXPANDED_CHARS,
+    MAX_SCRIPT_CHARS,
+    MAX_UPSTREAM,
+    SHELLS,
+    Command,
+    folder_after_cd,
+    program_name,
+)
+from clinic.shell.grammar import syntax_tree
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-MAX_SCRIPT_CHARS = 200_000
 _MAX_DEPTH = 120
-_MAX_UPSTREAM = 10
+_MAX_PIPES = 2000  # an error after a pipeline takes the grammar quadratic memory
+_LEAST_SCRIPT_CHARS = 100  # what starting the parser is counted as
 _MAX_WORD_CHARS = 4096  # `x=$x$x`, repeated, would fill the memory
 
 # Programs that run another, each with those of its options that take a value.
@@ -46,7 +56,8 @@ _INERT = frozenset({"comment", "heredoc_body", "raw_string", "word"})
 
 def parse(script: str) -> list[Command]:
     walker = _Walker()
-    walker.script(script, depth=0)
+    with suppress(_TooLargeError):
+        walker.script(script, depth=0)
     return walker.commands
 
 
@@ -62,6 +73,10 @@ def _source(node: "Node") -> str:
     return (node.text or b"").decode(errors="replace")
 
 
+class _TooLargeError(Exception):
+    """The script has expanded past its limit, and the rest of it is not examined."""
+
+
 class _Walker:
     def __init__(self) -> None:
         self.commands: list[Command] = []
@@ -69,13 +84,20 @@ class _Walker:
         self.folder = self.previous_folder = ""
         self.upstream: list[Command] = []
         self.substituting = self.writes = False
+        self.chars_left = MAX_EXPANDED_CHARS
 
     def script(self, text: str, depth: int) -> None:
         text = _HERE_DOCUMENT.sub(
             lambda match: match["opening"] + match["end"] if match["end"] else match[0], text
         )
-        tree = _parser().parse(text[:MAX_SCRIPT_CHARS].encode(errors="replace"))
-        self._in_subshell(tree.root_node, depth)
+        text = "|".join(text[:MAX_SCRIPT_CHARS].split("|")[: _MAX_PIPES + 1])
+        self._spend(max(len(text), _LEAST_SCRIPT_CHARS))
+        self._in_subshell(syntax_tree(_parser(), text), depth)
+
+    def _spend(self, chars: int) -> None:
+        self.chars_left -= chars
+        if self.chars_left < 0:
+            raise _TooLargeError
 
     def _visit(self, node: "Node", depth: int) -> None:
         kind = node.type
@@ -87,7 +109,7 @@ class _Walker:
             outer, first = self.upstream, len(self.commands)
             for stage in node.named_children:
                 self._visit(stage, depth + 1)
-                self.upstream = self.commands[first:][-_MAX_UPSTREAM:]
+                self.upstream = self.commands[max(first, len(self.commands) - MAX_UPSTREAM) :]
             self.upstream = outer
         elif kind in ("subshell", "command_substitution", "process_substitution"):
             self._in_subshell(node, depth)
@@ -141,6 +163,7 @@ class _Walker:
             self._run(list(words), [*self.upstream, *substituted], depth)
 
     def _run(self, words: list[str], sources: list[Command], depth: int) -> None:
+        self._spend(sum(map(len, words)) + len(words))
         program, *arguments = words
         program = program_name(program)
         fed_by = tuple(source.program for source in sources)
@@ -153,7 +176,7 @@ class _Walker:
         command = Command(program, tuple(arguments), self.folder, fed_by, is_step, self.writes)
         if depth > _MAX_DEPTH:
             return
-        if inner := _wrapped(command, sources):
+        if inner := self._wrapped(command, sources):
             self._run(inner, sources, depth + 1)
             return
         self.commands += [command, *powershell.hosted(command)]
@@ -162,19 +185,33 @@ class _Walker:
         elif program in ("cd", "pushd"):
             target = command.operands[0] if command.operands else "~"
             self.previous_folder = self.folder
-            self.folder = target if target[:1] in "~$" else posixpath.join(self.folder, target)
+            self.folder = folder_after_cd("" if target[:1] in "~$" else self.folder, target)
         elif program == "eval":
             self.script(" ".join(arguments), depth + 10)
         elif scripts:
             self.script(scripts[0], depth + 10)
         elif program == "find" and "-exec" in arguments[:-1]:
             executed = arguments[arguments.index("-exec") + 1 :]
-            found = _found_by(command)
-            self._run(
-                [w.replace("{}", found) for w in executed if w not in ("+", ";")] or [""],
-                [],
-                depth + 1,
-            )
+            words = [word for word in executed if word not in ("+", ";")] or [""]
+            self._run(self._filled(words, _found_by(command)), [], depth + 1)
+
+    def _wrapped(self, command: Command, sources: list[Command]) -> list[str]:
+        """Returns the words of the command that a wrapper runs."""
+        takes_value = _WRAPPERS.get(command.program)
+        if takes_value is None or (command.program == "command" and command.has_option("vV")):
+            return []
+        words, first = command.arguments, 0
+        while first < len(words) and _WRAPPER_OPERAND.fullmatch(words[first]):
+            first += 2 if words[first] in takes_value else 1
+        inner = list(words[first:])
+        if inner and command.program == "xargs":
+            found = _found_by(sources[0]) if sources else "$(…)"
+            return self._filled(inner, found) if "{}" in inner else [*inner, found]
+        return inner
+
+    def _filled(self, words: list[str], found: str) -> list[str]:
+        self._spend(len(found) * sum(word.count("{}") for word in words))
+        return [word.replace("{}", found) for word in words]
 
     def _word(self, node: "Node") -> str:
         kind = node.type
@@ -185,24 +222,12 @@ class _Walker:
             return text[1:-1]
         if kind in ("simple_expansion", "expansion"):
             name = _VARIABLE.fullmatch(text.strip())
-            return text.replace(name[0], self.variables.get(name[1], name[0])) if name else text
+            value = text.replace(name[0], self.variables.get(name[1], name[0])) if name else text
+            self._spend(len(value))
+            return value
         if kind == "command_substitution":
             return "/tmp/mktemp" if "mktemp" in text else "." if text == "$(pwd)" else "$(…)"
         return text.replace("\\", "") if kind == "word" else _ESCAPED.sub(r"\1", text)
-
-
-def _wrapped(command: Command, sources: list[Command]) -> list[str]:
-    """The words of the command that a wrapper runs."""
-    takes_value = _WRAPPERS.get(command.program)
-    if takes_value is None or (command.program == "command" and command.has_option("vV")):
-        return []
-    words = list(command.arguments)
-    while words and _WRAPPER_OPERAND.fullmatch(words[0]):
-        del words[: 2 if words[0] in takes_value else 1]
-    if words and command.program == "xargs":
-        found = _found_by(sources[0]) if sources else "$(…)"
-        return [word.replace("{}", found) for word in words] if "{}" in words else [*words, found]
-    return words
 
 
 def _found_by(command: Command) -> str:

@@ -1,11 +1,17 @@
 """One simple command."""
 
+import posixpath
 import re
 
 from msgspec import Struct
 
+MAX_SCRIPT_CHARS = 200_000
+MAX_EXPANDED_CHARS = 5 * MAX_SCRIPT_CHARS
+"""For all the words of a script, with its variables filled in and the scripts that it runs."""
+MAX_UPSTREAM = 10
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish"})
 
+_MAX_FOLDER_CHARS = 1024
 _INTERPRETER = re.compile(r"python[\d.]*|py|node|ruby|perl|php|tsx|ts-node|(?:ba|z|da)?sh")
 _WITH_SUBCOMMANDS = frozenset(
     """apt apt-get aws az bazel brew bun bundle cargo composer conda deno docker dotnet gcloud gh
@@ -21,6 +27,11 @@ _FOLDER_OR_ENDING = re.compile(r"\A.*[/\\]|\.(?:exe|cmd|bat)\Z", re.IGNORECASE |
 
 def program_name(path: str) -> str:
     return _FOLDER_OR_ENDING.sub("", path)
+
+
+def folder_after_cd(folder: str, target: str) -> str:
+    """Returns where `cd` leads. It is cut short, since each later command holds a copy."""
+    return posixpath.join(folder, target)[:_MAX_FOLDER_CHARS]
 
 
 class Command(Struct, frozen=True):

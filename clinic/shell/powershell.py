@@ -4,16 +4,22 @@ The grammars on offer fail on everyday commands, so this goes no deeper than wor
 marks between commands.
 """
 
-import posixpath
 import re
 
 from msgspec.structs import replace
 
-from clinic.shell.command import Command, program_name
+from clinic.shell.command import (
+    MAX_EXPANDED_CHARS,
+    MAX_SCRIPT_CHARS,
+    MAX_UPSTREAM,
+    Command,
+    folder_after_cd,
+    program_name,
+)
 
 _TOKEN = re.compile(
     r"""(?P<inert>@"[\s\S]*?(?:\n"@|\Z)|@'[\s\S]*?(?:\n'@|\Z)|<\#[\s\S]*?(?:\#>|\Z)|\#.*|`\r?\n)
-    |"(?P<double>(?:`.|[^"`])*)"|'(?P<single>[^']*)'
+    |"(?P<double>(?:(?!\n\Z)(?:`.?|[^"`]))*+)(?:"|(?=\n\Z))|'(?P<single>[^']*)'
     |(?P<separator>&&|\|\||[;|\n(){}])
     |(?P<bare>[^\s;|(){}"',&]+)""",
     re.VERBOSE,
@@ -29,7 +35,10 @@ def parse(script: str) -> list[Command]:
     words: list[str] = []
     fed_by: tuple[str, ...] = ()
     folder = ""
-    for token in _TOKEN.finditer(script + "\n"):
+    chars_left = MAX_EXPANDED_CHARS
+    for token in _TOKEN.finditer(script[:MAX_SCRIPT_CHARS] + "\n"):
+        if chars_left < 0:
+            break
         if token["separator"] is None:
             if token.lastgroup != "inert":
                 word = _TEMP.sub("/tmp", token[token.lastgroup or 0]).replace("\\", "/")
@@ -37,6 +46,7 @@ def parse(script: str) -> list[Command]:
                 # A statement that begins with a quoted string only prints it.
                 words += [] if words or token["bare"] else ["echo"]
                 words.append(variables.get(head, head) + slash + tail if words else word)
+                chars_left -= len(words[-1])
             continue
         if len(words) > 2 and words[1] == "=":
             variables[words[0]], words = words[2], words[2:]
@@ -47,9 +57,9 @@ def parse(script: str) -> list[Command]:
             )
             commands.append(command)
             if program in _CHANGE_FOLDER and command.operands:
-                folder = posixpath.join(folder, command.operands[0])
+                folder = folder_after_cd(folder, command.operands[0])
             commands += hosted(command)
-            fed_by = (*fed_by, program)
+            fed_by = (*fed_by, program)[-MAX_UPSTREAM:]
         if token["separator"] not in "|()":
             fed_by = ()
         words = []
@@ -70,5 +80,5 @@ def hosted(host: Command) -> list[Command]:
     for index, argument in enumerate(host.arguments if host.program in _HOSTS else ()):
         if argument.lower() in ("-command", "-c", "/c", "//c"):  # Git Bash needs the second slash
             inner = parse(" ".join(host.arguments[index + 1 :][:100]))
-            return [replace(c, folder=posixpath.join(host.folder, c.folder)) for c in inner]
+            return [replace(c, folder=folder_after_cd(host.folder, c.folder)) for c in inner]
     return []

@@ -114,7 +114,9 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
         shape = occurrences[0].shape
         fixes = group_by((o.fix for o in occurrences if o.fix), lambda fix: fix.note)
         fix = max(fixes.values(), key=len)[0] if fixes else None
-        evidence = [Evidence(occurrence.locator, str(shape)) for occurrence in occurrences]
+        evidence = [
+            Evidence(occurrence.locator, str(occurrence.shape)) for occurrence in occurrences
+        ]
         if fix:
             evidence.insert(1, Evidence(fix.locator, _("worked next: {call}", call=fix.note)))
         return self.signal(

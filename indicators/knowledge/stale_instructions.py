@@ -8,7 +8,6 @@ from clinic.indicators.knowledge.citations import cited_paths, missing_from
 from clinic.locators import locate
 from clinic.logs.reader import LogReader
 from clinic.records import Outcome, Session, ToolCall
-from clinic.redact import mask_numbers
 from clinic.report import Confidence, Evidence, Severity
 from clinic.setups import InstructionFile, LessonText
 
@@ -85,7 +84,7 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
         cited: int,
         seen: Observed[list[Evidence]],
     ) -> Signal:
-        spellings = (path, mask_numbers(path), "/".join(path.split("/")[-3:]))
+        spellings = (path, "/".join(path.split("/")[-3:]))
         failures = [
             (session, failure)
             for session, missed in seen

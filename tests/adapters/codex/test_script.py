@@ -94,3 +94,8 @@ def test_broken_code_is_read_as_far_as_it_goes(pieces):
 )
 def test_the_work_is_bounded(source):
     assert len(repr(arguments(source))) < 10 * MAX_STEPS
+
+
+def test_a_huge_cell_is_read_up_to_the_limit():
+    source = f"await tools.a(1);{' ' * (1 << 20)}await tools.b(2)"
+    assert [found.tool for found in invocations(source)] == ["a"]

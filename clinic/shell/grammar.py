@@ -1,0 +1,30 @@
+"""Running a tree-sitter parser on text from a log, at a bounded cost."""
+
+from time import thread_time
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+_ALWAYS_QUICK_BYTES = 2000
+_CHUNK_BYTES = 256
+_MAX_SECONDS = 0.5
+
+
+def syntax_tree(parser: "Parser", text: str) -> "Node":
+    """Returns the tree of the text, or of as much of it as can be parsed in half a second.
+
+    Sound code is parsed long before that. Recovering from a run of errors takes quadratic time.
+    """
+    data = text.encode(errors="replace")
+    end, deadline = len(data), thread_time() + _MAX_SECONDS
+
+    def read(offset: int, _point: object) -> bytes:
+        nonlocal end
+        if thread_time() > deadline:
+            end = min(end, offset)
+        return data[offset : min(end, offset + _CHUNK_BYTES)]
+
+    if end > _ALWAYS_QUICK_BYTES:
+        parser.parse(read)  # only to find the end: this tree could not give the text of its nodes
+    return parser.parse(data[:end]).root_node
