@@ -423,6 +423,8 @@ class Report(Struct, kw_only=True):
     harnesses: dict[str, str]
     """The title of each harness, by its name."""
     scope: Scope = Scope()
+    config_files: list[str] = []
+    """The files whose thresholds and prices are in force. A later one wins."""
     searched: list[Searched]
     totals: Totals
     notes: list[str]

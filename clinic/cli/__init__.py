@@ -22,6 +22,7 @@ from clinic.cli.lesson import lesson
 from clinic.cli.report import report
 from clinic.cli.scan import scan
 from clinic.cli.show import show
+from clinic.cli.streams import reader_may_leave
 from clinic.cli.undo import undo
 from clinic.cli.verify import verify
 from clinic.errors import ClinicError
@@ -44,9 +45,8 @@ class _Group(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="replace")
         try:
-            return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # click ends quietly on it
+            with reader_may_leave():
+                return super().invoke(ctx)
         except (ClinicError, OSError) as error:
             from clinic.redact import printable
 

@@ -24,12 +24,15 @@ def compare(options: "Options", subjects: tuple[str, ...], at: str | None, forma
 
     from clinic.followup.table import lines
     from clinic.moments import parse_moment
+    from clinic.pipeline.discover import with_globbed_homes
     from clinic.pipeline.follow_up import compare_at, compare_change
     from clinic.redact import printable
 
     if at is not None:
         moment = parse_moment(at, options.now)
-        comparison = compare_at(msgspec.structs.replace(options, paths=subjects), moment)
+        comparison = compare_at(
+            with_globbed_homes(msgspec.structs.replace(options, paths=subjects)), moment
+        )
     elif len(subjects) == 1:
         comparison = compare_change(options, subjects[0])
     else:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from clinic.cli.scope import bundle
+from clinic.cli.streams import is_stream, reader_may_leave, write_to_stream
 from clinic.errors import ClinicError
 from clinic.i18n import LANGUAGES
 
@@ -37,6 +38,7 @@ class Output(NamedTuple):
     excerpts: bool
     anonymize: bool
     fail_on: str | None
+    strict: bool
     baseline: frozenset[str]
     """The ids of findings that are already known."""
 
@@ -70,6 +72,11 @@ _PARAMETERS = (
         help="Exit with 1 if a finding is this severe or worse.",
     ),
     click.option(
+        "--strict",
+        is_flag=True,
+        help="Exit with 1 if nothing was read, a file has a problem or a check crashed.",
+    ),
+    click.option(
         "--baseline",
         type=click.Path(dir_okay=False),
         metavar="FILE",
@@ -81,7 +88,6 @@ _PARAMETERS = (
 def deliver(report: "Report", output: Output) -> None:
     """Write the report as the options ask, and exit with 1 if it fails the gate."""
     from clinic.render import gate, render
-    from clinic.report import Severity
 
     gate.mark_known(report, output.baseline)
     if output.excerpts:
@@ -107,13 +113,32 @@ def deliver(report: "Report", output: Output) -> None:
 
         print_summary(report)
     else:
-        click.echo(render(report, output.format), nl=False)
-    if output.fail_on and (failing := gate.failing(report, Severity(output.fail_on))):
-        ids = ", ".join([finding.id for finding in failing[:5]] + ["…"] * (len(failing) > 5))
-        click.echo(
-            f"Findings that fail --fail-on {output.fail_on}: {len(failing)} ({ids})", err=True
-        )
+        with reader_may_leave():
+            click.echo(render(report, output.format), nl=False)
+    if (output.fail_on or output.strict) and not _passes_gates(report, output):
         sys.exit(_GATE_FAILED)
+
+
+def _passes_gates(report: "Report", output: Output) -> bool:
+    """Says on standard error why not, and what a gate that passes could not see."""
+    from clinic.redact import printable
+    from clinic.render import gate
+    from clinic.report import Severity
+
+    gaps = gate.gaps(report)
+    failing = gate.failing(report, Severity(output.fail_on)) if output.fail_on else []
+    lines = [f"Config in force: {path}" for path in report.config_files]
+    lines += [
+        f"--strict fails: {gap}" if output.strict else f"Warning: {gap} Add --strict to fail on it."
+        for gap in gaps
+    ]
+    if failing:
+        ids = ", ".join([finding.id for finding in failing[:5]] + ["…"] * (len(failing) > 5))
+        lines.append(f"Findings that fail --fail-on {output.fail_on}: {len(failing)} ({ids})")
+    with reader_may_leave():
+        for line in lines:
+            click.echo(printable(line), err=True)
+    return not (failing or (output.strict and gaps))
 
 
 def _take_output(arguments: dict[str, Any]) -> Output:
@@ -141,6 +166,7 @@ def _take_output(arguments: dict[str, Any]) -> Output:
         excerpts=take("excerpts"),
         anonymize=take("anonymize"),
         fail_on=take("fail_on"),
+        strict=take("strict"),
         baseline=read_baseline(Path(os.path.expanduser(baseline))) if baseline else frozenset(),
     )
 
@@ -150,6 +176,8 @@ output_options = bundle("output", _PARAMETERS, _take_output)
 
 
 def _format_of(path: "Path") -> str:
+    if not path.suffix and is_stream(path):
+        return "text"
     if path.suffix.lower() not in _FORMATS:
         raise ClinicError(
             f"The name {path} does not tell the format. End it in .html, .md, .json or .txt, or "
@@ -177,8 +205,8 @@ def _save(text: str, path: "Path") -> None:
     from clinic.stores.atomic import write_atomically
 
     data = text.encode(errors="replace")
-    if path.exists() and not path.is_file():
-        path.write_bytes(data)  # a device or a pipe must not be replaced
+    if is_stream(path):
+        write_to_stream(path, data)
         return
     try:
         write_atomically(path, data)

@@ -112,10 +112,11 @@ def text_or_json(help_: str | None = None) -> Decorator:
 
 def _take_options(arguments: dict[str, Any]) -> "Options":
     from clinic.moments import parse_period
+    from clinic.pipeline.discover import with_globbed_homes
     from clinic.pipeline.options import Options, names
 
     take = arguments.pop
-    return Options(
+    options = Options(
         paths=take("paths", ()),
         homes=take("homes"),
         harnesses=names(take("harnesses")),
@@ -128,6 +129,7 @@ def _take_options(arguments: dict[str, Any]) -> "Options":
         jobs=take("jobs") or _cores(),
         scheduler=take("scheduler"),
     )
+    return with_globbed_homes(options)
 
 
 def _assignment(text: str) -> tuple[str, str]:

@@ -1,5 +1,7 @@
 import click
 
+from clinic.cli.streams import reader_may_leave
+
 
 @click.command(short_help="Prove every indicator on synthetic logs.")
 @click.option(
@@ -24,6 +26,7 @@ def verify(out: str | None) -> None:
         raise ClinicError(f"{out} is not empty. Name a new or empty folder.")
     with nullcontext(out) if out else TemporaryDirectory(prefix="clinic-") as folder:
         verification = trials.verify(Path(folder).resolve())
-    click.echo("\n".join(table.lines(verification)))
+    with reader_may_leave():
+        click.echo("\n".join(table.lines(verification)))
     if not verification.passed:
         raise click.exceptions.Exit(1)

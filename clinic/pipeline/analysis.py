@@ -55,6 +55,12 @@ class Cut(Struct, frozen=True):
     until: float | None = None
 
 
+class Costs(Struct, array_like=True):
+    usd: float
+    rebuild_usd: float
+    requests_unpriced: int
+
+
 class SessionAnalysis(Struct, array_like=True):
     summary: SessionSummary
     provides: frozenset[LogFeature]
@@ -64,6 +70,7 @@ class SessionAnalysis(Struct, array_like=True):
     crashes: dict[str, str]
     trace: Raw
     occurrences: Occurrences
+    user_costs: Costs | None = None  # without the prices of a project's config, if it has any
 
     def __post_init__(self) -> None:
         self.provides = _shared(self.provides)
@@ -121,16 +128,17 @@ def _analyse(source: Source, cut: Cut, settings: AnalysisSettings) -> SourceAnal
     reader = LogReader(settings.salt)
     sessions = load_sessions(source, cut, reader)
     keys = {event.key for session in sessions for event in session.own_events} - {0}
+    analyses = [
+        analyse_session(session, source.home, settings.config, settings.lessons)
+        for session in sessions
+    ]
     return SourceAnalysis(
-        sessions=[
-            analyse_session(session, source.home, settings.config, settings.lessons)
-            for session in sessions
-        ],
+        sessions=analyses,
         problems=reader.problems,
         unfinished=len(reader.unfinished),
         began=min((session.began for session in sessions), default=0),
         keys=array("Q", sorted(keys)).tobytes(),
-        is_cacheable=not reader.failed,
+        is_cacheable=not (reader.failed or any(analysis.crashes for analysis in analyses)),
     )
 
 
@@ -155,7 +163,13 @@ def analyse_session(
         crashes,
         trace(session),
         find_occurrences(session, lessons),
+        None if config.user_prices is None else _costs(price(parsed, config.user_prices)),
     )
+
+
+def _costs(session: PricedSession) -> Costs:
+    summary = _summarise(session, "")
+    return Costs(summary.cost_usd, keep_account(session).rebuild_usd, summary.requests_unpriced)
 
 
 def _summarise(session: PricedSession, home: str) -> SessionSummary:

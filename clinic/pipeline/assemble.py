@@ -18,6 +18,8 @@ from clinic.pipeline.timeline import choose_timelines
 from clinic.records import Role
 from clinic.report import Counters, Ledger, Report, SessionSummary, Totals
 
+_SETTINGS_NAMED = 4
+
 
 def build_report(options: Options, progress: Progress | None = None) -> Report:
     ids = chosen_ids(options)
@@ -44,6 +46,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             language=options.language,
             harnesses=environment.titles,
             scope=options.scope,
+            config_files=list(inputs.config.files),
             searched=inputs.searched,
             totals=totals,
             notes=_notes(totals, ledger, inputs),
@@ -81,7 +84,14 @@ def _totals(sessions: Sequence[SessionSummary]) -> Totals:
 
 
 def _notes(totals: Totals, ledger: Ledger, inputs: Inputs) -> list[str]:
-    notes = []
+    notes = [
+        _(
+            "{path} sets {names}.",
+            path=path,
+            names=", ".join(names[:_SETTINGS_NAMED] + ["…"] * (len(names) > _SETTINGS_NAMED)),
+        )
+        for path, names in inputs.config.files.items()
+    ]
     if totals.requests:
         notes.append(_("Dollars are list prices for the API, not a subscription's bill."))
     if totals.requests_without_final_output:

@@ -25,21 +25,35 @@ PROJECT_FILE = ".clinic.toml"
 class Config(msgspec.Struct, frozen=True):
     indicators: dict[str, Indicator[Any]]
     prices: dict[str, Price]
+    user_prices: dict[str, Price] | None = None
+    """The prices without the project's, if it has any. The history keeps costs at these."""
+    files: dict[str, list[str]] = {}
+    """The names of what each file sets, by its path."""
 
 
 def load_config(options: Options) -> Config:
     thresholds: dict[str, dict[str, object]] = {id_: {} for id_ in INDICATORS}
     prices: dict[str, Price] = {}
+    user_prices = None
+    files = {}
     layers = [] if options.isolated else [(str(path), _read(path)) for path in _files()]
     for origin, table in [*layers, ("--set", dict(options.thresholds))]:
         try:
-            prices |= _prices(table.pop("prices", {}))
+            own_prices = _prices(table.pop("prices", {}))
+            if own_prices and origin.endswith(PROJECT_FILE):
+                user_prices = prices
+            prices = prices | own_prices
+            names = [f"prices.{model}" for model in own_prices]
             for name, value in _flatten(table):
                 id_, field, checked = _threshold(name, value)
                 thresholds[id_][field] = checked
+                names.append(f"{id_}.{field}")
         except ClinicError as error:
             raise ClinicError(f"{origin}: {error}") from None
-    return Config({id_: INDICATORS[id_](**values) for id_, values in thresholds.items()}, prices)
+        if names and origin != "--set":
+            files[origin] = names
+    indicators = {id_: INDICATORS[id_](**values) for id_, values in thresholds.items()}
+    return Config(indicators, prices, user_prices, files)
 
 
 def indicator_id(typed: str) -> str:

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from contextvars import copy_context
+from glob import glob
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clinic.adapters import ADAPTERS, home_folders
 from clinic.adapters.base import Adapter
@@ -82,6 +85,34 @@ def discover(options: Options) -> Discovery:
         found.sources += (Source(harness, home, tuple(group)) for group in groups)
     found.problems += reader.problems
     return found
+
+
+def with_globbed_homes(options: Options) -> Options:
+    """Returns the options with each PATH that is a home among the homes, if there are any.
+
+    A shell turns `--home team/*` into one `--home` and paths, and leaves `--home=team/*` alone.
+    """
+    if not options.homes:
+        return options
+    homes = [match for home in options.homes for match in _matches(home) or [home]]
+    homes += filter(_is_home, options.paths)
+    rest = tuple(path for path in options.paths if path not in homes)
+    return replace(options, homes=tuple(homes), paths=rest)
+
+
+def _matches(pattern: str) -> list[str]:
+    if paths.is_url(pattern) or os.path.exists(pattern):
+        return []
+    found = sorted(glob(os.path.expanduser(pattern)))
+    return [path for path in found if os.path.isdir(path) or _is_home(path)]
+
+
+def _is_home(path: str) -> bool:
+    root = paths.canonical(path)
+    folders = (folder for each in ADAPTERS.values() for folder in _default_folders(root, each))
+    with suppress(OSError, ClinicError):  # as a PATH, it gets its message
+        return any(map(exists, folders))
+    return False
 
 
 def is_log(path: str) -> bool:

@@ -33,6 +33,7 @@ class History:
 
     def __init__(self, options: Options, analysed: Analysed, selection: Selection) -> None:
         self._options, self._analysed, self._selection = options, analysed, selection
+        self._is_repriced = any(s.user_costs for _t, each in analysed for s in each.sessions)
         self._home = ""
         self._folders: dict[str, str] = {}
         self._stored: dict[tuple[str, str], Entry] = {}
@@ -126,6 +127,8 @@ class History:
         old = self._stored.get((entry.harness, entry.id))
         if old and _extent(old) == _extent(entry):
             found = old.found | found | {rule: True for rule in lasting if old.found.get(rule)}
+            if self._is_repriced:  # some rules weigh dollars
+                found |= old.found
         return replace(entry, found=found)
 
     def _in_scope(self, entries: Sequence[Entry]) -> Iterator[Entry]:

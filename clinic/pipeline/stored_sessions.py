@@ -8,7 +8,7 @@ import msgspec
 from clinic.followup import measures
 from clinic.indicators.base import Indicator
 from clinic.indicators.registry import INDICATORS
-from clinic.pipeline.analysis import SessionAnalysis
+from clinic.pipeline.analysis import Costs, SessionAnalysis
 from clinic.pipeline.conclude import Conclusion
 from clinic.records import LogFeature
 from clinic.report import Status
@@ -37,6 +37,9 @@ def rule_results(conclusions: Sequence[Conclusion]) -> Iterator[RuleResult]:
 def stored_session(session: SessionAnalysis, folder: str, rules: Sequence[RuleResult]) -> Entry:
     summary = session.summary
     is_cached = summary.cache_read_tokens or summary.cache_write_tokens
+    costs = session.user_costs or Costs(
+        summary.cost_usd, session.account.rebuild_usd, summary.requests_unpriced
+    )
     return Entry(
         folder=folder,
         harness=summary.harness,
@@ -50,13 +53,13 @@ def stored_session(session: SessionAnalysis, folder: str, rules: Sequence[RuleRe
         started=max(0, summary.started.timestamp()) if summary.started else 0,
         ended=max(0, summary.ended.timestamp()) if summary.ended else 0,
         requests=summary.requests,
-        requests_unpriced=summary.requests_unpriced,
+        requests_unpriced=costs.requests_unpriced,
         requests_without_final_output=summary.requests_without_final_output,
         prompts=summary.prompts,
         calls=summary.tool_calls - summary.tool_outcomes_unknown,
         failed_calls=summary.tool_errors,
-        cost_usd=summary.cost_usd,
-        rebuild_usd=session.account.rebuild_usd if is_cached else None,
+        cost_usd=costs.usd,
+        rebuild_usd=costs.rebuild_usd if is_cached else None,
         found={r.rule: summary.id in r.sessions for r in rules if _judges(r.indicator, session)},
         used={
             id_: _NAMES.decode(session.observations[id_])
