@@ -8,6 +8,8 @@ from datetime import datetime
 from pathlib import Path
 
 from clinic.changes.plan import Rewrite, changed_meanwhile, read_bytes
+from clinic.changes.revert import guess_after, revert
+from clinic.changes.revert_lines import ConflictError
 from clinic.errors import ClinicError
 from clinic.stores import journal
 from clinic.stores.atomic import write_atomically
@@ -15,60 +17,120 @@ from clinic.stores.journal import Change, ChangedFile
 
 
 def apply(rewrites: Sequence[Rewrite], change: Change) -> None:
-    """Back up, write and journal. `change` gets its id and its files."""
-    with _all_or_nothing(change) as rollback:
-        for rewrite in rewrites:
-            if read_bytes(rewrite.path) != rewrite.before:
-                raise changed_meanwhile(rewrite.path)
-            _require_writable(rewrite.path)
-        for number, rewrite in enumerate(rewrites, 1):
-            backup = ""
-            if rewrite.before is not None:
-                backup = str(journal.backup_folder(change) / f"{number}-{rewrite.path.name}")
-                write_atomically(Path(backup), rewrite.before)
-            hashes = _hash(rewrite.before), _hash(rewrite.after)
-            folders = [str(folder) for folder in rewrite.path.parents if not folder.exists()]
-            change.files.append(ChangedFile(str(rewrite.path), backup, *hashes, folders))
-        rollback.callback(_remove_new_folders, change)
-        for rewrite in rewrites:
-            rollback.callback(_write, rewrite.path, rewrite.before)  # a write can fail half-way
-            _write(rewrite.path, rewrite.after)
+    """Back up, journal and write. `change` gets its id and its files.
+
+    The entry is saved before the first write, so `undo` works wherever the process is killed.
+    """
+    with _all_or_nothing(change):
+        _require_unchanged(rewrites)
+        change.files = [_back_up(rewrite, n, change) for n, rewrite in enumerate(rewrites, 1)]
+        change.unfinished = True
+    begun: list[Rewrite] = []
+    try:
+        with _all_or_nothing(change) as rollback:
+            _require_unchanged(rewrites)  # another run may have had the journal in between
+            rollback.callback(_remove_new_folders, change)
+            for rewrite in rewrites:
+                begun.append(rewrite)
+                rollback.callback(_write, rewrite.path, rewrite.before)  # it can fail half-way
+                _write(rewrite.path, rewrite.after)
+            change.unfinished = False
+    except BaseException:
+        if all(read_bytes(rewrite.path) == rewrite.before for rewrite in begun):
+            journal.discard(change)
+        raise
 
 
-def undo(change: Change, now: datetime) -> None:
-    in_force = [each for each in journal.load() if not each.undone]
+def undo(change: Change, now: datetime) -> bool:
+    """Take a change out of its files, and keep other edits. Returns whether any still held it."""
+    later = [each for each in journal.load() if each.id > change.id and not each.undone]
     with _all_or_nothing(change) as rollback:
-        for path, current, original in list(_restorations(change, in_force)):
+        writes = list(_restorations(change, later))
+        for path, current, restored in writes:
             rollback.callback(_write, path, current)
-            _write(path, original)
+            _write(path, restored)
         change.undone = now
     _remove_new_folders(change)
+    return bool(writes)
+
+
+def close(change: Change, now: datetime) -> None:
+    """Mark a change as undone, and leave its files alone."""
+    with journal.recording(change):
+        change.undone = now
+
+
+def _require_unchanged(rewrites: Sequence[Rewrite]) -> None:
+    for rewrite in rewrites:
+        if read_bytes(rewrite.path) != rewrite.before:
+            raise changed_meanwhile(rewrite.path)
+        _require_writable(rewrite.path)
+
+
+def _back_up(rewrite: Rewrite, number: int, change: Change) -> ChangedFile:
+    backup = journal.backup_folder(change) / f"{number}-{rewrite.path.name}"
+    result = backup.with_name(f"after-{backup.name}")
+    write_atomically(result, rewrite.after)
+    if rewrite.before is not None:
+        write_atomically(backup, rewrite.before)
+    return ChangedFile(
+        path=str(rewrite.path),
+        backup="" if rewrite.before is None else str(backup),
+        before=_hash(rewrite.before),
+        after=_hash(rewrite.after),
+        new_folders=[str(folder) for folder in rewrite.path.parents if not folder.exists()],
+        result=str(result),
+    )
 
 
 def _restorations(
-    change: Change, in_force: list[Change]
-) -> Iterator[tuple[Path, bytes | None, bytes | None]]:
+    change: Change, later: list[Change]
+) -> Iterator[tuple[Path, bytes, bytes | None]]:
+    """Yields each file that still holds the change, with its content now and without it."""
     for file in change.files:
-        current = read_bytes(Path(file.path))
-        if _hash(current) == file.before:
-            continue  # it was put back by hand
-        if _hash(current) != file.after:
-            for later in reversed(in_force):
-                if later.id > change.id and any(f.path == file.path for f in later.files):
-                    raise ClinicError(
-                        f"Change {later.id} has edited {file.path} since; nothing was changed. "
-                        f"Take that back first: clinic undo {later.id}"
-                    )
-            was = f"Its earlier content is in {file.backup}." if file.backup else "It was new."
-            raise ClinicError(
-                f"{file.path} was edited after change {change.id}, and undoing would destroy that "
-                f"edit; nothing was changed. {was}"
-            )
-        original = read_bytes(Path(file.backup)) if file.backup else None
-        if _hash(original) != file.before:
-            raise ClinicError(f"The backup {file.backup} is gone or damaged; nothing was changed.")
-        _require_writable(Path(file.path))
-        yield Path(file.path), current, original
+        path = Path(file.path)
+        current = read_bytes(path)
+        if current is None or _hash(current) == file.before:
+            continue
+        try:
+            restored = _without_change(file, current, change.unfinished)
+        except (ValueError, ClinicError) as error:
+            raise _refusal(change, file, later, error) from None
+        if restored != current:
+            _require_writable(path)
+            yield path, current, restored
+
+
+def _without_change(file: ChangedFile, current: bytes, is_unfinished: bool) -> bytes | None:
+    before = read_bytes(Path(file.backup)) if file.backup else None
+    if _hash(before) != file.before:
+        raise ConflictError("its backup is gone or damaged")
+    if _hash(current) == file.after:
+        return before
+    after = read_bytes(Path(file.result)) if file.result else None
+    if _hash(after) != file.after:
+        after = guess_after(file.path, before, current, lambda data: _hash(data) == file.after)
+    if after is None:
+        raise ConflictError("it has been edited since, and what the change wrote is not on record")
+    if is_unfinished and after.startswith(current):  # the write itself was cut short
+        return before
+    return revert(file.path, before, after, current)
+
+
+def _refusal(
+    change: Change, file: ChangedFile, later: list[Change], error: Exception
+) -> ClinicError:
+    cause = (
+        error if isinstance(error, ConflictError) else "clinic cannot edit it safely as it is now"
+    )
+    lines = [
+        f"Change {change.id} cannot be taken out of {file.path}: {cause}. Nothing was changed."
+    ]
+    if in_the_way := [each.id for each in later if any(f.path == file.path for f in each.files)]:
+        lines.append(f"A later change edited that file. Try first: clinic undo {in_the_way[-1]}")
+    lines.append(f"Its earlier content is in {file.backup}." if file.backup else "It was new.")
+    lines.append(f"To keep the file as it is and close the change: clinic undo {change.id} --close")
+    return ClinicError("\n".join(lines))
 
 
 @contextmanager

@@ -12,8 +12,9 @@ if TYPE_CHECKING:
 @click.argument("name", metavar="[ID]", required=False)
 @click.option("--last", is_flag=True, help="Undo the latest change that is still in force.")
 @click.option("--home", metavar="DIR", help="Only the changes that were made in this home.")
-def undo(name: str | None, last: bool, home: str | None) -> None:
-    """Take back a change that `clinic apply` made, byte for byte.
+@click.option("--close", is_flag=True, help="Only mark it as undone, and leave the files alone.")
+def undo(name: str | None, last: bool, home: str | None, close: bool) -> None:
+    """Take back a change that `clinic apply` made. Other edits to its files are kept.
 
     ID is the number of the change, or the id of its prescription. Without one, list the changes.
     """
@@ -26,6 +27,8 @@ def undo(name: str | None, last: bool, home: str | None) -> None:
 
     if name and last:
         raise click.UsageError("Give an ID or --last, not both.")
+    if close and not (name or last):
+        raise click.UsageError("Give the ID of the change to close, or --last.")
     changes = journal.load()
     if home:
         changes = [change for change in changes if change.home == canonical(home)]
@@ -40,11 +43,17 @@ def undo(name: str | None, last: bool, home: str | None) -> None:
     change = next((change for change in reversed(changes) if not change.undone), None)
     if change is None:
         raise ClinicError(f"{name} is undone already." if name else "There is nothing to undo.")
-    files.undo(change, datetime.now(UTC))
-    click.echo(printable(f"Undid change {change.id}: {change.title}"))
+    if close:
+        files.close(change, datetime.now(UTC))
+        outcome = f"Closed change {change.id}, and left its files as they are"
+    elif files.undo(change, datetime.now(UTC)):
+        outcome = f"Undid change {change.id}"
+    else:
+        outcome = f"Closed change {change.id}, which was no longer in its files"
+    click.echo(printable(f"{outcome}: {change.title}"))
 
 
 def _row(change: "Change") -> str:
-    state = " (undone)" if change.undone else ""
+    state = " (undone)" if change.undone else " (interrupted)" if change.unfinished else ""
     heading = f"{change.id}  {change.time:%Y-%m-%d %H:%M}  {change.prescription}{state}"
     return "\n".join([f"{heading}  {change.title}", *(f"     {f.path}" for f in change.files)])

@@ -29,7 +29,7 @@ def follow_up(
     judged = [
         change
         for change in changes
-        if not change.undone
+        if not (change.undone or change.unfinished)
         and (not change.harness or options.covers_harness(change.harness))
         and (not options.only or change.indicator in ids)
     ]

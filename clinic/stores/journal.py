@@ -1,5 +1,6 @@
-"""The changes that `clinic apply` made, and a private copy of each file as it was before."""
+"""The changes that `clinic apply` made, and private copies of each file before and after."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -26,6 +27,8 @@ class ChangedFile(Struct, frozen=True):
     after: str
     new_folders: list[str] = []
     """Those that were made for it, innermost first."""
+    result: str = ""
+    """A copy of the file as the change left it. Version 0.1.0 kept none."""
 
 
 class Change(Struct, kw_only=True):
@@ -39,6 +42,8 @@ class Change(Struct, kw_only=True):
     title: str
     files: list[ChangedFile] = []
     undone: datetime | None = None
+    unfinished: bool = False
+    """True while its files are being written, and for good if the process is killed meanwhile."""
 
 
 def location() -> Path:
@@ -68,9 +73,18 @@ def recording(change: Change) -> Iterator[None]:
         database.execute("BEGIN IMMEDIATE")
         if not change.id:
             (change.id,) = database.execute("SELECT ifnull(max(id), 0) + 1 FROM changes").fetchone()
+            while backup_folder(change).exists():  # of a run that was killed
+                change.id += 1
         yield
         entry = msgspec.json.encode(change).decode()
         database.execute("INSERT OR REPLACE INTO changes VALUES (?, ?)", (change.id, entry))
+
+
+def discard(change: Change) -> None:
+    """Forget a change that came to nothing."""
+    with _open() as database:
+        database.execute("DELETE FROM changes WHERE id = ?", (change.id,))
+        shutil.rmtree(backup_folder(change), ignore_errors=True)
 
 
 def _open() -> AbstractContextManager[sqlite3.Connection]:

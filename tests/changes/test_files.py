@@ -142,11 +142,11 @@ def test_refuses_a_name_that_is_not_utf_8(settings):
 
 def test_undo_spares_a_later_edit_and_names_the_backup(settings):
     change = write(set_b(settings))
-    settings.write_text('{"later": true}')
-    with pytest.raises(ClinicError, match="would destroy") as error:
+    settings.write_text('{"b": 7}')
+    with pytest.raises(ClinicError, match="b has another value now") as error:
         files.undo(change, NOW)
     assert change.files[0].backup in str(error.value)
-    assert settings.read_text() == '{"later": true}'
+    assert settings.read_text() == '{"b": 7}'
     assert not journal.load()[0].undone
 
 
@@ -160,7 +160,7 @@ def test_undo_does_not_restore_from_a_damaged_backup(settings):
 
 def test_undo_names_the_later_change_that_is_in_its_way(settings):
     first = write(set_b(settings))
-    write(plan([Set(str(settings), ("c",), 3)]))
+    write(plan([Set(str(settings), ("b",), 3)]))
     with pytest.raises(ClinicError, match="clinic undo 2"):
         files.undo(first, NOW)
 

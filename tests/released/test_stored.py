@@ -119,3 +119,10 @@ def test_the_changes_are_undone_from_their_backups(settings):
     run("undo", "A1-claude-code-servers")
     run("undo", "--last")
     assert settings.read_bytes() == b'{"theme": "dark"}\n'
+
+
+def test_a_change_is_undone_after_the_harness_rewrote_the_file(settings):
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"model": "opus"}, indent=2))
+    run("undo", "1")
+    run("undo", "2")
+    assert json.loads(settings.read_text()) == {"theme": "dark", "model": "opus"}
