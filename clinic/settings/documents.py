@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from clinic.i18n import _
 from clinic.records import Problem
-from clinic.settings import json_positions
+from clinic.settings import json_positions, jsonc
 from clinic.settings.assets import front_matter, read_text
 
 if TYPE_CHECKING:
@@ -49,15 +49,18 @@ class Slot(Struct, frozen=True, kw_only=True):
 
 
 class Document:
-    """A settings file. One that is absent or cannot be read holds nothing."""
+    """A settings file. One that is absent or cannot be read holds nothing.
 
-    def __init__(self, path: Path) -> None:
+    `has_comments` says that the harness allows comments and trailing commas in a JSON file.
+    """
+
+    def __init__(self, path: Path, *, has_comments: bool = False) -> None:
         self.problems: list[Problem] = []
         self.path = str(path)
         self.text = read_text(path, self.problems) or ""
         self.data: Any = None
         try:
-            self.data = load(self.path, self.text)
+            self.data = load(self.path, self.text, has_comments=has_comments)
         except ValueError as error:
             self.problems.append(Problem(self.path, _fault(str(error.__cause__ or error))))
 
@@ -95,14 +98,17 @@ def _fault(message: str) -> str:
 
 def syntax(path: str) -> str:
     """The syntax: `json`, `toml`, `yml`, `md` for front matter, or `rules` for a list of lines."""
-    return PurePath(path).suffix.lower().removeprefix(".").replace("yaml", "yml")
+    ending = PurePath(path).suffix.lower().removeprefix(".")
+    return {"yaml": "yml", "jsonc": "json"}.get(ending, ending)
 
 
-def load(path: str, text: str) -> Any:
+def load(path: str, text: str, *, has_comments: bool = True) -> Any:
     """The parsed text.
 
     Raises ValueError, whose message may quote the file and must not be shown.
     """
+    if has_comments and syntax(path) == "json":
+        text = jsonc.as_json(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
     try:
         # A YAML file that a variable names can have any ending.
         return _LOADERS.get(syntax(path), _load_yaml)(text) if text.strip() else None

@@ -5,20 +5,23 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from clinic.settings import jsonc
+
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 
 def root(text: str) -> "Node | None":
     """The top-level value. Its offsets count the bytes of `text` in UTF-8."""
-    values = _parser().parse(text.encode()).root_node.named_children
+    values = _parser().parse(jsonc.as_json(text.encode())).root_node.named_children
     return next((value for value in values if not value.is_extra), None)
 
 
 def members(node: "Node | None", *keys: str) -> dict[str, "Node"]:
     """The `"key": value` pairs, by key, of the object that `keys` lead to; empty if there is none.
 
-    The text must be valid JSON. As in a parser, the last of two equal keys counts.
+    The text must be valid JSON, comments and trailing commas aside. As in a parser, the last of two
+    equal keys counts.
     """
     pairs = {}
     if node is not None and node.type == "object":

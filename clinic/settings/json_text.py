@@ -1,19 +1,19 @@
-"""Putting a value into JSON text, in the layout of its neighbours."""
+"""Putting a value into JSON text, in the layout of its neighbours and around any comments."""
 
 import json
 import re
 from typing import Any
 
-from clinic.settings import json_positions
+from clinic.settings import json_positions, jsonc
 from clinic.settings.documents import Keys
 
-_INDENT = re.compile(r"^[ \t]+(?=\S)", re.MULTILINE)
+_INDENT = re.compile(r'^[ \t]+(?=["{\[])', re.MULTILINE)
 
 
 def put(text: str, keys: Keys, value: Any) -> str:
-    step = match[0] if (match := _INDENT.search(text)) else "  "
+    step = match[0] if (match := _INDENT.search(jsonc.as_json(text.encode()).decode())) else "  "
     if not keys:
-        return _dump(value, step, "") + "\n"
+        return f"{text.rstrip()}\n{_dump(value, step, '')}\n".lstrip()
     data = text.encode()  # the parser counts bytes
     parent: Any = json_positions.root(text)
     for key in keys[:-1]:
@@ -25,7 +25,8 @@ def put(text: str, keys: Keys, value: Any) -> str:
     elif not parent.named_children:
         start, end = parent.start_byte + 1, parent.end_byte - 1
         margin = _margin(data, start)
-        new = f"\n{margin}{step}{label}{_dump(value, step, margin + step)}\n{margin}"
+        comments = data[start:end].rstrip().decode()
+        new = f"{comments}\n{margin}{step}{label}{_dump(value, step, margin + step)}\n{margin}"
     else:
         last = parent.named_children[-1]
         start = end = last.end_byte
@@ -33,7 +34,11 @@ def put(text: str, keys: Keys, value: Any) -> str:
             new = f", {label}{json.dumps(value, ensure_ascii=False)}"
         else:
             margin = _margin(data, last.start_byte)
-            new = f",\n{margin}{label}{_dump(value, step, margin)}"
+            # What follows the last value, a trailing comma or its comment, stays with it.
+            after = data[start : parent.end_byte - 1].rstrip()
+            end += len(after)
+            item = f"{after.decode()}\n{margin}{label}{_dump(value, step, margin)}"
+            new = f"{item}," if b"," in jsonc.without_comments(after) else f",{item}"
     return data[:start].decode() + new + data[end:].decode()
 
 

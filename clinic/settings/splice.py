@@ -26,7 +26,8 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 def splice(text: str, edit: Edit) -> str:
     """The result is parsed again, and must differ from the original in this edit alone."""
     try:
-        data = load(edit.path, text)
+        # Text that the edit was worked out from has passed the harness's own rule on comments.
+        data = load(edit.path, text, has_comments=edit.based_on is not None)
     except ValueError:
         raise ClinicError(f"{edit.path} does not parse; nothing was changed.") from None
     try:
