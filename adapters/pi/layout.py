@@ -7,7 +7,7 @@ sessions/--<project>--/<time>_<id>/**/*.jsonl       (that session's subagents, f
 import re
 from collections.abc import Mapping
 
-_STEM = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_(.+?)(?:\.jsonl)?")
+_STEM = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_(.+?)(?:\.jsonl.*)?")
 _SEPARATOR = re.compile(r"[/\\]")
 
 

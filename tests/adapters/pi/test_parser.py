@@ -1,6 +1,7 @@
 import pytest
 
 from clinic import diagnose
+from clinic.adapters.pi.layout import session_ids
 from clinic.adapters.pi.parser import parse
 from clinic.logs.reader import LogReader
 from clinic.records import (
@@ -196,6 +197,7 @@ def test_the_first_format_has_no_tree(tmp_path):
 
 def test_a_log_without_its_header_is_named_by_its_file(tmp_path):
     assert read(tmp_path / NAME, user(), reply()).id == "one"
+    assert session_ids(f"{NAME}.gz") == ["one"]
 
 
 def test_a_newer_format_is_a_named_problem(tmp_path):
