@@ -112,7 +112,8 @@ class _Chat:
         self.session, self.salt = session, salt
         self.in_json = in_json  # until a later release resumes the chat
         self.on_windows = bool(PureWindowsPath(session.project).drive)
-        self.can_compress = False
+        self.has_begun = False  # with a prompt or a reply of its own
+        self.awaits_notice = False  # that tells again of a summary just seen
         self.key = 0
 
     def message(self, entry: Entry) -> None:
@@ -166,13 +167,15 @@ class _Chat:
         if model.startswith(_MODELS_WITH_PLANS):
             self.session.provides.add(LogFeature.PLANS)
         if tokens or (model and not entry.is_copy):  # without a model, the client made it up
-            self.can_compress = True
+            self.has_begun, self.awaits_notice = True, False
             self._add(Reply(**at, chars=len(entry.text) + sum(len(str(c.args)) for c in calls)))
 
     def _user_message(self, entry: Entry) -> None:
         opening = entry.text.lstrip()
         if opening.startswith(SUMMARY):
-            self._compress(Compaction(**entry.at, summary_chars=len(entry.text)))
+            if self.has_begun:  # or else it came with a saved chat
+                self._add(Compaction(**entry.at, summary_chars=len(entry.text)))
+                self.awaits_notice = True
             return
         if opening.startswith(CONTEXT):
             self.in_json &= layout.is_whole_file(entry.at["path"])
@@ -181,17 +184,12 @@ class _Chat:
             if source:
                 self._add(Injection(**entry.at, source=source, chars=len(text)))
             elif self.session.role is Role.MAIN:  # in a subagent's log this is its task
+                self.has_begun = True
                 self._add(typed_prompt(text, self.salt, **entry.at))
 
     def _notice(self, entry: Entry) -> None:
         """JSON shows a compression only by a notice, which `/compress` leaves empty."""
         sizes = _COMPRESSED.search(entry.text)
-        if sizes or (self.in_json and not entry.text):
+        if not self.awaits_notice and (sizes or (self.in_json and not entry.text)):
             freed = max(0, int(sizes[1]) - int(sizes[2])) if sizes and sizes[1] else None
-            self._compress(Compaction(**entry.at, freed_tokens=freed))
-
-    def _compress(self, compaction: Compaction) -> None:
-        """With no response before it, it is a second sign of the last one, or of a saved chat's."""
-        if self.can_compress:
-            self._add(compaction)
-        self.can_compress = False
+            self._add(Compaction(**entry.at, freed_tokens=freed))

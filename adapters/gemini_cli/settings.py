@@ -14,17 +14,17 @@ INSTRUCTIONS = "GEMINI.md"
 
 
 def user_settings(home: Home) -> Document:
-    return Document(user_folder(home) / "settings.json")
+    return Document(user_folder(home) / "settings.json", has_comments=True)
 
 
 def project_settings(home: Home, projects: Sequence[str]) -> dict[str, Document]:
     """The settings of each project that is on this machine, unless the user distrusts it."""
-    rules = _mapping(Document(user_folder(home) / "trustedFolders.json"), ())
+    rules = _mapping(Document(user_folder(home) / "trustedFolders.json", has_comments=True), ())
     found = {}
     for project in local_projects(projects):
         nearest = next((rules[str(p)] for p in (project, *project.parents) if str(p) in rules), "")
         if nearest != "DO_NOT_TRUST" and project / ".gemini" != user_folder(home):
-            found[str(project)] = Document(project / ".gemini" / "settings.json")
+            found[str(project)] = Document(project / ".gemini" / "settings.json", has_comments=True)
     return found
 
 

@@ -333,3 +333,8 @@ def test_the_project_of_a_hashed_folder(chats, name, text, project):
     chats.write_json(response(1), folder=HASH)
     (chats.root / name).write_text(text)
     assert chats.session().project == project
+
+
+def test_two_compressions_in_a_row_both_count(chats):
+    session = chats.session(response(1), user(2, SUMMARY), SAVED, user(3, SUMMARY))
+    assert len(session.own(Compaction)) == 2

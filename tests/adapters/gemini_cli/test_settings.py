@@ -48,6 +48,12 @@ def test_servers_and_their_switches(user, project):
     assert servers == {"on": True, "Excluded": False, "Disabled": False, "own": True, "extra": True}
 
 
+def test_settings_may_have_comments(user, project):
+    put(user / "settings.json", '{\n  // maps\n  "mcpServers": {\n    "atlas": {} /* old */\n}}')
+    setup = setup_of(project)
+    assert ([(s.name, s.line) for s in setup.servers], setup.problems) == ([("atlas", 4)], [])
+
+
 def test_a_distrusted_projects_settings_are_ignored(user, project):
     put(user / "trustedFolders.json", {str(project.parent): "DO_NOT_TRUST"})
     put(project / ".gemini/settings.json", {"mcpServers": {"own": {}}})
