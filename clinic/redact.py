@@ -9,7 +9,7 @@ from clinic import secret_patterns as secrets
 
 MASK = "[secret]"
 LABEL_CHARS = 160
-NAMED_SECRETS = frozenset({"env", "headers", "http_headers", "query_params", "set"})
+NAMED_SECRETS = frozenset({"env", "environment", "headers", "http_headers", "query_params", "set"})
 """Tables of settings in which any value may be a secret, whatever its name."""
 
 _ENDS_IN_SECRET_NAME = rf"(?i)(?:{secrets.NAMES}|^(?!(?-i:PWD)){secrets.SHORT_NAMES}|^auth)$"

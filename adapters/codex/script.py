@@ -20,13 +20,14 @@ from clinic.adapters.codex.literals import (
     unescape,
     weight,
 )
-from clinic.shell.grammar import syntax_tree
+from clinic.shell.grammar import cut_at, syntax_tree
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 MAX_STEPS = 20_000
 
+_MAX_BRACKETS = 20_000  # each open one can take the grammar three kilobytes
 _TOOLS = object()
 _MAY_NOT_RUN = frozenset(
     {"ternary_expression", "binary_expression", "if_statement", "switch_statement", "catch_clause"}
@@ -50,9 +51,10 @@ def invocations(source: str) -> list[Invocation]:
     # Most cells make one plain call, which is several times quicker to read without a parser.
     if call := plain_call(source):
         return [Invocation(*call)]
+    source = cut_at(source[:MAX_TEXT_CHARS], "([{", _MAX_BRACKETS)
     reader = _Reader()
     with suppress(RecursionError):  # the client's items may still tell of the other calls
-        reader.value(syntax_tree(_parser(), source[:MAX_TEXT_CHARS]))
+        reader.value(syntax_tree(_parser(), source))
     return reader.found
 
 

@@ -14,8 +14,7 @@ from clinic.errors import ClinicError
 from clinic.settings.documents import Keys, load, syntax
 from clinic.settings.edits import Append, Edit, Set
 from clinic.settings.removal import remove
-from clinic.settings.splice import _with_line_ends as with_line_ends
-from clinic.settings.splice import splice
+from clinic.settings.splice import splice, with_line_ends
 
 _BOM = "\ufeff"
 _KEYED = ("json", "toml", "yml")

@@ -34,7 +34,7 @@ def splice(text: str, edit: Edit) -> str:
         if (target := _target(data, edit)) is None:
             return text
         put = _SPLICERS.get(syntax(edit.path), yaml_text.put)
-        result = _with_line_ends(put(text.replace("\r\n", "\n"), *target), text)
+        result = with_line_ends(put(text.replace("\r\n", "\n"), *target), text)
         if load(edit.path, result) != _expected(data, *target):
             raise ValueError("more changed than was meant to")
     except ValueError:
@@ -84,7 +84,7 @@ def _expected(data: Any, keys: Keys, value: Any) -> Any:
     return data
 
 
-def _with_line_ends(edited: str, original: str) -> str:
+def with_line_ends(edited: str, original: str) -> str:
     """Lines that did not change keep their own ends; the others get the file's usual one."""
     if "\r\n" not in original:
         return edited

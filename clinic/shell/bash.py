@@ -17,7 +17,7 @@ from clinic.shell.command import (
     folder_after_cd,
     program_name,
 )
-from clinic.shell.grammar import syntax_tree
+from clinic.shell.grammar import cut_at, syntax_tree
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -90,7 +90,7 @@ class _Walker:
         text = _HERE_DOCUMENT.sub(
             lambda match: match["opening"] + match["end"] if match["end"] else match[0], text
         )
-        text = "|".join(text[:MAX_SCRIPT_CHARS].split("|")[: _MAX_PIPES + 1])
+        text = cut_at(text[:MAX_SCRIPT_CHARS], "|", _MAX_PIPES)
         self._spend(max(len(text), _LEAST_SCRIPT_CHARS))
         self._in_subshell(syntax_tree(_parser(), text), depth)
 

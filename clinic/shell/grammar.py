@@ -1,5 +1,7 @@
 """Running a tree-sitter parser on text from a log, at a bounded cost."""
 
+import re
+from itertools import islice
 from time import thread_time
 from typing import TYPE_CHECKING
 
@@ -9,6 +11,12 @@ if TYPE_CHECKING:
 _ALWAYS_QUICK_BYTES = 2000
 _CHUNK_BYTES = 256
 _MAX_SECONDS = 0.5
+
+
+def cut_at(text: str, marks: str, most: int) -> str:
+    """Returns the start of the text that holds at most so many of these characters."""
+    excess = next(islice(re.finditer(f"[{re.escape(marks)}]", text), most, None), None)
+    return text[: excess.start()] if excess else text
 
 
 def syntax_tree(parser: "Parser", text: str) -> "Node":

@@ -96,6 +96,9 @@ def test_the_work_is_bounded(source):
     assert len(repr(arguments(source))) < 10 * MAX_STEPS
 
 
-def test_a_huge_cell_is_read_up_to_the_limit():
-    source = f"await tools.a(1);{' ' * (1 << 20)}await tools.b(2)"
+@pytest.mark.parametrize(
+    ("filler", "count"), [(" ", 1 << 20), ("/*" + "([{" * 7000 + "*/", 1)], ids=["long", "brackets"]
+)
+def test_a_huge_cell_is_read_up_to_the_limit(filler, count):
+    source = f"await tools.a(1);{filler * count}await tools.b(2)"
     assert [found.tool for found in invocations(source)] == ["a"]
