@@ -87,7 +87,11 @@ def test_filters(three):
     def count(**options):
         return clinic.diagnose(home=three[0], **options).totals.sessions
 
-    assert (count(harnesses=["dsh"]), count(project="Orchard"), count(project="orch")) == (1, 3, 0)
+    assert (count(harnesses=["dsh"]), count(project="Orchard"), count(project="orch")) == (
+        1,
+        len(HARNESSES),
+        0,
+    )
     assert list(statuses(clinic.diagnose(home=three[0], only=["e1"]))) == ["E1"]
 
 
