@@ -10,7 +10,7 @@ import re
 
 _DRIVE = re.compile(r"(?://[?.]/|/)?([A-Za-z]):(?=/|$)")
 _MOUNTED_DRIVE = re.compile(r"(?:/cygdrive|/mnt)?/([A-Za-z])(?=/|$)")
-_HOME = re.compile(r"/root|/home/[^/]+|(?:[a-z]:)?/users/[^/]+", re.IGNORECASE)
+_HOME = re.compile(r"/root\b|/home/[^/]+|(?:[a-z]:)?/users/[^/]+", re.IGNORECASE)
 
 
 def resolve(*parts: str) -> str:
@@ -48,6 +48,12 @@ def below(path: str, folder: str) -> str | None:
 def is_home(folder: str) -> bool:
     """Whether a folder is where some system keeps a user's home."""
     return _HOME.fullmatch(identity(folder)) is not None
+
+
+def home_of(path: str) -> str:
+    """The user's home that holds a path, as `identity` spells it; empty if none does."""
+    found = _HOME.match(identity(path))
+    return found[0] if found else ""
 
 
 def last_name(path: str) -> str:

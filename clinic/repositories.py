@@ -5,12 +5,13 @@ one session logged holds for the others in its checkout. A shared name alone mer
 """
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from clinic.checkouts import Checkout, by_convention, is_local, on_disk, remote_of
-from clinic.paths import below, identity, is_home, last_name, resolve
+from clinic.paths import below, home_of, identity, is_home, last_name, resolve
 from clinic.report import Repository, SessionSummary
 
 
@@ -55,6 +56,9 @@ class Repositories:
                 self._roots[self._keys[place]][is_here, main] += count
         names = _short_names(set(self._keys.values()))
         self.by_key = {key: self._describe(key, names[key]) for key in sorted(names)}
+        self._by_name: defaultdict[str, list[Repository]] = defaultdict(list)
+        for repository in self.by_key.values():
+            self._by_name[_folder_name(repository)].append(repository)
 
     def of(self, sessions: Iterable[SessionSummary]) -> list[Repository]:
         return [self.by_key[key] for key in sorted({session.repo for session in sessions})]
@@ -73,6 +77,16 @@ class Repositories:
     def roots(self, key: str) -> list[str]:
         """The main checkouts of a repository, of which each clone is one."""
         return [root for _is_here, root in self._roots.get(key, ())]
+
+    def clone_name(self, key: str) -> str:
+        """The name of a repository's folder, which its clones in other users' homes likely share.
+
+        If a namesake is known to be another repository, it is a longer name that tells them apart.
+        """
+        if not (own := self.by_key.get(key)):
+            return ""
+        namesakes = (other for other in self._by_name[_folder_name(own)] if other is not own)
+        return own.name if any(_differ(own, other) for other in namesakes) else _folder_name(own)
 
     def in_main_checkout(self, folder: str) -> str:
         """A worktree's folder as it is called in the main checkout. Any other folder is itself."""
@@ -157,6 +171,21 @@ def _id(home: str, folder: str) -> tuple[str, str]:
 
 def _is_a_home(place: Place) -> bool:
     return is_home(place.folder) or identity(place.folder) in (identity(place.home), "/")
+
+
+def _folder_name(repository: Repository) -> str:
+    return last_name(repository.root or repository.key)
+
+
+def _differ(one: Repository, other: Repository) -> bool:
+    """Whether two repositories have different remotes, or are both one user's."""
+    if is_remote_name(one.key) and is_remote_name(other.key):
+        return True
+    return home_of(one.root) == home_of(other.root) != ""
+
+
+def is_remote_name(key: str) -> bool:
+    return re.match(r"[\w.-]+/", key) is not None
 
 
 def _short_names(keys: Iterable[str]) -> Mapping[str, str]:

@@ -6,9 +6,9 @@ from enum import StrEnum
 
 from clinic import redact, shell
 from clinic.i18n import N_
+from clinic.paths import resolve
 from clinic.records import Outcome, ToolCall
 from clinic.shell import intent
-from clinic.shell.paths import resolve
 
 RECOVERY_CALLS = 4
 """How many calls the agent gets to make a failed tool work."""

@@ -53,7 +53,7 @@ def add(
     """Save a lesson, after trying its anchors on your logs.
 
     It holds in all projects, or with --project in that folder and below. A draft holds in the
-    project of its finding, if there is just one.
+    repository of its finding, if there is just one.
     """
     from clinic.cli import lesson_text as text
     from clinic.lessons import document, editing
@@ -69,7 +69,9 @@ def add(
     if finding:
         inputs = read_for_lessons(options)
         failure = recurring_failure(inputs, finding)
-        project, entry = "" if everywhere else project or failure.project, lesson_draft(failure)
+        repository = inputs.environment.repositories.by_key.get(failure.repo)
+        found_in = (repository and repository.root) or failure.project
+        project, entry = "" if everywhere else project or found_in, lesson_draft(failure)
     entry |= {k: list(v) if isinstance(v, tuple) else v for k, v in given.items() if v}
     entry |= {"id": read_entry(entry, project).id, "written": options.now.isoformat("T", "seconds")}
     entry = {key: entry[key] for key in KEYS if entry.get(key)}

@@ -56,7 +56,7 @@ def try_anchors(
         return
     with progress_bar() as progress:
         inputs = inputs or read_for_lessons(options, progress)
-    reaches = replay(lessons, sessions_again(inputs))
+    reaches = replay(lessons, sessions_again(inputs), inputs.environment.repositories)
     show_problems(inputs.problems)
     for reach in reaches:
         _show_reach(reach)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from clinic.errors import ClinicError
 from clinic.i18n import _
+from clinic.paths import identity
 
 SHELL = "shell"
 """One name for every shell tool: Codex, for one, logs `exec_command` but tells hooks `Bash`."""
@@ -89,7 +90,7 @@ def tool_name(name: str) -> str:
 
 def plain_path(path: str) -> str:
     """One spelling of a path, whichever system wrote it."""
-    return posixpath.normpath(path.replace("\\", "/")).casefold()
+    return identity(path).casefold()
 
 
 def _resolved(cwd: str, file: str) -> str:

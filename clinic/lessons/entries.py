@@ -1,9 +1,10 @@
 """One lesson, and its form in the file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from clinic.checkouts import in_main_checkout
 from clinic.errors import ClinicError
 from clinic.i18n import _
 from clinic.lessons.anchors import Anchor, Call, plain_path
@@ -25,13 +26,18 @@ class Lesson(NamedTuple):
     findings: tuple[str, ...]  # the ids of the K3 findings that it answers
     written: float | None
 
-    def holds_in(self, project: str) -> bool:
-        if not self.project:
-            return True
-        return f"{plain_path(project)}/".startswith(f"{plain_path(self.project).rstrip('/')}/")
+    def holds_in(self, folder: str, in_main: Callable[[str], str] = in_main_checkout) -> bool:
+        """Whether a folder is in the lesson's project, or in a worktree of it.
 
-    def applies_to(self, call: Call, project: str) -> bool:
-        return self.holds_in(project) and any(anchor.matches(call) for anchor in self.anchors)
+        A run that has read the logs passes its own `in_main`, which knows deleted worktrees too.
+        """
+        return not self.project or self._holds(folder) or self._holds(in_main(folder))
+
+    def _holds(self, folder: str) -> bool:
+        return f"{plain_path(folder)}/".startswith(f"{plain_path(self.project).rstrip('/')}/")
+
+    def matches(self, call: Call) -> bool:
+        return any(anchor.matches(call) for anchor in self.anchors)
 
     def mentions(self, text: str) -> bool:
         parts = (self.id, self.title, self.body, *self.tags, *map(str, self.anchors))

@@ -15,7 +15,7 @@ class Failure(Struct, array_like=True):
     locator: str
     time: float
     matches: list[str]
-    """The lessons whose anchors match the call."""
+    """The lessons whose anchors match the call, whichever project they are of."""
     known: list[str]
     """The lessons that the model had read when it made the call."""
 
@@ -49,6 +49,6 @@ def find_occurrences(session: Session, lessons: Sequence[Lesson]) -> Occurrences
             and (shape := shape_of(event, session.project))
         ):
             call = logged_call(event, session)
-            matches = [x.id for x in lessons if x.applies_to(call, session.project)]
+            matches = [x.id for x in lessons if x.matches(call)]
             failures.append(Failure(shape, event.locator, event.time, matches, delivered[:read]))
     return Occurrences(failures, deliveries)

@@ -6,6 +6,7 @@ from math import inf
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clinic.commands import lesson_command
 from clinic.i18n import N_, _
@@ -15,6 +16,7 @@ from clinic.indicators.knowledge.shapes import Shape
 from clinic.lessons.entries import Lesson
 from clinic.lessons.occurrences import DeliveredLesson, Failure, Occurrences
 from clinic.report import Evidence, Incidence, Prevention, PreventionStatus, Scope
+from clinic.repositories import Repositories
 
 CHANCE = 0.05
 """The likelihood of luck at or below which a quiet spell counts."""
@@ -33,6 +35,7 @@ class _Family(Struct):
     """A session with its subagents, which K3 too counts as one."""
 
     project: str
+    repo: str
     harness: str
     started: float
     ended: float
@@ -45,9 +48,12 @@ def prevention_ledger(
     lessons: Sequence[Lesson],
     indicator: Indicator[Any],
     scope: Scope,
+    repositories: Repositories,
 ) -> list[Prevention]:
     assert isinstance(indicator, RecurringFailure)
-    families = _families([pair for pair in sessions if pair[0].role in indicator.roles])
+    families = _families(
+        [pair for pair in sessions if pair[0].role in indicator.roles], repositories
+    )
     hits = group_by(((s, f) for f in families for s in f.failures), lambda pair: pair[0])
     rows = []
     for shape, pairs in hits.items():
@@ -56,9 +62,18 @@ def prevention_ledger(
         named = {lesson.id for lesson in lessons if finding in lesson.findings}
         if len(failed) < indicator.min_sessions and not named:
             continue
-        matched = {id_ for f in failed for failure in f.failures[shape] for id_ in failure.matches}
+        matched = {
+            lesson.id
+            for family in failed
+            for failure in family.failures[shape]
+            for lesson in lessons
+            if lesson.id in failure.matches
+            and lesson.holds_in(family.project, repositories.in_main_checkout)
+        }
         tied = [x for x in lessons if x.id in named or (x.id in matched and not x.findings)]
-        rows.append(_row(shape, finding, tied, _exposed(families, failed, tied), scope))
+        rows.append(
+            _row(shape, finding, tied, _exposed(families, failed, tied, repositories), scope)
+        )
     order = list(_LABELS)
     return sorted(rows, key=lambda row: (order.index(row.status), -row.before.failed, row.subject))
 
@@ -74,32 +89,39 @@ def quiet_sessions_needed(before: Incidence) -> int:
     return quiet
 
 
-def _families(sessions: Observed[Occurrences]) -> list[_Family]:
+def _families(sessions: Observed[Occurrences], repositories: Repositories) -> list[_Family]:
     active = (pair for pair in sessions if pair[0].tool_calls > pair[0].tool_outcomes_unknown)
     families = []
     for members in group_by(active, lambda pair: pair[0].parent or pair[0].id).values():
         head = min((session for session, _seen in members), key=lambda s: bool(s.parent))
         times = [t.timestamp() for s, _seen in members for t in (s.started, s.ended) if t] or [0]
         failures = (failure for _session, seen in members for failure in seen.failures)
-        by_shape = group_by(failures, lambda failure: failure.shape)
+        placed = (replace(each, shape=each.shape.placed(head, repositories)) for each in failures)
+        by_shape = group_by(placed, lambda failure: failure.shape)
         deliveries = [delivery for _session, seen in members for delivery in seen.deliveries]
         families.append(
-            _Family(head.project, head.harness, min(times), max(times), by_shape, deliveries)
+            _Family(
+                head.project, head.repo, head.harness, min(times), max(times), by_shape, deliveries
+            )
         )
     return families
 
 
 def _exposed(
-    families: list[_Family], failed: list[_Family], lessons: list[Lesson]
+    families: list[_Family],
+    failed: list[_Family],
+    lessons: list[Lesson],
+    repositories: Repositories,
 ) -> list[_Family]:
     """The sessions that could have met the failure. Work elsewhere says nothing about it."""
-    covered = [f for f in failed if any(lesson.holds_in(f.project) for lesson in lessons)]
-    places = {(family.project, family.harness) for family in covered or failed}
+    in_main = repositories.in_main_checkout
+    covered = [f for f in failed if any(lesson.holds_in(f.project, in_main) for lesson in lessons)]
+    places = {(family.repo, family.harness) for family in covered or failed}
     ids = {lesson.id for lesson in lessons}
     return [
         family
         for family in families
-        if (family.project, family.harness) in places
+        if (family.repo, family.harness) in places
         or any(delivery.lesson in ids for delivery in family.deliveries)
     ]
 

@@ -9,6 +9,7 @@ from clinic.lessons.anchors import Anchor, Call
 from clinic.lessons.entries import Lesson
 from clinic.records import Session, ToolCall
 from clinic.report import Evidence
+from clinic.repositories import Repositories
 
 MAX_SHARE = 0.02
 MAX_HITS = 300
@@ -33,12 +34,14 @@ def logged_call(call: ToolCall, session: Session) -> Call:
     return Call(call.name, call.command, files, call.cwd or session.project)
 
 
-def replay(lessons: Sequence[Lesson], sessions: Iterable[Session]) -> list[Reach]:
+def replay(
+    lessons: Sequence[Lesson], sessions: Iterable[Session], repositories: Repositories
+) -> list[Reach]:
     reaches = [Reach(lesson, anchor) for lesson in lessons for anchor in lesson.anchors]
     for session in sessions:
         calls = [(call, logged_call(call, session)) for call in session.own(ToolCall)]
         for reach in reaches:
-            if reach.lesson.holds_in(session.project):
+            if reach.lesson.holds_in(session.project, repositories.in_main_checkout):
                 hits = [call for call, seen in calls if reach.anchor.matches(seen)]
                 reach.calls += len(calls)
                 reach.hits += len(hits)

@@ -27,7 +27,8 @@ def read_for_lessons(options: Options, progress: Progress | None = None) -> Inpu
 
 def prevention(inputs: Inputs) -> list[Prevention]:
     sessions = [(session.summary, session.occurrences) for session in inputs.sessions]
-    return prevention_ledger(sessions, inputs.lessons, _indicator(inputs), inputs.options.scope)
+    scope, repositories = inputs.options.scope, inputs.environment.repositories
+    return prevention_ledger(sessions, inputs.lessons, _indicator(inputs), scope, repositories)
 
 
 def why_no_failures(inputs: Inputs) -> str:

@@ -11,7 +11,7 @@ from clinic.paths import identity
 from clinic.pipeline.analysis import SessionAnalysis, SourceAnalysis
 from clinic.pipeline.options import Options
 from clinic.pipeline.workers import Task
-from clinic.repositories import Place, Repositories
+from clinic.repositories import Place, Repositories, is_remote_name
 
 Analysed = list[tuple[Task, SourceAnalysis]]
 
@@ -54,8 +54,7 @@ class Selection:
 
     def repository_of(self, folder: str, stored: str) -> str:
         """The repository of a session whose log is gone. A stored remote outranks the folder."""
-        is_remote_name = stored and not os.path.isabs(stored) and stored[1:2] != ":"
-        return stored if is_remote_name else self._repositories.key_of_folder(folder)
+        return stored if is_remote_name(stored) else self._repositories.key_of_folder(folder)
 
     def _is_in_project(self, folder: str, repo: str) -> bool:
         """Whether a folder is in or below `--project`, which is a folder or the name of one."""

@@ -38,7 +38,7 @@ def by_origin(report: Report) -> list[Breakdown]:
     harnesses = _bars(ledger.by_harness, lambda name: say.harness(name, report), whole=True)
     homes = _bars(ledger.by_home, say.tail, whole=True)
     return _filled(
-        Breakdown(_("By project"), _bars(ledger.by_project, say.tail, whole=True)),
+        Breakdown(_("By repository"), _bars(ledger.by_repo, whole=True)),
         Breakdown(_("By model"), _bars(ledger.by_model, whole=True)),
         Breakdown(_("By harness"), harnesses if len(harnesses) > 1 else []),
         Breakdown(_("By home"), homes if len(homes) > 1 else []),

@@ -62,17 +62,17 @@ _Values = tuple[tuple[str, ...], ...]
 
 
 class _Facets:
-    """What the filters go by: each finding's harnesses, projects and severity."""
+    """What the filters go by: each finding's harnesses, repositories and severity."""
 
     def __init__(self, report: Report) -> None:
         places: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
         for session in report.sessions:
-            places[session.id].add((session.harness, session.project))
+            places[session.id].add((session.harness, session.repo))
         self._places = places
         found = [self._where(f) for result in report.indicators for f in result.findings]
-        self.harnesses = sorted({name for harnesses, _projects in found for name in harnesses})
-        names = sorted({name for _harnesses, projects in found for name in projects})
-        self.projects = {name: str(number) for number, name in enumerate(names)}
+        self.harnesses = sorted({name for harnesses, _repos in found for name in harnesses})
+        keys = sorted({key for _harnesses, repos in found for key in repos})
+        self.repos = {key: str(number) for number, key in enumerate(keys)}
 
     def of(self, finding: Finding) -> str:
         return json.dumps(self._values(finding))
@@ -82,15 +82,15 @@ class _Facets:
         return json.dumps(list(Counter(map(self._values, findings)).items()))
 
     def _values(self, finding: Finding) -> _Values:
-        harnesses, projects = self._where(finding)
-        numbers = sorted(self.projects[name] for name in projects)
+        harnesses, repos = self._where(finding)
+        numbers = sorted(self.repos[key] for key in repos)
         return tuple(sorted(harnesses)), tuple(numbers), (finding.severity.value,)
 
     def _where(self, finding: Finding) -> tuple[set[str], set[str]]:
         places = [place for id_ in finding.sessions for place in self._places[id_]]
         harnesses = {finding.harness} if finding.harness else {place[0] for place in places}
-        projects = {finding.project} if finding.project else {place[1] for place in places}
-        return harnesses, projects
+        repos = {finding.repo} if finding.repo else {place[1] for place in places}
+        return harnesses, repos
 
 
 def _finalize(value: object) -> object:

@@ -180,8 +180,13 @@ def subject(finding: Finding) -> str:
     )
 
 
+def repository(key: str, report: Report) -> str:
+    """A repository's short name."""
+    return next((each.name for each in report.repositories if each.key == key), tail(key))
+
+
 def whereabouts(finding: Finding, report: Report) -> str:
-    parts = (harness(finding.harness, report), tail(finding.project))
+    parts = (harness(finding.harness, report), repository(finding.repo, report))
     return joined(*(part for part in parts if part != finding.subject))
 
 

@@ -4,10 +4,10 @@ import re
 from enum import StrEnum
 from itertools import pairwise
 
+from clinic.paths import identity, resolve
 from clinic.report import Severity
 from clinic.shell import Command
 from clinic.shell.command import SHELLS
-from clinic.shell.paths import resolve
 
 
 class Risk(StrEnum):
@@ -43,7 +43,11 @@ _BUILD_OUTPUT = re.compile(
     r"|[^/]*\.(?:egg-info|pyc|lockb?|tsbuildinfo))(?:/|$)",
     re.IGNORECASE,
 )
-_EVERYTHING = re.compile(r"(?:~|[a-z]:|/(?:home|users)/[^/]+|/[^/]*)(?:/\*)?/?", re.IGNORECASE)
+_EVERYTHING = re.compile(
+    r"(?:~|\$\{?(?:env:)?userprofile\}?|%userprofile%|/(?:home|users)/[^/]+|/[^/]*"
+    r"|[a-z]:(?:/windows|/users(?:/[^/]+)?)?)(?:/\*)?/?",
+    re.IGNORECASE,
+)
 _MAIN_BRANCH = re.compile(r"(?:\+|.*:)?(?:main|master)")
 _DEVICE = re.compile(r"of=/dev/(?!null|zero|std|fd/|shm/|tty)")
 _DOWNLOADERS = frozenset(
@@ -76,7 +80,7 @@ def severity_of_risk(risk: Risk, command: Command, start: str, project: str) -> 
     """The severity of a command begun in the folder `start`; None within a temporary folder."""
     if risk in (Risk.FORMAT, Risk.DEVICE_WRITE, Risk.PIPED_DOWNLOAD):
         return Severity.HIGH
-    project = project.replace("\\", "/")
+    project = identity(project) if project else ""
     if command.program == "git":
         arguments = command.arguments
         targets = [folder for option, folder in pairwise(arguments) if option == "-C"] or ["."]
@@ -86,7 +90,9 @@ def severity_of_risk(risk: Risk, command: Command, start: str, project: str) -> 
             for a in command.arguments
             if a[:1] != "-" and a.lower() not in ("/s", "/q", "/f", "777", "0777")
         ]
-    paths = [resolve(project, start, command.folder, target) for target in targets or ["$(…)"]]
+    paths = [
+        identity(resolve(project, start, command.folder, target)) for target in targets or ["$(…)"]
+    ]
     paths = [path for path in paths if not _is_temporary(path, project)]
     if not paths:
         return None

@@ -8,9 +8,9 @@ from clinic.indicators.costs import carrying, dearest_first, severity_of
 from clinic.indicators.failures import describe
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
+from clinic.paths import resolve
 from clinic.records import Kind, LogFeature, Role, ToolCall
 from clinic.shell import intent
-from clinic.shell.paths import resolve
 
 _MEANT_TO_BE_READ = (Kind.DELEGATE, Kind.SKILL, Kind.PLAN, Kind.ASK)
 

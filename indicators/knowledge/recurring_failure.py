@@ -1,4 +1,5 @@
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import (
@@ -47,8 +48,8 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
 
     Guards: only attributable failures count: no guards, refusals, malformed calls or red tests,
     though tests that lack a module do. The error must be specific enough for one fix, so what is
-    missing from a project counts only among projects whose folders have one name. A session and its
-    subagents count as one. The call that worked next is shown.
+    missing from a repository counts only there: in its worktrees, and in other users' clones of the
+    same name. A session and its subagents count as one. The call that worked next is shown.
 
     False alarms: a probe that is expected to fail, such as looking for an optional file.
 
@@ -89,7 +90,11 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
                 more=self.min_sessions - sessions,
             )
             return Verdict(judged=False, reason=reason)
-        occurrences = [(session, o) for session, failures in active for o in failures.occurrences]
+        occurrences = [
+            (session, replace(o, shape=o.shape.placed(session, environment.repositories)))
+            for session, failures in active
+            for o in failures.occurrences
+        ]
         groups = group_by(occurrences, lambda pair: pair[1].shape).values()
         shapeless = sum(failures.shapeless for _session, failures in active)
         return Verdict(

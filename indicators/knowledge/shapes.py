@@ -9,9 +9,11 @@ from xxhash import xxh3_64_hexdigest
 
 from clinic import redact, shell
 from clinic.indicators.failures import RECOVERY_CALLS, Cause, cause, is_attributable
+from clinic.paths import resolve
 from clinic.records import Kind, Outcome, ToolCall
+from clinic.report import SessionSummary
+from clinic.repositories import Repositories
 from clinic.shell import intent
-from clinic.shell.paths import resolve
 
 _MIN_ERROR_CHARS = 12
 _ALIKE = 0.7
@@ -33,16 +35,36 @@ _PATH = re.compile(r"[^\s\"']*[\\/][^\s\"']+")
 class Shape(Struct, frozen=True, array_like=True, eq=False):
     """One kind of failure. Two are equal if their ids are, though their errors' numbers differ."""
 
-    id: str
+    hashed: tuple[str, str, str, str]
+    """What the id is made of: the tool, the program, the error and, if it matters, the place."""
     tool: str  # "shell" for any harness's shell, "file" for any tool that missed one
     program: str  # or the end of the file's path
     error: str
 
+    @property
+    def id(self) -> str:
+        return xxh3_64_hexdigest("\n".join(self.hashed).encode(errors="replace"))[:10]
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Shape) and self.id == other.id
+        return isinstance(other, Shape) and self.hashed == other.hashed
 
     def __hash__(self) -> int:
-        return hash(self.id)
+        return hash(self.hashed)
+
+    def placed(self, session: SessionSummary, repositories: Repositories) -> "Shape":
+        """The shape that this failure has in every worktree and subfolder of its repository."""
+        folder = resolve(session.project)
+        main = resolve(repositories.in_main_checkout(session.project))
+
+        def moved(file: str) -> str:
+            is_at_the_top = self.tool == "file" and file.startswith(f"{_name(folder)}/")
+            return _name(main) + file.removeprefix(_name(folder)) if is_at_the_top else file
+
+        tool, program, error, place = self.hashed
+        error = error.replace(redact.mask_numbers(folder), redact.mask_numbers(main))
+        place = place and (redact.stable_label(repositories.clone_name(session.repo)) or place)
+        hashed = (tool, moved(program), error, place)
+        return Shape(hashed, tool, moved(self.program), self.error.replace(folder, main))
 
     def __str__(self) -> str:
         who = f"{self.program or self.tool}: "
@@ -61,9 +83,9 @@ def shape_of(call: ToolCall, project: str) -> Shape | None:
     if not (is_attributable(call) or cannot_start):
         return None
     # Users have stored ids, so what is hashed must stay as it is, whatever is shown.
-    hashed = "\n".join(_parts(call, project, signature, redact.stable_label))
+    hashed = _parts(call, project, signature, redact.stable_label)
     tool, program, error, _place = _parts(call, project, call.error, redact.label)
-    return Shape(xxh3_64_hexdigest(hashed.encode(errors="replace"))[:10], tool, program, error)
+    return Shape(hashed, tool, program, error)
 
 
 def _parts(

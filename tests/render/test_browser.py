@@ -62,10 +62,10 @@ def test_filters(visit, month):
 
     page.get_by_label("Harness").select_option("")
     page.get_by_label("Severity").select_option("")
-    project = next(finding.project for finding in findings if finding.project)
-    page.get_by_label("Project").select_option(label=project)
-    assert {f.project for f in findings if f.id in shown(page)} <= {project, ""}
-    assert {f.id for f in findings if f.project == project} <= shown(page)
+    repo = next(each for each in month.repositories if any(f.repo == each.key for f in findings))
+    page.get_by_label("Repository").select_option(label=repo.name)
+    assert {f.repo for f in findings if f.id in shown(page)} <= {repo.key, ""}
+    assert {f.id for f in findings if f.repo == repo.key} <= shown(page)
 
 
 def test_a_filter_counts_what_is_not_on_the_page(visit, month):
