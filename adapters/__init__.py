@@ -12,6 +12,7 @@ TITLES = {
     "dsh": "DeepSeek Harness",
     "claude-code": "Claude Code",
     "codex": "Codex",
+    "opencode": "opencode",
     "gemini-cli": "Gemini CLI",
     "pi": "Pi",
 }

@@ -30,7 +30,7 @@ class Adapter:
     """The module that has a `parse` like the one below. A report from the cache imports none."""
 
     log_folders: Callable[[Home], list[Path]] = lambda home: []
-    """Where the harness keeps its logs, whether or not those folders exist."""
+    """Where the harness keeps its logs: folders or single files, whether or not they exist."""
 
     read_setup: Callable[[Home, Sequence[str]], Setup] | None = None
     """Read the settings of a home, and of those of its projects that are on this machine."""

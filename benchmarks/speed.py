@@ -19,7 +19,7 @@ from typing import NamedTuple
 import click
 
 from benchmarks.multiply import multiply
-from clinic.fixtures import HARNESSES, NOW
+from clinic.fixtures import LINE_HARNESSES, NOW
 from clinic.fixtures.bulk import write_bulk
 from clinic.logs.files import walk
 
@@ -54,7 +54,10 @@ class Bench(NamedTuple):
             with ProcessPoolExecutor(1) as writer:
                 writer.submit(write, draft).result()
             draft.rename(home)
-        size = sum(file.size for file in walk(str(home), lambda path: ".jsonl" in path, []))
+        size = sum(
+            file.size
+            for file in walk(str(home), lambda path: ".jsonl" in path or path.endswith(".db"), [])
+        )
         click.echo(f"\n{name}: {size / MB:,.0f} MB on disk")
         return home
 
@@ -63,10 +66,10 @@ class Bench(NamedTuple):
         with tempfile.TemporaryDirectory(dir=self.folder) as state:
             # Nothing of the user's is read or written, and Python may keep its bytecode.
             environment = {"PATH": os.environ["PATH"], "HOME": state, "LANG": "C.UTF-8"}
-            run = partial(_run, environment=environment | variables)
+            once = partial(run, environment=environment | variables)
             for name in commands.keys() & {"warm", "--help"}:
-                run(commands[name])
-            rounds = [[run(command) for command in commands.values()] for _ in range(self.runs)]
+                once(commands[name])
+            rounds = [[once(command) for command in commands.values()] for _ in range(self.runs)]
         usages = {}
         for name, samples in zip(commands, zip(*rounds, strict=True), strict=True):
             usages[name] = Usage(*map(median, zip(*samples, strict=True)))
@@ -74,7 +77,7 @@ class Bench(NamedTuple):
         return usages
 
 
-def _run(command: Sequence[str], environment: dict[str, str]) -> Usage:
+def run(command: Sequence[str], environment: dict[str, str]) -> Usage:
     began = time.perf_counter()
     process = subprocess.Popen(
         command, env=environment, cwd=environment["HOME"], stdout=subprocess.DEVNULL
@@ -93,7 +96,7 @@ def _commands(home: Path) -> dict[str, Sequence[str]]:
     return {"bare loop": (*BARE_LOOP, str(home)), "cold": (*report, "--no-cache"), "warm": report}
 
 
-def _judge(what: str, value: float, most: float) -> None:
+def judge(what: str, value: float, most: float) -> None:
     verdict = "met" if value <= most else "MISSED"
     click.echo(f"  {what:<34}{value:7.2f}  at most {most:<5g}{verdict}")
 
@@ -106,15 +109,15 @@ def _ratios(bench: Bench, home: Path, ccusage: Path | None, scheduler: str | Non
         commands["ccusage"] = (str(ccusage), "claude", "daily", "--offline", "--json")
     used = bench.measure(commands, **({"CLAUDE_CONFIG_DIR": f"{home}/.claude"} if ccusage else {}))
     bare, cold = used["bare loop"], used["cold"]
-    _judge("cold CPU / bare CPU", cold.cpu / bare.cpu, 2.5)
-    _judge("warm wall / bare wall", used["warm"].wall / bare.wall, 0.5)
+    judge("cold CPU / bare CPU", cold.cpu / bare.cpu, 2.5)
+    judge("warm wall / bare wall", used["warm"].wall / bare.wall, 0.5)
     click.echo(f"  {'cores busy when cold':<34}{cold.cpu / cold.wall:7.2f}  of {os.cpu_count()}")
     return cold
 
 
 def _extreme(bench: Bench, home: Path, most_mb: float) -> Usage:
     used = bench._replace(runs=1).measure(_commands(home))
-    _judge("peak MB of any process", max(used["cold"].peak_mb, used["warm"].peak_mb), most_mb)
+    judge("peak MB of any process", max(used["cold"].peak_mb, used["warm"].peak_mb), most_mb)
     return used["cold"]
 
 
@@ -133,7 +136,7 @@ def _install_ccusage(folder: Path) -> Path:
     "--harness",
     "harnesses",
     multiple=True,
-    type=click.Choice(HARNESSES),
+    type=click.Choice(LINE_HARNESSES),
     help="Synthetic logs of this harness; by default of each.",
 )
 @click.option(
@@ -178,7 +181,7 @@ def main(
     scheduler: str | None,
     keep: Path | None,
 ) -> None:
-    harnesses = harnesses or (() if original else HARNESSES)
+    harnesses = harnesses or (() if original else LINE_HARNESSES)
     writers = {harness: partial(_bulk, harness) for harness in harnesses}
     if original:
         writers["multiplied"] = lambda size: partial(multiply, original, size=size)
@@ -187,14 +190,14 @@ def main(
         bench.folder.mkdir(parents=True, exist_ok=True)
         peer = _install_ccusage(bench.folder / "npm") if ccusage else None
         start = bench.measure({"--help": (*CLINIC, "--help")})["--help"]
-        _judge("start-up, ms", start.wall * 1000, 100)
+        judge("start-up, ms", start.wall * 1000, 100)
         for name, writer in writers.items():
             cold = _ratios(bench, bench.logs(f"{name}-{size}", writer(size * MB)), peer, scheduler)
             if tenfold:
                 large = _extreme(
                     bench, bench.logs(f"{name}-{size * 10}", writer(size * 10 * MB)), 250
                 )
-                _judge("cold wall / that at a tenth", large.wall / cold.wall, 11)
+                judge("cold wall / that at a tenth", large.wall / cold.wall, 11)
         for harness in harnesses if extremes else ():
             many = _bulk(harness, _SMALL_SESSIONS * _SMALL_SESSION_BYTES, _SMALL_SESSIONS)
             _extreme(bench, bench.logs(f"{harness}-one", _bulk(harness, 1000 * MB, 1)), 500)

@@ -17,7 +17,7 @@ from clinic.i18n import _
 from clinic.logs import paths
 from clinic.logs.files import File, exists, unreadable, walk
 from clinic.logs.reader import LogReader
-from clinic.logs.storage import JsonLines, LogFormat, by_content, by_name, identify
+from clinic.logs.storage import JsonLines, LogFormat, Storage, by_content, by_name, identify
 from clinic.pipeline.options import Options
 from clinic.records import Problem
 from clinic.report import Searched
@@ -64,12 +64,9 @@ def discover(options: Options) -> Discovery:
     files: _Logs = {}
     for home, adapter, folder in _log_folders(options, adapters, found.problems):
         is_there = _exists(folder)
-        logs = list(walk(folder, adapter.storage.is_log, found.problems)) if is_there else []
+        logs = dict(_logs_in(folder, adapter.storage, found.problems)) if is_there else {}
         found.searched.append(Searched(adapter.name, folder, is_there, len(logs)))
-        known = files.setdefault((adapter.name, home), {})
-        for log in logs:
-            if log_format := by_name(log.path, adapter.storage.formats):
-                known[log.path] = (log, log_format)
+        files.setdefault((adapter.name, home), {}).update(logs)
     if len(options.homes) > 1 and not options.harnesses:
         found.problems += _empty_homes(files)
     in_homes = {path for group in files.values() for path in group}
@@ -146,6 +143,22 @@ def _log_folders(
             yield from ((root, adapter, folder) for folder in _default_folders(root, adapter))
 
 
+def _logs_in(
+    place: str, storage: Storage, problems: list[Problem]
+) -> Iterator[tuple[str, tuple[File, LogFormat]]]:
+    """The logs in a folder, by their names. A place that is itself a file may have any name."""
+    for log in walk(place, lambda path: path == place or storage.is_log(path), problems):
+        formats = storage.formats
+        if kind := by_name(log.path, formats) or by_content(log.path, formats, LogReader()):
+            yield log.path, (log, kind)
+        else:
+            problems.append(_not_a_log(log.path))
+
+
+def _not_a_log(path: str) -> Problem:
+    return Problem(path, _("not a session log of any harness that clinic knows"))
+
+
 def _default_folders(root: str, adapter: Adapter) -> list[str]:
     folders = adapter.log_folders(_NOWHERE)
     return [paths.join(root, *folder.relative_to(_NOWHERE.path).parts) for folder in folders]
@@ -187,8 +200,8 @@ def _named(root: str, found: Discovery) -> Iterator[tuple[LogFormat, File]]:
     def recognise(file: File) -> _Answer:
         reader = LogReader()
         if is_expected(file.path):
-            unknown = Problem(file.path, _("not a session log of any harness that clinic knows"))
-            return identify(file.path, formats, reader) or reader.problems or [unknown]
+            kind = identify(file.path, formats, reader)
+            return kind or reader.problems or [_not_a_log(file.path)]
         # Most documents and databases are no logs, so one that is not recognised is no problem.
         fitting = [each for each in formats if file.path.lower().endswith(each.endings)]
         return by_content(file.path, fitting, reader) or reader.problems

@@ -39,7 +39,7 @@ def audit_reading(truth: Truth, report: Report) -> Iterator[Fault]:
             yield Fault(Flaw.COUNTER, "", f"totals.{name} is {counted}, not {total}")
     reported = {Path(session.log): session for session in report.sessions}
     for written in truth.sessions:
-        if (session := reported.pop(written.log, None)) is None:
+        if (session := reported.pop(written.unit, None)) is None:
             yield Fault(Flaw.COUNTER, "", f"the session {written.name!r} is missing")
             continue
         expected = {name: written.counters[name] for name in COUNTERS} | {"parent": written.parent}
@@ -56,7 +56,7 @@ def audit_verdicts(
     suite: Suite, scenario: Scenario, harness: str, truth: Truth, report: Report
 ) -> Iterator[Fault]:
     """The faults in judging: just what was planted must be found, with its evidence in place."""
-    names = {session.log: session.name for session in truth.sessions}
+    names = {session.unit: session.name for session in truth.sessions}
     scripts = {session.id: names.get(Path(session.log), "?") for session in report.sessions}
     due = {suite.indicator, *scenario.also}
     for result in report.indicators:

@@ -37,14 +37,14 @@ class IdleServer(IdleIndicator, frozen=True):
 
     def is_used(self, places: Installed, seen: Observed[list[str]]) -> bool:
         setup, server = places[0]
-        prefix = _as_in_tool_names(f"mcp__{server.name}__")
         tools = {
             tool
             for session, called in seen
             if (session.home, session.harness) == (setup.home, setup.harness)
             for tool in called
         }
-        return any(_as_in_tool_names(tool).startswith(prefix) for tool in tools)
+        names = [other.name for other in setup.servers]
+        return any(_belongs_to(tool, server.name, names) for tool in tools)
 
     def idle(
         self, places: Installed, window: Window, environment: Environment
@@ -68,6 +68,15 @@ class IdleServer(IdleIndicator, frozen=True):
             installed_in=(setup.harness,),
             facts=IdleFacts(places),
         )
+
+
+def _belongs_to(tool: str, server: str, servers: Sequence[str]) -> bool:
+    """A name is `mcp__<server>__<tool>`, or `<server>_<tool>` with the longest server that fits."""
+    plain = _as_in_tool_names(tool)
+    if tool.startswith("mcp__"):
+        return plain.startswith(_as_in_tool_names(f"mcp__{server}__"))
+    fitting = [name for name in servers if plain.startswith(_as_in_tool_names(f"{name}_"))]
+    return server in fitting and len(server) == max(map(len, fitting))
 
 
 def _as_in_tool_names(name: str) -> str:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from clinic.fixtures import HARNESSES, NOW, write_home
+from clinic.fixtures import LINE_HARNESSES, NOW, write_home
 from clinic.fixtures.script import (
     Ask,
     Consult,
@@ -42,7 +42,7 @@ def subjects(report, indicator):
     return [finding.subject for finding in result.findings]
 
 
-@pytest.mark.parametrize("harness", HARNESSES)
+@pytest.mark.parametrize("harness", LINE_HARNESSES)
 def test_sessions_outlive_their_logs(home, harness):
     old = Script("old", [Ask(), Delegate([Read("b.py"), Say()]), Say()], days_ago=40)
     truth = write_home(home, harness, [old, Script("new", WORK)])
@@ -146,7 +146,7 @@ def test_other_thresholds_leave_what_was_found_alone(home):
     assert usual.found.items() < both.found.items()
 
 
-@pytest.mark.parametrize("harness", HARNESSES)
+@pytest.mark.parametrize("harness", LINE_HARNESSES)
 @pytest.mark.parametrize("is_fork_known", [True, False])
 def test_a_fork_does_not_count_the_work_of_its_deleted_original(home, harness, is_fork_known):
     scripts = [Script("original", WORK * 3, days_ago=9), Script("fork", WORK, fork_of="original")]

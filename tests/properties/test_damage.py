@@ -9,7 +9,7 @@ import zstandard
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from clinic.fixtures import write_home
+from clinic.fixtures import LINE_HARNESSES, write_home
 from clinic.fixtures.truth import COUNTERS
 from clinic.fixtures.writers.log import rows
 from clinic.verify.trials import diagnose_synthetic
@@ -57,6 +57,7 @@ def test_a_longer_cut_of_a_log_never_counts_less_nor_more_than_the_truth(truth):
     check()
 
 
+@pytest.mark.parametrize("harness", LINE_HARNESSES)
 def test_a_mutated_field_invents_no_usage(truth):
     log = truth.session("main").log
     original = orjson.dumps(list(rows(log)))

@@ -66,7 +66,7 @@ def test_forks_and_forks_of_forks_add_nothing(new_home, harness, sessions, origi
 def test_the_order_of_files_changes_nothing(new_home, harness, random):
     forks = [Script(name, EVERYTHING.steps[:9], fork_of="main") for name in "ab"]
     truth = write_home(new_home(), harness, [EVERYTHING, *forks])
-    logs = sorted(truth.home.rglob("*.jsonl*"))
+    logs = sorted([*truth.home.rglob("*.jsonl*"), *truth.home.rglob("*.db")])
     random.shuffle(logs)
     assert counters(diagnose(*logs, now=NOW, cache=False)) == truth.totals
 

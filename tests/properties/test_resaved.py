@@ -31,7 +31,11 @@ def as_json(report):
 
 def as_before_blank_lines(text):
     """With a blank line before each, line n has become line 2n. Line 1 may stand for a file."""
-    return re.sub(r"(?<=[#-]L)\d+", lambda number: str((int(number[0]) + 1) // 2), text)
+
+    def halved(match):
+        return match[0] if match[1] else str((int(match[0]) + 1) // 2)
+
+    return re.sub(r"(\.db[/\\]+\w+#L\d+)|(?<=[#-]L)\d+", halved, text)
 
 
 @pytest.mark.parametrize(
@@ -58,6 +62,8 @@ def test_the_report_is_the_same(tmp_path, harness, resave, renumber):
     assert {"A1", "A2", "K4", "N2"} <= {result.id for result in clean.indicators if result.findings}
 
     for path in filter(os.path.isfile, list(home.rglob("*"))):
+        if path.suffix == ".db":  # no editor saves one
+            continue
         status, data = path.stat(), resave(content(path))
         path.write_bytes(zstandard.compress(data) if path.suffix == ".zstd" else data)
         os.utime(path, (status.st_atime, status.st_mtime))
