@@ -200,6 +200,7 @@ class ToolCall(Content, kw_only=True):
     unchanged: bool = False  # the result is a stub saying "same as last time"
     result_line: int = 0
     ended: float = 0
+    waited: float = 0  # the seconds, from `time` on, for which it waited for a person's approval
 
     @property
     def locator(self) -> str:
@@ -223,7 +224,8 @@ class Approval(Event, kw_only=True):
     tool: str
     call: ToolCall | None = None
     answer: Answer = Answer.UNANSWERED
-    wait: float | None = None
+    wait: float | None = None  # seconds, from `time` on
+    is_estimate: bool = False  # the wait is worked out from the call's times, not logged
     automatic: bool = False  # decided by policy, with no person involved
 
 
