@@ -156,6 +156,8 @@ class Controls:
 
     compaction_override: ClassVar[Setting | None] = None
     """A setting under which `compact_at` would not do what it says, unless it is unset or true."""
+    compaction_reserve: ClassVar[int] = 0
+    """How many tokens below the value given to `compact_at` the harness compacts."""
     subagent_model_step: ClassVar[str] = ""
     """How to choose a cheaper model by hand, where clinic cannot name one."""
     sandbox_step: ClassVar[str] = ""
@@ -173,7 +175,7 @@ class Controls:
         return []
 
     def compaction_note(self) -> str:
-        """A sentence on why the suggested value is not that number of tokens."""
+        """A sentence on how the harness reads the suggested value."""
         return ""
 
     def lower_effort(self) -> Change | None:

@@ -335,7 +335,9 @@ class TopAction(Struct, frozen=True, kw_only=True):
     reason: str
     """What it would save or prevent."""
     saving: Cost | None = None
-    """No two actions claim the same tokens."""
+    """What it adds to the actions before it, so the savings add up."""
+    share: float | None = None
+    """That saving as a share of the period's cost."""
 
 
 class Scope(Struct, frozen=True, kw_only=True):

@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from clinic.i18n import _
 from clinic.money.bill import Bill
-from clinic.money.prices import Charge
 from clinic.records import Content, ToolCall
 from clinic.report import Basis, Cost, Evidence, Severity
 
@@ -40,8 +39,7 @@ def severity_of(cost: Cost | None, *, of_total: float | None = None) -> Severity
 
 
 class ContextFacts(Struct):
-    requests: list[list[Charge]]  # of each session
-    threshold: float  # the context above which they were flagged
+    threshold: float  # the context above which requests were flagged
 
 
 def dearest_first(

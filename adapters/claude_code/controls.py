@@ -59,6 +59,7 @@ class ClaudeCodeControls(Controls):
     usual_file = "~/.claude/settings.json"
     instruction_file = "CLAUDE.md"
     skill_folder = "~/.claude/skills"
+    compaction_reserve = _RESERVE
     compaction_override = Setting(("env", "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"))
     allow_step = N_("Type `/permissions`, and allow only the exact commands that you trust.")
     accept_edits_step = N_("For edits, press Shift+Tab to accept them for one session.")
@@ -81,7 +82,7 @@ class ClaudeCodeControls(Controls):
         ]
 
     def compact_at(self, tokens: int, retained: int) -> list[Change]:
-        return [Change(WINDOW, (tokens + _RESERVE) // 10_000 * 10_000)]
+        return [Change(WINDOW, tokens)]
 
     def compaction_note(self) -> str:
         return _("Claude Code compacts about {reserve} tokens below its window.", reserve=_RESERVE)

@@ -52,7 +52,9 @@ class Attribution:
 
     def __init__(self, session: Session, prices: Prices) -> None:
         self.parts: defaultdict[Part, float] = defaultdict(float)
-        # These three are keyed by the `id` of an event.
+        # These are keyed by the `id` of an event.
+        self.positions: dict[int, int] = {}
+        self.rebuilt_usd: dict[int, float] = {}
         self.charges: dict[int, Charge] = {}
         self.tokens: dict[int, float] = {}
         self.carried_usd: defaultdict[int, float] = defaultdict(float)
@@ -60,13 +62,15 @@ class Attribution:
         self.opening_injections: set[int] = set()
         self.summarised = False
         self.previous: Charge | None = None
-        self.startup = 0.0
+        self.requests = 0  # of the session's own, so far
+        self.startup = self.first_load = 0.0
         self.history = 0.0
         # Charging every item at every request would take quadratic time. Instead `meter` runs up
         # what one unit of weight has paid so far, and an item pays the difference when it leaves.
         # An item's tokens are its weight times `scale`, which falls when the history is trimmed.
-        self.items: list[tuple[Content | Part, float, float]] = []
+        self.items: list[tuple[Content | Part, float, float, float]] = []
         self.meter = 0.0
+        self.rebuild_meter = 0.0  # likewise for the premium of rebuilds, a ledger row of its own
         self.scale = 1.0
         self._walk(session, prices)
 
@@ -81,6 +85,8 @@ class Attribution:
                     self._send(charge)
                 elif not event.inherited:
                     self.parts[Part.AUXILIARY] += charge.usd
+                self.positions[id(event)] = self.requests
+                self.requests += not event.inherited
             elif isinstance(event, Content):
                 self.added.append(event)
             elif type(event) is Compaction and event.summarised:
@@ -98,35 +104,44 @@ class Attribution:
             if self.summarised:  # the summary is new, so only what precedes it can be paid again
                 cached = min(cached, round(self.startup))
             request.rebuilt_tokens = max(0, cached - request.cache_read)
-        arrivals = self._resize(size, previous)
+        arrivals = self._resize(request, previous)
         new_rate, old_rate = self._rates(request, size, sum(map(_TOKENS, arrivals)))
         self.parts[Part.STARTUP] += self.startup * old_rate
         self.meter += self.scale * old_rate
+        if request.rebuilt_tokens:  # a cache loses its end first, which is the history
+            spread = max(self.history, request.rebuilt_tokens)
+            self.rebuild_meter += self.scale * request.rebuild_usd / spread
         for owner, tokens in filter(_TOKENS, arrivals):
             self._book(owner, tokens * new_rate)
             if owner is Part.STARTUP:
                 self.startup += tokens
             else:
                 self.history += tokens
-                self.items.append((owner, tokens / self.scale, self.meter))
+                self.items.append((owner, tokens / self.scale, self.meter, self.rebuild_meter))
         self.added, self.summarised = [], False
 
     def _drop_history(self) -> None:
-        for owner, weight, meter in self.items:
+        for owner, weight, meter, rebuild_meter in self.items:
             self._book(owner, weight * (self.meter - meter))
+            self.rebuilt_usd[id(owner)] = weight * (self.rebuild_meter - rebuild_meter)
         self.items, self.history, self.meter, self.scale = [], 0, 0, 1
 
-    def _resize(self, size: int, previous: Charge | None) -> list[tuple[Content | Part, float]]:
-        """Make the context `size` tokens long, and return what is new in it."""
+    def _resize(
+        self, request: Charge, previous: Charge | None
+    ) -> list[tuple[Content | Part, float]]:
+        """Make the context as long as the request's, and return what is new in it."""
+        size = request.context
         if previous is None:
             opening = [item for item in self.added if isinstance(item, Prompt | Injection)]
             self.opening_injections = {id(i) for i in opening if isinstance(i, Injection)}
             shares = self._share(opening, size, 1 / CHARS_PER_TOKEN)
+            self.first_load = size - sum(n for item, n in shares if isinstance(item, Prompt))
             return [*shares, (Part.STARTUP, size - sum(map(_TOKENS, shares)))]
         self.startup = min(self.startup, size)
         room = size - self.startup
         if self.summarised or room * self.scale < self.history * _MIN_SURVIVING_SHARE:
             self._drop_history()
+            request.follows_summary = True
             return [(Part.CONVERSATION, room)]
         if room < self.history:
             self.scale *= room / self.history
@@ -146,6 +161,7 @@ class Attribution:
         per_char = min(most_per_char, tokens / chars) if items else 0
         for item in items:
             self.tokens[id(item)] = (item.chars + _FRAMING_CHARS) * per_char
+            self.positions[id(item)] = self.requests
         return [(item, self.tokens[id(item)]) for item in items]
 
     def _rates(self, request: Charge, size: int, new: float) -> tuple[float, float]:

@@ -62,16 +62,16 @@ def keep_account(session: PricedSession) -> Account:
     is_main = session.role is Role.MAIN
     calls = session.own(ToolCall) if is_main else []
     commands = [call for call in calls if call.command]
-    by_file = _sum((call.targets[0], bill.carried_usd(call)) for call in calls if call.targets)
+    by_file = _sum((call.targets[0], bill.booked_usd(call)) for call in calls if call.targets)
     return Account(
         parts=bill.parts,
         rebuild_usd=sum(charge.rebuild_usd for _request, charge in priced),
         by_day=_sum((int(request.time // _DAY), charge.usd) for request, charge in priced),
         by_model=_sum((request.model, charge.usd) for request, charge in priced),
-        by_tool=_sum((call.name, bill.carried_usd(call)) for call in calls),
+        by_tool=_sum((call.name, bill.booked_usd(call)) for call in calls),
         by_file=_sum((redact.path(f), usd) for f, usd in _largest(by_file)[: 3 * _TOP_ROWS]),
         by_command=_sum(
-            (shell.outline(call), bill.carried_usd(call))
+            (shell.outline(call), bill.booked_usd(call))
             for call in commands
             if call.chars >= _NOTABLE_CHARS
         ),

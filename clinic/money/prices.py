@@ -1,5 +1,6 @@
 """What a request costs, at the user's own prices or else at list prices, offline."""
 
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -7,6 +8,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from clinic.records import Request
 
@@ -22,17 +24,23 @@ _LATEST = datetime(2100, 1, 1, 12, tzinfo=UTC)
 
 
 class Rates(Struct, frozen=True, array_like=True, gc=False):
-    """Dollars per token, for one model, time and context tier."""
+    """Dollars per token, for one model at one time."""
 
     input: float
     output: float
     cache_read: float
     cache_write: float
     cache_write_1h: float
+    above: int = -1
+    """The size of context above which these rates hold."""
+    lower: "Rates | None" = None
+    """The rates up to that size."""
+
+    def at(self, context: float) -> "Rates":
+        return self.lower.at(context) if self.lower and context <= self.above else self
 
 
 Dollars = Annotated[float, Meta(ge=0, le=1e6)]
-Tiers = list[tuple[int, Rates]]
 
 
 class Price(Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,7 +56,13 @@ class Price(Struct, frozen=True, forbid_unknown_fields=True):
         read = self.input if self.cache_read is None else self.cache_read
         write = self.input if self.cache_write is None else self.cache_write
         write_1h = write if self.cache_write_1h is None else self.cache_write_1h
-        return Rates(*(_PER_MILLION * p for p in (self.input, self.output, read, write, write_1h)))
+        return Rates(
+            self.input * _PER_MILLION,
+            self.output * _PER_MILLION,
+            read * _PER_MILLION,
+            write * _PER_MILLION,
+            write_1h * _PER_MILLION,
+        )
 
 
 Prices = Mapping[str, Price]
@@ -56,7 +70,7 @@ Prices = Mapping[str, Price]
 
 
 class Charge(Struct, array_like=True, gc=False):
-    """A request's tokens, and what was paid for them. It can be cached, and replayed."""
+    """A request's tokens, and what was paid for them."""
 
     context: int
     output: int
@@ -67,7 +81,7 @@ class Charge(Struct, array_like=True, gc=False):
     usd: float = 0
     fresh_usd: float = 0  # for the input that was not read from the cache
     rebuilt_tokens: int = 0  # not read from the cache, though the previous request had cached them
-    idle: float = 0  # seconds of the break that emptied the cache, where that was the cause
+    follows_summary: bool = False  # its history is new, not the previous request's
 
     @property
     def output_usd(self) -> float:
@@ -86,11 +100,9 @@ class Charge(Struct, array_like=True, gc=False):
         return self.rebuilt_tokens * max(0, self.fresh_rate - self.rates.cache_read)
 
 
-def charge_for(usage: Request | Charge, rates: Rates | None) -> Charge:
+def charge_for(usage: Request, rates: Rates | None) -> Charge:
     context, read, write = usage.context, usage.cache_read, usage.cache_write
     charge = Charge(context, usage.output, read, write, usage.cache_write_1h, rates)
-    if type(usage) is Charge:
-        charge.rebuilt_tokens, charge.idle = usage.rebuilt_tokens, usage.idle
     if rates:
         for_an_hour = min(usage.cache_write_1h, write)
         charge.fresh_usd = (
@@ -107,39 +119,42 @@ def rates_of(model: str, context: int, prices: Prices, time: float = 0) -> Rates
     model = model.lower()
     if model in prices:
         return prices[model].rates()
-    for start, rates in reversed(_listed_tiers(model, int(time // _QUARTER_HOUR))):
-        if context > start:
-            return rates
-    return None
+    rates = _listed_tiers(model, int(time // _QUARTER_HOUR))
+    return rates and rates.at(context)
+
+
+def latest_rates(model: str, prices: Prices) -> Rates | None:
+    """A model's rates today, for a context of any size."""
+    return rates_of(model, sys.maxsize, prices)
 
 
 @lru_cache(maxsize=4096)
-def _listed_tiers(model: str, quarter_hour: int) -> Tiers:
+def _listed_tiers(model: str, quarter_hour: int) -> Rates | None:
     if (info := _model_info(model)) is None:
-        return []
+        return None
     when = datetime.fromtimestamp(quarter_hour * _QUARTER_HOUR, UTC)
     return _tiers(info.get_prices(when if quarter_hour else _LATEST))
 
 
-def _tiers(listed: object) -> Tiers:
-    """The rates for each context size above which they apply, smallest first."""
+def _tiers(listed: object) -> Rates | None:
+    """The rates for the largest contexts, which lead to those for smaller ones."""
     units = {
         unit: value
         for unit in _UNITS
         if (value := getattr(listed, f"{unit}_mtok", None)) is not None
     }
     if not {"input", "output"} <= units.keys():
-        return []
+        return None
     steps = {
         unit: {-1: getattr(value, "base", value)}
         | {t.start: t.price for t in getattr(value, "tiers", ())}
         for unit, value in units.items()
     }
-    tiers: Tiers = []
+    tiers = None
     current: dict[str, float] = {}
     for start in sorted({start for step in steps.values() for start in step}):
         current |= {unit: float(step[start]) for unit, step in steps.items() if start in step}
-        tiers.append((start, Price(**current).rates()))
+        tiers = replace(Price(**current).rates(), above=start, lower=tiers)
     return tiers
 
 

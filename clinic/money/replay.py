@@ -1,142 +1,63 @@
-"""What sessions would have cost, had something been different.
+"""What sessions would have cost, had something been different."""
 
-Each change is a small value. It books what it saves on the requests that it is given, and hands
-them on as they would have been, so several changes never claim the same dollar.
-"""
+from collections.abc import Mapping
 
-from collections.abc import Iterable, Sequence
-from typing import Protocol
+from msgspec import Raw, Struct
 
-from msgspec import Struct
-from msgspec.structs import replace
-
-from clinic.money.prices import Charge, Prices, charge_for, rates_of
-
-HOUR = 3600
-SUMMARY_TOKENS = 4_000
-RESTORED_TOKENS = 20_000
-"""What is kept of the latest history, or else read again, after a summary."""
+from clinic.money.changes import ORDER, Change
+from clinic.money.steps import Run, unpack
 
 
-class Saving(Struct, array_like=True):
-    gross_usd: float = 0
-    price_usd: float = 0  # of the side effects
-    tokens: int = 0  # no longer sent
-    compactions: int = 0  # added
+class Saving(Struct, frozen=True):
+    """The difference that changes make. Where they cost more than they spare, it is negative."""
 
-    @property
-    def usd(self) -> float:
-        return self.gross_usd - self.price_usd
+    usd: float = 0
+    tokens: float = 0  # no longer sent
+    summaries: int = 0  # that the replay had to write
 
 
-class Change(Protocol):
-    def apply(self, requests: Sequence[Charge], saving: Saving) -> Iterable[Charge]:
-        """Add to `saving` at once, and return one session's changed requests, lazily if dear."""
+class Replay:
+    """The period's requests, ready to be priced again. `runs` are packed, by their session's id."""
 
+    def __init__(self, runs: Mapping[str, Raw]) -> None:
+        self._packed = runs
+        self._logged: dict[str, tuple[Run, float, float]] = {}
+        self._savings: dict[tuple[str, tuple[Change, ...]], Saving] = {}
 
-def replay(sessions: Iterable[Sequence[Charge]], *changes: Change) -> Saving:
-    """What the changes would have saved together, made in this order in each session."""
-    saving = Saving()
-    for session in sessions:
-        requests: Iterable[Charge] = session
-        for change in changes:
-            requests = change.apply(list(requests), saving)
-    saving.price_usd = max(0, saving.price_usd)  # smaller summaries are not counted as a gain
-    return saving
-
-
-class SwitchModel(Struct, frozen=True):
-    """The same tokens at another model's latest rates. Unpriced requests are left as they are."""
-
-    model: str
-    prices: Prices
-
-    def apply(self, requests: Sequence[Charge], saving: Saving) -> Iterable[Charge]:
-        changed = [
-            charge_for(r, r.rates and (rates_of(self.model, r.context, self.prices) or r.rates))
-            for r in requests
+    def __call__(self, *changes: Change) -> Saving:
+        """What the changes would have saved together."""
+        by_session: dict[str, list[Change]] = {}
+        for change in sorted(changes, key=lambda change: ORDER.index(type(change))):
+            for session in change.sessions:
+                by_session.setdefault(session, []).append(change)
+        savings = [
+            self._saving(session, tuple(by_session[session]))
+            for session in sorted(by_session)
+            if session in self._packed
         ]
-        saving.gross_usd += sum(r.usd for r in requests) - sum(r.usd for r in changed)
-        return changed
+        return Saving(
+            sum(saving.usd for saving in savings),
+            sum(saving.tokens for saving in savings),
+            sum(saving.summaries for saving in savings),
+        )
 
+    def run(self, session: str) -> Run:
+        """The session's requests as they were logged."""
+        if session not in self._logged:
+            run = unpack(self._packed[session])
+            self._logged[session] = run, run.usd, run.tokens
+        return self._logged[session][0]
 
-class CacheForAnHour(Struct, frozen=True):
-    """Breaks of up to an hour no longer empty the cache, and every write costs more."""
-
-    def apply(self, requests: Sequence[Charge], saving: Saving) -> Iterable[Charge]:
-        for request in requests:
-            if rates := request.rates:
-                written: float = request.cache_write - request.cache_write_1h
-                if 0 < request.idle <= HOUR:
-                    saving.gross_usd += request.rebuild_usd
-                    # What is no longer written again does not pay the higher price either.
-                    if rates.cache_write > rates.cache_read:
-                        written -= request.rebuild_usd / (rates.cache_write - rates.cache_read)
-                saving.price_usd += written * (rates.cache_write_1h - rates.cache_write)
-        return map(self._changed, requests)
-
-    def _changed(self, request: Charge) -> Charge:
-        kept = request.rebuilt_tokens if 0 < request.idle <= HOUR else 0
-        write = max(0, request.cache_write - kept)
-        changed = replace(request, cache_write=write, cache_write_1h=write)
-        changed.cache_read += kept
-        changed.rebuilt_tokens -= kept
-        return charge_for(changed, request.rates)
-
-
-class CompactAt(Struct, frozen=True):
-    """Each context grows as it did, but is compacted whenever it is over `limit` tokens.
-
-    The summaries are booked and not handed on, so a change of rates must come before this one.
-    """
-
-    limit: int
-
-    def apply(self, requests: Sequence[Charge], saving: Saving) -> Iterable[Charge]:
-        previous = size = requests[0].context if requests else 0
-        restart = size + SUMMARY_TOKENS + RESTORED_TOKENS
-        sizes = []
-        for request in requests:
-            context = request.context
-            was_compacted = context < previous / 2
-            if was_compacted and (previous <= self.limit or size > self.limit):
-                size = context  # it happens in the replay too
-            elif was_compacted:  # the replay has compacted already, and goes on from there
-                _book_summaries(saving, -1, previous, request)
-            else:
-                if size > self.limit:
-                    _book_summaries(saving, 1, size, request)
-                    size = restart
-                size = max(0, size + context - previous)
-            if size != context:
-                saving.tokens += context - size
-                saving.gross_usd += (context - size) * _history_rate(request)
-            sizes.append(size)
-            previous = context
-        return map(_resized, requests, sizes)
-
-
-def _book_summaries(saving: Saving, count: int, size: int, request: Charge) -> None:
-    """Each reads the context and writes a summary, and what follows it is not yet cached."""
-    old, output = _history_rate(request), request.rates.output if request.rates else 0
-    rebuild = (SUMMARY_TOKENS + RESTORED_TOKENS) * max(0, request.fresh_rate - old)
-    saving.compactions += count
-    saving.tokens -= count * (size + SUMMARY_TOKENS)
-    saving.price_usd += count * (size * old + SUMMARY_TOKENS * output + rebuild)
-
-
-def _history_rate(request: Charge) -> float:
-    is_cached = request.cache_read or request.rebuilt_tokens
-    return request.rates.cache_read if request.rates and is_cached else request.fresh_rate
-
-
-def _resized(request: Charge, size: int) -> Charge:
-    """The request with a longer or shorter history, which is the part that the cache holds."""
-    fresh = request.context - request.cache_read
-    read = max(0, size - fresh) if request.cache_read else 0
-    changed = replace(request, context=size, cache_read=read)
-    if fresh:
-        changed.cache_write = request.cache_write * (size - read) // fresh
-        changed.cache_write_1h = request.cache_write_1h * (size - read) // fresh
-        changed.rebuilt_tokens = request.rebuilt_tokens * (size - read) // fresh
-    return charge_for(changed, request.rates)
+    def _saving(self, session: str, changes: tuple[Change, ...]) -> Saving:
+        # Choosing the top actions asks again and again about sessions that a new one leaves alone.
+        if (session, changes) not in self._savings:
+            run = self.run(session)
+            for change in changes:
+                run = change.apply(session, run)
+            logged, usd, tokens = self._logged[session]
+            self._savings[session, changes] = (
+                Saving()
+                if run is logged
+                else Saving(usd - run.usd, tokens - run.tokens, run.added_summaries)
+            )
+        return self._savings[session, changes]

@@ -21,6 +21,7 @@ from clinic.lessons.occurrences import Occurrences, find_occurrences
 from clinic.logs.reader import LogReader
 from clinic.money.bill import PricedSession, price
 from clinic.money.ledger import Account, keep_account
+from clinic.money.steps import pack
 from clinic.pipeline.config import Config
 from clinic.pipeline.discover import Source
 from clinic.pipeline.timeline import trace
@@ -69,6 +70,7 @@ class SessionAnalysis(Struct, array_like=True):
     observations: dict[str, Raw]  # by indicator, each still encoded
     crashes: dict[str, str]
     trace: Raw
+    steps: Raw  # for replays
     occurrences: Occurrences
     user_costs: Costs | None = None  # without the prices of a project's config, if it has any
 
@@ -162,6 +164,7 @@ def analyse_session(
         observations,
         crashes,
         trace(session),
+        pack(session),
         find_occurrences(session, lessons),
         None if config.user_prices is None else _costs(price(parsed, config.user_prices)),
     )

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from clinic.i18n import _
 from clinic.indicators.base import Signal, group_by
+from clinic.money.replay import Replay
 from clinic.pipeline.conclude import Conclusion
 from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.lessons import prevention
@@ -31,12 +32,14 @@ def prescribe(
     inputs: Inputs, conclusions: Sequence[Conclusion], ledger: Sequence[Prevention]
 ) -> Recommendations:
     taught = frozenset(row.finding for row in ledger if row.lessons)
-    cases = (pair for conclusion in conclusions for pair in _cases(inputs, conclusion, taught))
+    replay = Replay({session.summary.id: session.steps for session in inputs.sessions})
+    cases = (pair for each in conclusions for pair in _cases(inputs, each, taught, replay))
     outcomes = [outcome for remedy, case in cases for outcome in _outcomes(remedy, case)]
     advice = [outcome for outcome in outcomes if isinstance(outcome, Advice)]
     by_id = {signal.id: signal for conclusion in conclusions for signal in conclusion.signals}
     withdrawn = [outcome for outcome in outcomes if isinstance(outcome, Withdrawn)]
-    return Recommendations(advice, withdrawn, top_actions(advice, by_id))
+    total_usd = sum(session.summary.cost_usd for session in inputs.sessions)
+    return Recommendations(advice, withdrawn, top_actions(advice, by_id, replay, total_usd))
 
 
 def judge_one(options: Options, indicator: str) -> tuple[IndicatorResult, Recommendations]:
@@ -54,7 +57,7 @@ def read_dismissals(options: Options) -> tuple[dict[str, str], list[Problem]]:
 
 
 def _cases(
-    inputs: Inputs, conclusion: Conclusion, taught: frozenset[str]
+    inputs: Inputs, conclusion: Conclusion, taught: frozenset[str], replay: Replay
 ) -> Iterator[tuple[Remedy, Case]]:
     indicator = conclusion.indicator
     signals = [signal for signal in conclusion.signals if not signal.dismissed]
@@ -74,6 +77,7 @@ def _cases(
             home=inputs.options.sole_home(),
             scope=inputs.options.scope,
             prices=inputs.config.prices,
+            replay=replay,
             is_general=is_general,
             lessons=lessons,
             taught=taught,

@@ -7,9 +7,10 @@ from clinic.commands import report_command
 from clinic.i18n import _
 from clinic.indicators.assets.idle import IdleFacts
 from clinic.indicators.cost.tool_surface import ToolFacts
-from clinic.prescriptions.base import Advice, Case
-from clinic.prescriptions.savings import estimate
+from clinic.money.changes import ShrinkStartup
+from clinic.prescriptions.base import Advice, Case, about
 from clinic.prescriptions.tuning import tune
+from clinic.records import CHARS_PER_TOKEN
 from clinic.report import Confidence, Withdrawn
 from clinic.setups import Asset
 
@@ -58,6 +59,10 @@ def drop_tools(case: Case[ToolFacts]) -> Iterator[Advice | Withdrawn]:
         reason = _("No setting removes an uncalled built-in tool here without one that is in use.")
         outcome = case.withdraw("tools", title, reason)
     else:
+        tokens = {
+            session: sum(chars.get(tool, 0) for tool in tools) / CHARS_PER_TOKEN
+            for session, chars in facts.offered.items()
+        }
         advice = case.advise(
             "tools",
             title=title,
@@ -67,9 +72,9 @@ def drop_tools(case: Case[ToolFacts]) -> Iterator[Advice | Withdrawn]:
                 chars=sum(facts.chars_by_tool[tool] for tool in tools),
                 tools=", ".join(tools),
             ),
-            saving=estimate(
+            forecast=about(
                 _("their schemas, at four characters a token"),
-                sum(facts.usd_by_tool[tool] for tool in tools),
+                ShrinkStartup(tokens),
             ),
             risk=_("The agent can no longer use them, even when you ask for it."),
         )

@@ -15,10 +15,36 @@ from clinic.commands import recheck_command
 from clinic.i18n import _, either
 from clinic.indicators.base import Facts, Indicator, Signal
 from clinic.lessons.entries import Lesson
+from clinic.money.changes import Change, SwitchModel
 from clinic.money.prices import Prices
-from clinic.report import Confidence, Prescription, Scope, SessionSummary, Withdrawn
+from clinic.money.replay import Replay
+from clinic.report import Basis, Confidence, Cost, Prescription, Scope, SessionSummary, Withdrawn
 from clinic.settings.edits import Edit
 from clinic.setups import Home
+
+
+class Forecast(Struct, frozen=True):
+    """The changes that a piece of advice stands for. Their replay is its saving."""
+
+    basis: Basis
+    method: str
+    changes: tuple[Change, ...]
+
+    def saving(self, replay: Replay) -> Cost | None:
+        method, usd = self.method, replay(*self.changes).usd
+        if any(isinstance(change, SwitchModel) for change in self.changes):
+            method = _("{method}; the quality of its work was not judged", method=method)
+        return Cost(basis=self.basis, method=method, usd=usd) if usd > 0 else None
+
+
+def about(method: str, *changes: Change) -> Forecast:
+    """A forecast whose changes include their side effects."""
+    return Forecast(Basis.ESTIMATED, method, changes)
+
+
+def at_most(method: str, *changes: Change) -> Forecast:
+    """A forecast whose changes are all that the advice could possibly do."""
+    return Forecast(Basis.BOUND, method, changes)
 
 
 class Advice(Prescription, kw_only=True):
@@ -27,8 +53,7 @@ class Advice(Prescription, kw_only=True):
     edits: Sequence[Edit] = ()
     obstacles: Sequence[str] = ()
     """Why the edits leave out some of the places where the change is needed."""
-    share: str = ""
-    """Which part of its findings it deals with. Different shares never save the same tokens."""
+    forecast: Forecast | None = None
     is_lead: bool = False
     """Whether it is only something to look into, and so never a top action."""
 
@@ -60,6 +85,7 @@ class Case(Struct, Generic[Facts], kw_only=True):
     """The home whose settings can be changed; None if logs were named by path, or are of many."""
     scope: Scope
     prices: Prices
+    replay: Replay
     is_general: bool = False
     """Whether the advice is the same for every harness, so that its id names none."""
     lessons: Sequence[Lesson] = ()
@@ -105,6 +131,7 @@ class Case(Struct, Generic[Facts], kw_only=True):
         signals: Iterable[Signal] | None = None,
         *,
         confidence: Confidence = Confidence.MEDIUM,
+        forecast: Forecast | None = None,
         **fields: Any,
     ) -> Advice:
         """Advice whose id ends in `name`. `signals` are those that it answers; by default all."""
@@ -118,6 +145,8 @@ class Case(Struct, Generic[Facts], kw_only=True):
             harness=self.harness,
             findings=[signal.id for signal in (self.signals if signals is None else signals)],
             confidence=confidence,
+            forecast=forecast,
+            saving=forecast.saving(self.replay) if forecast else None,
             **fields,
         )
 

@@ -1,18 +1,22 @@
 """C2 and C9: compacting sooner, replayed on each request of the sessions."""
 
 from collections.abc import Iterator
+from math import ceil
+from statistics import median_high
 
 from clinic.i18n import _
 from clinic.indicators.costs import ContextFacts
-from clinic.money.replay import RESTORED_TOKENS, CompactAt, replay
-from clinic.prescriptions.base import Advice, Case
+from clinic.money.changes import KEPT_TOKENS, REREAD_TOKENS, CompactAt
+from clinic.money.steps import Run
+from clinic.prescriptions.base import Advice, Case, about
 from clinic.prescriptions.habits import COMPACT_WHEN_DONE
-from clinic.prescriptions.savings import estimate
 from clinic.prescriptions.tuning import origin, tune
 from clinic.report import Withdrawn
 
 _LOWEST, _STEP = 70_000, 10_000
+_MOST_TRIES = 5
 _NEARLY_THE_BEST = 0.7
+_WORTH_THE_LOSS = 0.05  # of what the flagged sessions cost; less is within the error of the replay
 
 
 def compact_sooner(case: Case[ContextFacts]) -> Iterator[Advice | Withdrawn]:
@@ -21,6 +25,7 @@ def compact_sooner(case: Case[ContextFacts]) -> Iterator[Advice | Withdrawn]:
     if isinstance(outcome, Withdrawn) and not outcome.already_done:
         yield case.advise(
             "by-hand",
+            is_lead=True,  # nothing shows that it would pay
             title=_("Compact between tasks"),
             rationale=_("Every later request then carries a summary instead of the history."),
             steps=[_(COMPACT_WHEN_DONE, compact=case.controls.compact_command)],
@@ -40,49 +45,56 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
                     origin=origin(slot),
                 )
                 return case.withdraw("compact", title, reason)
-    sessions = [requests for signal in case.signals for requests in signal.facts.requests]
-    # With little room above the start-up context, one compaction follows another.
-    lowest = max(_LOWEST, max(requests[0].context for requests in sessions) + 2 * RESTORED_TOKENS)
-    peak = max(request.context for requests in sessions for request in requests)
-    ceiling = min(peak, *(int(signal.facts.threshold) for signal in case.signals))
-    limits = range(max(ceiling - _STEP, _LOWEST) // _STEP * _STEP, lowest - 1, -_STEP)
-    savings = {limit: replay(sessions, CompactAt(limit)) for limit in limits}
+    runs = [case.replay.run(session) for signal in case.signals for session in signal.sessions]
+    options = _options(case, runs)
+    savings = {value: case.replay(change) for value, change in options.items()}
     # Where the model is unpriced, tokens stand in for dollars.
-    gains = {limit: s.usd if s.gross_usd else s.tokens for limit, s in savings.items()}
-    if (most := max(gains.values(), default=0)) <= 0:
+    paid = sum(run.usd for run in runs)
+    gains = {value: saving.usd if paid else saving.tokens for value, saving in savings.items()}
+    most = max(gains.values(), default=0)
+    if most <= _WORTH_THE_LOSS * (paid or sum(run.tokens for run in runs)):
         reason = _(
-            "At no workable limit below {limit} tokens would it have saved more than its summaries "
-            "cost.",
-            limit=ceiling,
+            "It would have saved little or nothing more than its summaries cost, with the files "
+            "that the agent must read again after each."
         )
         return case.withdraw("compact", title, reason)
     # Each compaction loses detail, so take the latest one that gets most of the saving.
-    limit = next(limit for limit in limits if gains[limit] >= _NEARLY_THE_BEST * most)
-    best = savings[limit]
-    if not (changes := controls.compact_at(limit, RESTORED_TOKENS)):
+    value = next(value for value, gain in gains.items() if gain >= _NEARLY_THE_BEST * most)
+    if not (changes := controls.compact_at(value, REREAD_TOKENS)):
         return case.withdraw("compact", title, _("clinic knows no such setting in this harness."))
     advice = case.advise(
         "compact",
         title=title,
         rationale=_("Every later request then carries a summary instead of the history."),
         effect=_(
-            "Compacting at {limit} tokens would have added {count:summary|summaries}, and sent "
-            "{tokens} fewer tokens: a summary replaces the whole history, not only the part above "
-            "the limit.",
-            limit=limit,
-            count=max(0, best.compactions),
-            tokens=best.tokens,
+            "Set to {value} tokens, it would have compacted {count:time|times}. Each time, the "
+            "whole history goes, and not only the part above that size.",
+            value=value,
+            count=savings[value].summaries,
         ),
-        saving=estimate(
+        forecast=about(
             _(
-                "{gross:usd} less context, minus {price:usd} for summaries and rebuilt caches",
-                gross=best.gross_usd,
-                price=best.price_usd,
+                "smaller requests, less each summary and {tokens} tokens of reading again after it",
+                tokens=REREAD_TOKENS,
             ),
-            best.usd,
+            options[value],
         ),
         risk=_("A summary loses detail, and takes a moment to write."),
     )
     if note := controls.compaction_note():
         advice.rationale += f" {note}"
     return tune(case, advice, *changes)
+
+
+def _options(case: Case[ContextFacts], flagged: list[Run]) -> dict[int, CompactAt]:
+    """The values to try, highest first. The setting holds for every session, flagged or not."""
+    reserve = case.controls.compaction_reserve
+    # With little room above the start-up context, one compaction follows another.
+    restart = median_high(run.startup for run in flagged) + KEPT_TOKENS + REREAD_TOKENS
+    lowest = max(_LOWEST, round(restart) + REREAD_TOKENS)
+    peak = max(step.context for run in flagged for step in run.steps)
+    highest = max(_LOWEST, int(min(peak, *(signal.facts.threshold for signal in case.signals))))
+    values = range((highest + reserve) // _STEP * _STEP, lowest + reserve - 1, -_STEP)
+    sessions = [session.id for session in case.sessions]
+    tried = values[:: max(1, ceil(len(values) / _MOST_TRIES))]
+    return {value: CompactAt(sessions, value - reserve) for value in tried}

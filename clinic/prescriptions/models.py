@@ -4,17 +4,15 @@ from collections.abc import Iterator
 
 from clinic.i18n import _
 from clinic.indicators.assets.auxiliary_requests import SideRequestFacts
-from clinic.indicators.assets.subagent_overhead import SubagentFacts
-from clinic.money.replay import SwitchModel, replay
-from clinic.prescriptions.base import Advice, Case
-from clinic.prescriptions.savings import ceiling, cost_of, estimate
+from clinic.money.changes import SwitchModel
+from clinic.prescriptions.base import Advice, Case, about
 from clinic.prescriptions.tuning import tune
 from clinic.records import Purpose
 from clinic.report import Confidence, Withdrawn
 
 
 def lower_effort(case: Case) -> Iterator[Advice | Withdrawn]:
-    saving = ceiling(_("the output above your usual rate"), cost_of(case.signals))
+    """C1. No log tells how much less a model would have written, so there is no saving."""
     title = _("Lower the reasoning effort")
     outcome: Advice | Withdrawn | None = None
     if change := case.controls.lower_effort():
@@ -24,7 +22,6 @@ def lower_effort(case: Case) -> Iterator[Advice | Withdrawn]:
             rationale=_(
                 "The model thinks less before it answers, and thinking is billed as output."
             ),
-            saving=saving,
             risk=_("It holds for all sessions, and hard tasks may go worse."),
         )
         outcome = tune(case, advice, change)
@@ -36,12 +33,11 @@ def lower_effort(case: Case) -> Iterator[Advice | Withdrawn]:
             title=_("Ask for less output"),
             rationale=_("Rewritten files and long answers are billed at the dearest rate."),
             steps=[case.add_instruction(line)],
-            saving=saving,
             risk=_("Answers may leave out what you wanted to know."),
         )
 
 
-def cheaper_subagents(case: Case[SubagentFacts]) -> Iterator[Advice | Withdrawn]:
+def cheaper_subagents(case: Case) -> Iterator[Advice | Withdrawn]:
     title = _("Give subagents a cheaper model")
     risk = _("A smaller model may miss things, or need more steps.")
     rationale = _("They use as many tokens, at a lower price.")
@@ -49,23 +45,23 @@ def cheaper_subagents(case: Case[SubagentFacts]) -> Iterator[Advice | Withdrawn]
         yield case.advise("model", title=title, rationale=rationale, steps=[_(step)], risk=risk)
         return
     if model := case.controls.cheaper_subagent_model():
-        subagents = [requests for signal in case.signals for requests in signal.facts.requests]
-        gains = [replay([each], SwitchModel(model.id, case.prices)).usd for each in subagents]
-        net = sum(gains)  # the setting also moves those that run on a still cheaper model
-        if net > 0:
+        subagents = [session for signal in case.signals for session in signal.sessions]
+        gains = [case.replay(SwitchModel([each], model.id, case.prices)).usd for each in subagents]
+        if sum(gains) > 0:  # the setting also moves those that run on a still cheaper model
             advice = case.advise(
                 "model",
                 title=title,
                 rationale=rationale,
                 effect=_(
-                    "{count} of {total:subagent|subagents} would have been cheaper on {model}.",
+                    "{count} of {total:subagent|subagents} would have been cheaper on {model}. "
+                    "Whether it would have done the work as well was not judged.",
                     model=model.family,
                     count=sum(gain > 0 for gain in gains),
                     total=len(subagents),
                 ),
-                saving=estimate(
+                forecast=about(
                     _("the tokens of all subagents, at the prices of {model}", model=model.title),
-                    net,
+                    SwitchModel(subagents, model.id, case.prices),
                 ),
                 risk=risk,
                 check=_(

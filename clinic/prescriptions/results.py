@@ -6,8 +6,9 @@ from math import ceil
 from clinic.adapters.controls import Change, ResultLimit
 from clinic.i18n import _
 from clinic.indicators.execution.oversized_results import ResultFacts
-from clinic.prescriptions.base import Advice, Case
-from clinic.prescriptions.savings import ceiling
+from clinic.money.bill import Place
+from clinic.money.changes import ShrinkContent
+from clinic.prescriptions.base import Advice, Case, at_most
 from clinic.prescriptions.tuning import tune
 from clinic.records import Kind
 from clinic.report import Confidence, Withdrawn
@@ -35,7 +36,7 @@ def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
     chars = _chars_to_allow(case, limit)
     value = round(chars / limit.chars_per_unit) // 100 * 100
     results = _results(case, limit.kinds)
-    cuts = [(size, usd) for size, usd in results if size > chars]
+    cuts = [(size, place) for size, place in results if size > chars]
     if len(cuts) < _FEWEST_CUTS:
         reason = _(
             "It would have cut only {cut} of {count:large result|large results}: the limit must "
@@ -46,7 +47,7 @@ def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
         )
         return case.withdraw(limit.name, _(limit.title), reason)
     kept = min(chars, limit.kept_chars or chars)
-    removed = sum(size - kept for size, _usd in cuts)
+    removed = sum(size - kept for size, _place in cuts)
     advice = case.advise(
         limit.name,
         (
@@ -54,7 +55,6 @@ def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
             for s in case.signals
             if any(r.kind in limit.kinds and r.chars > chars for r in s.facts.results)
         ),
-        share=limit.name,
         title=_(limit.title),
         rationale=_(limit.rationale),
         effect=_(
@@ -64,9 +64,9 @@ def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
             count=len(results),
             removed=removed,
         ),
-        saving=ceiling(
+        forecast=at_most(
             _("the cost of carrying what is cut, if the agent never fetches it"),
-            sum(usd * (1 - kept / size) for size, usd in cuts),
+            ShrinkContent(place.part(1 - kept / size) for size, place in cuts),
         ),
         risk=_(limit.risk),
         confidence=Confidence.MEDIUM if limit.name == "read" else Confidence.HIGH,
@@ -89,7 +89,6 @@ def _chars_to_allow(case: Case[ResultFacts], limit: ResultLimit) -> int:
 
 def _ask_for_less(case: Case[ResultFacts], kinds: frozenset[Kind]) -> Advice:
     results = _results(case, kinds)
-    threshold = case.signals[0].facts.threshold
     line = _(
         "Search first and read only the lines you need. Filter long output, and hand wide "
         "exploration to a subagent."
@@ -97,23 +96,22 @@ def _ask_for_less(case: Case[ResultFacts], kinds: frozenset[Kind]) -> Advice:
     return case.advise(
         "ranges",
         (s for s in case.signals if any(result.kind in kinds for result in s.facts.results)),
-        share="ranges",
         title=_("Have the agent read ranges, not whole files"),
         rationale=_("No setting helps with these results, so the agent must ask for less."),
         steps=[case.add_instruction(line)],
         effect=_(
             "Concerns {count:large result|large results} of {chars} characters in all.",
             count=len(results),
-            chars=sum(size for size, _usd in results),
+            chars=sum(size for size, _place in results),
         ),
-        saving=ceiling(
-            _("the cost of carrying what is above the limit"),
-            sum(usd * (1 - threshold / size) for size, usd in results),
+        forecast=at_most(
+            _("the cost of carrying those results, if the agent needed none of them"),
+            ShrinkContent(place for _size, place in results),
         ),
         risk=_("The agent may miss context that it would have seen."),
     )
 
 
-def _results(case: Case[ResultFacts], kinds: frozenset[Kind]) -> list[tuple[int, float]]:
+def _results(case: Case[ResultFacts], kinds: frozenset[Kind]) -> list[tuple[int, Place]]:
     every = (result for signal in case.signals for result in signal.facts.results)
-    return [(result.chars, result.usd) for result in every if result.kind in kinds]
+    return [(result.chars, result.place) for result in every if result.kind in kinds]

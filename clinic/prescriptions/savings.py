@@ -1,76 +1,88 @@
-"""What a change would have saved, and which changes to make first."""
+"""Which changes to make first, and what they would have saved together."""
 
 from collections.abc import Iterable, Mapping
+from math import isclose
+
+from msgspec.structs import replace
 
 from clinic.i18n import _
 from clinic.indicators.base import Signal
+from clinic.money.changes import Change
+from clinic.money.replay import Replay
 from clinic.prescriptions.base import Advice
 from clinic.report import Basis, Cost, Severity, TopAction
 
 MOST_ACTIONS = 5
 
-_NOTABLE_USD = 1
+_NOTABLE_SHARE = 0.01
 _WEIGHT_OF_A_CEILING = 0.5
+_LEAST_LEFT = 0.2  # of an action's own saving; with less, those before it have done its work
 
 
-def ceiling(method: str, usd: float) -> Cost | None:
-    return Cost(basis=Basis.BOUND, method=method, usd=usd) if usd > 0 else None
-
-
-def estimate(method: str, usd: float) -> Cost | None:
-    return Cost(basis=Basis.ESTIMATED, method=method, usd=usd) if usd > 0 else None
-
-
-def cost_of(signals: Iterable[Signal]) -> float:
-    return sum(signal.cost.usd or 0 for signal in signals if signal.cost)
-
-
-def top_actions(advice: Iterable[Advice], signals: Mapping[str, Signal]) -> list[TopAction]:
-    """The changes to make first: of two that overlap, only the better. `signals` are by id."""
-    chosen: list[Advice] = []
-    actions = (each for each in advice if each.findings and not each.is_lead)
-    for candidate in sorted(actions, key=lambda each: _rank(each, signals)):
-        if len(chosen) < MOST_ACTIONS and not any(_overlap(candidate, c, signals) for c in chosen):
-            chosen.append(candidate)
+def top_actions(
+    advice: Iterable[Advice], signals: Mapping[str, Signal], replay: Replay, total_usd: float
+) -> list[TopAction]:
+    """The changes to make first, each with what it adds to those before it. `signals` are by id."""
+    waiting = {
+        each.id: (each, each.saving) for each in advice if each.findings and not each.is_lead
+    }
+    chosen: list[tuple[Advice, Cost | None]] = []
+    made: list[Change] = []
+    while waiting and len(chosen) < MOST_ACTIONS:
+        best, saving = min(waiting.values(), key=lambda p: _rank(p[0], p[1], signals, total_usd))
+        left = _on_top_of(made, best, replay)
+        if left != saving and left is not None:
+            waiting[best.id] = best, left  # it must earn its rank again
+            continue
+        del waiting[best.id]
+        is_answered = any(set(best.findings) & set(other.findings) for other, _saving in chosen)
+        if left or not (best.saving or is_answered):
+            chosen.append((best, left))
+            made += best.forecast.changes if left and best.forecast else ()
     return [
         TopAction(
             prescription=each.id,
             title=each.title,
             reason=each.effect or _answers(each, signals),
-            saving=each.saving,
+            saving=saving,
+            share=saving.usd / total_usd if saving and saving.usd and total_usd else None,
         )
-        for each in chosen
+        for each, saving in chosen
     ]
 
 
-def _rank(advice: Advice, signals: Mapping[str, Signal]) -> tuple[int | float | str, ...]:
+def _on_top_of(made: list[Change], advice: Advice, replay: Replay) -> Cost | None:
+    """What the advice still saves once other changes are made; None if little or nothing."""
+    alone = advice.saving
+    if not (made and alone and alone.usd and advice.forecast):
+        return alone
+    usd = replay(*made, *advice.forecast.changes).usd - replay(*made).usd
+    if isclose(usd, alone.usd):
+        return alone
+    if usd < _LEAST_LEFT * alone.usd:
+        return None
+    method = _("{method}; after the actions above it", method=alone.method)
+    return replace(alone, usd=usd, method=method)
+
+
+def _rank(
+    advice: Advice, saving: Cost | None, signals: Mapping[str, Signal], total_usd: float
+) -> tuple[int | float | str, ...]:
     """A sort key: first what prevents harm, then what saves a notable sum, then by severity."""
     answered = [signals[finding] for finding in advice.findings]
-    saving = advice.saving
     usd = (saving and saving.usd) or 0
+    is_notable = usd > 0 and usd >= _NOTABLE_SHARE * total_usd
     if saving and saving.basis is Basis.BOUND:
         usd *= _WEIGHT_OF_A_CEILING
     severity = min((signal.severity for signal in answered), key=lambda each: each.rank)
     if any(signal.severity is Severity.HIGH and not signal.cost for signal in answered):
         tier = 0
-    elif usd >= _NOTABLE_USD:
+    elif is_notable:
         tier = 1
     else:  # a finding's severity says little of advice that saves a small part of its cost
         tier = 3 if saving or severity is Severity.LOW else 2
-    return tier, -usd, severity.rank, not advice.applicable, -cost_of(answered), advice.id
-
-
-def _overlap(one: Advice, other: Advice, signals: Mapping[str, Signal]) -> bool:
-    if one.indicator == other.indicator and one.share and other.share and one.share != other.share:
-        return False
-    same_findings = not set(one.findings).isdisjoint(other.findings)
-    return same_findings or not _claims(one, signals).isdisjoint(_claims(other, signals))
-
-
-def _claims(advice: Advice, signals: Mapping[str, Signal]) -> set[tuple[str, str]]:
-    """The ledger rows, session by session, that its saving comes out of."""
-    answered = [signals[finding] for finding in advice.findings] if advice.saving else []
-    return {(row, session) for s in answered for row in s.draws_on for session in s.sessions}
+    cost = sum(signal.cost.usd or 0 for signal in answered if signal.cost)
+    return tier, -usd, severity.rank, not advice.applicable, -cost, advice.id
 
 
 def _answers(advice: Advice, signals: Mapping[str, Signal]) -> str:

@@ -1,7 +1,5 @@
 from collections import Counter
 
-from msgspec import Struct
-
 from clinic.i18n import N_, _
 from clinic.indicators.base import (
     Environment,
@@ -16,21 +14,11 @@ from clinic.indicators.base import (
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
-from clinic.money.prices import Charge
 from clinic.records import LogFeature, Request, Role
 from clinic.report import Basis, Confidence, Cost, Evidence
 
 
-class Work(Struct, array_like=True):
-    locator: str  # of the session's first request
-    requests: list[Charge]  # only a subagent's
-
-
-class SubagentFacts(Struct):
-    requests: list[list[Charge]]  # of each subagent
-
-
-class SubagentOverhead(Indicator[Work, SubagentFacts], frozen=True):
+class SubagentOverhead(Indicator[str], frozen=True):
     """Subagents use over `max_share` of all the tokens of a harness.
 
     Why: each one builds a context of its own from nothing, often on the dearest model.
@@ -52,19 +40,21 @@ class SubagentOverhead(Indicator[Work, SubagentFacts], frozen=True):
 
     max_share: Share = 0.4
 
-    def observe(self, session: PricedSession) -> Work:
+    def observe(self, session: PricedSession) -> str:
+        """The locator of the session's first request."""
         requests = session.own(Request)
-        charges = session.bill.charges(requests) if session.role is Role.SUBAGENT else []
-        return Work(requests[0].locator if requests else "", charges)
+        return requests[0].locator if requests else ""
 
-    def conclude(self, seen: Observed[Work], environment: Environment) -> Verdict[SubagentFacts]:
+    def conclude(self, seen: Observed[str], environment: Environment) -> Verdict:
         signals, shares = [], []
         for harness, sessions in by_harness(seen).items():
-            total = sum(session.tokens for session, _work in sessions)
-            subagents = [(s, work) for s, work in sessions if s.role is Role.SUBAGENT and s.tokens]
+            total = sum(session.tokens for session, _locator in sessions)
+            subagents = [
+                (s, locator) for s, locator in sessions if s.role is Role.SUBAGENT and s.tokens
+            ]
             # Subagents' logs read without their callers' say nothing of the proportion.
-            if any(session.role is Role.MAIN and session.tokens for session, _work in sessions):
-                shares.append(sum(session.tokens for session, _work in subagents) / total)
+            if any(session.role is Role.MAIN and session.tokens for session, _locator in sessions):
+                shares.append(sum(session.tokens for session, _locator in subagents) / total)
                 if shares[-1] > self.max_share:
                     signals.append(self._signal(environment.title(harness), subagents, total))
         if not shares:
@@ -78,14 +68,14 @@ class SubagentOverhead(Indicator[Work, SubagentFacts], frozen=True):
             share=max(shares),
             limit=self.max_share,
         )
-        auxiliary = sum(session.role is Role.AUXILIARY for session, _work in seen)
+        auxiliary = sum(session.role is Role.AUXILIARY for session, _locator in seen)
         return Verdict(
             signals=signals, reason=reason, set_aside={_("warm-up agents and reviewers"): auxiliary}
         )
 
-    def _signal(self, name: str, subagents: Observed[Work], total: int) -> Signal[SubagentFacts]:
+    def _signal(self, name: str, subagents: Observed[str], total: int) -> Signal:
         ranked = sorted(subagents, key=lambda pair: (-pair[0].cost_usd, -pair[0].tokens))
-        sessions = [session for session, _work in ranked]
+        sessions = [session for session, _locator in ranked]
         tokens = sum(session.tokens for session in sessions)
         models = Counter(model for session in sessions for model in session.models)
         cost = Cost(
@@ -111,12 +101,9 @@ class SubagentOverhead(Indicator[Work, SubagentFacts], frozen=True):
             ),
             caveat=_("Delegation is often right: it keeps the main context small."),
             evidence=(
-                Evidence(
-                    work.locator, _("a subagent that used {tokens} tokens", tokens=session.tokens)
-                )
-                for session, work in ranked
+                Evidence(locator, _("a subagent that used {tokens} tokens", tokens=session.tokens))
+                for session, locator in ranked
             ),
             cost=cost,
             draws_on=(Part.SUBAGENTS,),
-            facts=SubagentFacts([work.requests for _session, work in ranked]),
         )

@@ -1,7 +1,6 @@
 from enum import StrEnum
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import (
@@ -17,8 +16,7 @@ from clinic.indicators.base import (
 )
 from clinic.indicators.costs import severity_of
 from clinic.money.attribution import Part
-from clinic.money.bill import PricedSession
-from clinic.money.replay import CacheForAnHour, Saving, replay
+from clinic.money.bill import Place, PricedSession
 from clinic.records import (
     Compaction,
     Injection,
@@ -68,21 +66,24 @@ _CAVEATS = {
 class Rebuild(Struct, array_like=True):
     locator: str
     cause: Cause
-    tokens: int
+    place: Place
     usd: float
     pause: float  # seconds between the sending of the previous request and of this one
+    between_turns: bool
+
+    @property
+    def tokens(self) -> int:
+        return self.place.tokens
 
 
 class Caching(Struct, array_like=True):
     rebuilds: list[Rebuild]
-    for_an_hour: Saving  # what a cache that lasts an hour would have saved
     lifetime: int  # of its last write; 0 if it made none
 
 
 class RebuildFacts(Struct):
     cause: Cause
     rebuilds: list[Rebuild]
-    for_an_hour: list[Saving]  # in each of the harness's sessions
     latest_lifetime: int
 
 
@@ -120,17 +121,12 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             return None
         charges = session.bill.charges(requests)
         rebuilt = any(charge.rebuilt_tokens >= self.min_tokens for charge in charges)
-        rebuilds = self._rebuilds(session) if rebuilt else {}
-        for index, rebuild in rebuilds.items():
-            if rebuild.cause is Cause.IDLE:
-                charges[index] = replace(charges[index], idle=rebuild.pause)
         lifetime = next((_lifetime(r) for r in reversed(requests) if r.cache_write), 0)
-        return Caching([*rebuilds.values()], replay([charges], CacheForAnHour()), lifetime)
+        return Caching(self._rebuilds(session) if rebuilt else [], lifetime)
 
-    def _rebuilds(self, session: PricedSession) -> dict[int, Rebuild]:
-        """The rebuilds, each by its place among the session's own requests."""
-        places = {id(request): index for index, request in enumerate(session.own(Request))}
-        rebuilds = {}
+    def _rebuilds(self, session: PricedSession) -> list[Rebuild]:
+        rebuilds = []
+        prompted = working = False
         previous: Request | None = None
         surface: ToolSurface | None = None
         change: Cause | None = None
@@ -140,8 +136,10 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         for event in session.events:
             if type(event) is ToolCall:
                 ready = max(ready, event.ended)
+                working = True
             elif type(event) in (Prompt, Injection):
                 ready = max(ready, event.time)
+                prompted |= type(event) is Prompt
             elif type(event) is Compaction:
                 change = Cause.COMPACTION
             elif type(event) is ToolSurface:
@@ -157,12 +155,13 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
                     cause = (
                         Cause.MODEL_SWITCH if event.model != previous.model else change or expired
                     )
-                    rebuilds[places[id(event)]] = Rebuild(
-                        event.locator, cause, charge.rebuilt_tokens, charge.rebuild_usd, pause
-                    )
+                    place, usd = session.bill.place(event), charge.rebuild_usd
+                    between = prompted and not working
+                    rebuilds.append(Rebuild(event.locator, cause, place, usd, pause, between))
                 if event.cache_write:
                     lifetime = _lifetime(event)
                 previous, change, sent_before, ready = event, None, sent, 0
+                prompted = working = False
         return rebuilds
 
     def conclude(
@@ -203,7 +202,6 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
     ) -> Signal[RebuildFacts]:
         group = sorted(group, key=lambda pair: (-pair[1].usd, -pair[1].tokens))
         rebuilds = [rebuild for _session, rebuild in group]
-        savings = [caching.for_an_hour for _session, caching in peers]
         cost = Cost(
             basis=Basis.MEASURED,
             method=_("the premium over reading the same tokens from the cache"),
@@ -238,7 +236,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             ),
             cost=cost,
             draws_on=(Part.CACHE_REBUILDS,),
-            facts=RebuildFacts(cause, rebuilds, savings, _latest_lifetime(peers)),
+            facts=RebuildFacts(cause, rebuilds, _latest_lifetime(peers)),
         )
 
 

@@ -41,8 +41,8 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
             return Check(growth)
         charges = session.bill.charges(requests)
         cost = Cost(
-            basis=Basis.BOUND,
-            method=_("all input that was not read from the cache; a ceiling on the saving"),
+            basis=Basis.MEASURED,
+            method=_("all input that was not read from the cache"),
             usd=sum(charge.fresh_usd for charge in charges) or None,
             tokens=total - cached,
         )
@@ -65,7 +65,7 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
             ],
             cost=cost,
             draws_on=(Part.STARTUP, Part.TOOL_RESULTS, Part.CONVERSATION, Part.CACHE_REBUILDS),
-            facts=ContextFacts([charges], first.context * self.min_growth),
+            facts=ContextFacts(first.context * self.min_growth),
         )
         return Check(growth, [signal])
 

@@ -13,7 +13,6 @@ from clinic.indicators.base import (
 from clinic.indicators.costs import ContextFacts, severity_of
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
-from clinic.money.prices import Charge
 from clinic.records import LogFeature, Purpose, Request
 from clinic.report import Basis, Cost, Evidence
 
@@ -22,7 +21,6 @@ class HeavyRequests(Struct, array_like=True):
     """A session's requests above the limit."""
 
     contexts: list[int]
-    requests: list[Charge]  # all of them, for a replay
     largest: str  # its locator
     excess_usd: float
 
@@ -34,8 +32,8 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
     higher rate as well.
 
     Guards: it is a habit with one remedy, so a harness's sessions make one finding. The cost is
-    only that of the part above the limit, without the premium of cache rebuilds. It is a ceiling on
-    what trimming to the limit would save; a summary drops more than that.
+    only that of the part above the limit, without the premium of cache rebuilds. It is not what
+    compacting saves: a summary drops more than that, and has a price of its own.
 
     False alarms: work that needs that much in view at once.
 
@@ -58,7 +56,6 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
             return None
         return HeavyRequests(
             contexts=[request.context for request in heavy],
-            requests=session.bill.charges(r for r in requests if r.context),
             largest=max(heavy, key=lambda request: request.context).locator,
             excess_usd=sum(
                 (r.usd - r.output_usd - r.rebuild_usd) * (1 - self.max_tokens / r.context)
@@ -93,9 +90,9 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
         contexts = [context for load in loads for context in load.contexts]
         all_input = sum(session.tokens - session.output_tokens for session, _load in peers)
         cost = Cost(
-            basis=Basis.BOUND,
+            basis=Basis.ESTIMATED,
             method=_(
-                "the part of the context above the limit; the most that trimming to it would save"
+                "the part of those requests' context above {tokens} tokens", tokens=self.max_tokens
             ),
             usd=sum(load.excess_usd for load in loads) or None,
             tokens=sum(contexts) - len(contexts) * self.max_tokens,
@@ -132,5 +129,5 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
             ),
             cost=cost,
             draws_on=(Part.TOOL_RESULTS, Part.CONVERSATION),
-            facts=ContextFacts([load.requests for load in loads], self.max_tokens),
+            facts=ContextFacts(self.max_tokens),
         )

@@ -1,4 +1,3 @@
-from collections import defaultdict
 from statistics import median, median_low
 
 from msgspec import Struct
@@ -36,7 +35,7 @@ class ToolList(Struct, array_like=True):
 class ToolFacts(Struct):
     called: set[str]
     chars_by_tool: dict[str, int]  # of the tools that are uncalled and can be removed
-    usd_by_tool: dict[str, float]
+    offered: dict[str, dict[str, int]]  # by session: the characters of each removable tool
 
 
 class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
@@ -78,7 +77,7 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
                 and event.purpose is Purpose.REPLY
             ):
                 sent.append((chars, len(surfaces) - 1))
-                usd_per_token += _head_rate(session.bill.charge(event))
+                usd_per_token += _head_rate(session.bill.charge(event), session.bill.startup_tokens)
         if not sent:
             return None
         chars, index = median_low(sent)
@@ -122,18 +121,17 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
     def _signal(
         self, name: str, group: Observed[ToolList], size: int, uncalled: set[str], offered: int
     ) -> Signal[ToolFacts]:
-        usd: defaultdict[str, float] = defaultdict(float)
         sizes: dict[str, int] = {}
-        tokens = 0.0
+        tokens = usd = 0.0
         for _session, offer in group:
             for tool in sorted(uncalled & offer.removable.keys()):
                 sizes[tool] = offer.removable[tool]
-                usd[tool] += sizes[tool] / CHARS_PER_TOKEN * offer.usd_per_token
+                usd += sizes[tool] / CHARS_PER_TOKEN * offer.usd_per_token
                 tokens += sizes[tool] / CHARS_PER_TOKEN * offer.requests
         cost = Cost(
             basis=Basis.ESTIMATED,
             method=_("schemas of the uncalled, removable tools, at four characters a token"),
-            usd=sum(usd.values()) or None,
+            usd=usd or None,
             tokens=round(tokens),
         )
         dearest = sorted((offer for _session, offer in group), key=lambda o: -o.chars * o.requests)
@@ -163,12 +161,17 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
             ),
             cost=cost,
             draws_on=(Part.STARTUP,),
-            facts=ToolFacts({tool for _session, o in group for tool in o.called}, sizes, usd),
+            facts=ToolFacts(
+                {tool for _session, offer in group for tool in offer.called},
+                sizes,
+                {session.id: offer.removable for session, offer in group},
+            ),
         )
 
 
-def _head_rate(request: Charge) -> float:
-    """The price of a schema's token. Schemas open the context, so a cache holds them first."""
+def _head_rate(request: Charge, startup: float) -> float:
+    """The price of a token of the start-up context, of which a cache may hold only a part."""
     if request.rates is None or not request.context:
         return 0
-    return request.rates.cache_read if request.cache_read else request.fresh_usd / request.context
+    cached = min(1, request.cache_read / startup) if startup else 0
+    return cached * request.rates.cache_read + (1 - cached) * request.fresh_rate

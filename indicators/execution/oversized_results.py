@@ -7,7 +7,7 @@ from clinic.indicators.base import Check, Count, SessionIndicator, listing
 from clinic.indicators.costs import carrying, dearest_first, severity_of
 from clinic.indicators.failures import describe
 from clinic.money.attribution import Part
-from clinic.money.bill import PricedSession
+from clinic.money.bill import Place, PricedSession
 from clinic.paths import resolve
 from clinic.records import Kind, LogFeature, Role, ToolCall
 from clinic.shell import intent
@@ -18,7 +18,7 @@ _MEANT_TO_BE_READ = (Kind.DELEGATE, Kind.SKILL, Kind.PLAN, Kind.ASK)
 class LargeResult(Struct, array_like=True):
     kind: Kind
     chars: int
-    usd: float  # of carrying it
+    place: Place
 
 
 class ResultFacts(Struct):
@@ -60,7 +60,7 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
         if len(large) < self.min_count:
             return Check(len(large), set_aside=set_aside)
         cost = carrying(session.bill, large)
-        results = [LargeResult(c.kind, c.chars, session.bill.carried_usd(c)) for c in large]
+        results = [LargeResult(c.kind, c.chars, session.bill.place(c)) for c in large]
         signal = self.signal(
             [session],
             severity=severity_of(cost),

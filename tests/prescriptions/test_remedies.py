@@ -96,7 +96,7 @@ def breaks(minutes, growth):
 def test_an_hours_cache_must_outlast_the_breaks_and_pay_for_itself(home, minutes, growth, expected):
     report = diagnose(home, "claude-code", [breaks(minutes, growth)])
     assert [id_ for id_ in ids(report) if id_.startswith("C8")] == [expected]
-    assert ("dearer" in reasons(report, "C8")) == expected.endswith("idle")
+    assert ("price of the other cache writes" in reasons(report, "C8")) == expected.endswith("idle")
 
 
 def test_an_hours_cache_is_not_offered_to_one_who_has_it(home):
@@ -202,8 +202,10 @@ def test_top_actions_are_few_and_never_claim_the_same_tokens(home):
     top = [action.prescription for action in report.top_actions]
     assert len(top) == 5 < len(report.prescriptions)
     assert top[:2] == ["N2-claude-code-ask", "C9-claude-code-compact"]
-    assert given(report, "E3-claude-code-shell").saving
-    assert "E3-claude-code-shell" not in top
+    compact, shell = report.top_actions[1:3]
+    assert compact.saving == given(report, "C9-claude-code-compact").saving
+    assert shell.saving.usd < given(report, "E3-claude-code-shell").saving.usd
+    assert shell.share == pytest.approx(shell.saving.usd / report.totals.cost_usd)
 
 
 def test_a_top_action_without_a_replay_opens_with_what_went_wrong(home):
