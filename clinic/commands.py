@@ -7,6 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from clinic.provenance import as_path, is_marking, own
 from clinic.redact import printable
 from clinic.report import Scope
 
@@ -30,7 +31,7 @@ def report_command(indicator: str, scope: Scope) -> str:
 
 def recheck_command(indicator: str, scope: Scope) -> str:
     """The command that checks the indicator again, a week from now."""
-    return f"{report_command(indicator, _at_any_time(scope))} --since 7d"
+    return own(f"{report_command(indicator, _at_any_time(scope))} --since 7d")
 
 
 def lesson_command(finding: str, scope: Scope) -> str:
@@ -75,7 +76,7 @@ def _at_any_time(scope: Scope) -> Scope:
 
 
 def _command(*words: str) -> str:
-    return " ".join(["clinic", *words])
+    return own(" ".join(["clinic", *words]))
 
 
 def _moment(moment: datetime) -> str:
@@ -87,6 +88,8 @@ def _word(text: str) -> str:
 
 
 def _path(text: str) -> str:
+    if is_marking():  # its aliases will need no escapes
+        return f'"{as_path(text)}"' if _WINDOWS_PATH.match(text) else f"'{as_path(text)}'"
     return _for_windows(text) if _WINDOWS_PATH.match(text) else _for_posix(text)
 
 

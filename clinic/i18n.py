@@ -11,8 +11,11 @@ A message is a `str.format` template with named fields and a few extra formats:
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from enum import Enum
 from functools import cache, reduce
 from string import Formatter
+
+from clinic.provenance import is_marking, own
 
 LANGUAGES = ("en", "zh")
 
@@ -22,6 +25,8 @@ _language = ContextVar("language", default="en")
 def _(message: str, /, **fields: object) -> str:
     """Translate a message into the current language and fill in its fields."""
     translated = _catalogue(_language.get()).get(message, message)
+    if is_marking():
+        return _with_marks(translated, fields) if fields else own(translated)
     return _FORMATTER.vformat(translated, (), fields) if fields else translated
 
 
@@ -37,13 +42,6 @@ def speaking(language: str) -> Iterator[None]:
         yield
     finally:
         _language.reset(token)
-
-
-def own_messages() -> list[str]:
-    """Every message that clinic has, in every language."""
-    return [
-        text for language in LANGUAGES for pair in _catalogue(language).items() for text in pair
-    ]
 
 
 def either(choices: Sequence[str]) -> str:
@@ -84,6 +82,18 @@ class _MessageFormatter(Formatter):
 
 
 _FORMATTER = _MessageFormatter()
+
+
+def _with_marks(template: str, fields: dict[str, object]) -> str:
+    """The message with its words, its numbers and clinic's constants marked as clinic's own."""
+    parts = []
+    for words, name, format_spec, conversion in _FORMATTER.parse(template):
+        parts.append(own(words))
+        if name:
+            value = _FORMATTER.convert_field(_FORMATTER.get_field(name, (), fields)[0], conversion)
+            text = _FORMATTER.format_field(value, format_spec or "")
+            parts.append(own(text) if isinstance(value, int | float | Enum) else text)
+    return "".join(parts)
 
 
 @cache

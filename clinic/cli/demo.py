@@ -9,4 +9,4 @@ def demo(output: Output) -> None:
     """Show a report on a made-up month of work. None of your own logs or settings are read."""
     from clinic.verify.demo import demo_report
 
-    deliver(demo_report(output.language), output)
+    deliver(lambda: demo_report(output.language), output)

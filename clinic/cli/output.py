@@ -3,6 +3,7 @@
 import locale
 import os
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -65,7 +66,7 @@ _PARAMETERS = (
         help="The report's language; by default the locale's.",
     ),
     click.option("--excerpts", is_flag=True, help="Embed lines of evidence, with secrets masked."),
-    click.option("--anonymize", is_flag=True, help="Replace user, project, folder and file names."),
+    click.option("--anonymize", is_flag=True, help="Replace every name, so that it can be shared."),
     click.option(
         "--fail-on",
         type=click.Choice(["high", "medium", "low"], case_sensitive=False),
@@ -85,25 +86,25 @@ _PARAMETERS = (
 )
 
 
-def deliver(report: "Report", output: Output) -> None:
-    """Write the report as the options ask, and exit with 1 if it fails the gate."""
+def deliver(build: Callable[[], "Report"], output: Output) -> None:
+    """Make the report, write it as the options ask, and exit with 1 if it fails the gate."""
     from clinic.render import gate, render
 
-    gate.mark_known(report, output.baseline)
-    if output.excerpts:
-        from clinic.render.excerpts import embed_excerpts
+    def completed() -> "Report":
+        report = build()
+        gate.mark_known(report, output.baseline)
+        if output.excerpts:
+            from clinic.render.excerpts import embed_excerpts
 
-        embed_excerpts(report)
+            embed_excerpts(report)
+        return report
+
     if output.anonymize:
         from clinic.render.anonymize import anonymized
 
-        report = anonymized(report)
-        if output.excerpts:
-            click.echo(
-                "Excerpts are the logs' own text, and can name things outside any path. Read them "
-                "before you share the report.",
-                err=True,
-            )
+        report = anonymized(completed)
+    else:
+        report = completed()
     if output.path:
         _save(render(report, output.format), output.path)
         if output.open:

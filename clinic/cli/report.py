@@ -8,6 +8,7 @@ from clinic.cli.scope import scope
 
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
+    from clinic.report import Report
 
 
 @click.command(short_help="Diagnose the logs, and say what to change.")
@@ -22,6 +23,8 @@ def report(options: "Options", output: Output) -> None:
 
     from clinic.pipeline.assemble import build_report
 
-    with progress_bar() as progress:
-        diagnosis = build_report(replace(options, language=output.language), progress)
-    deliver(diagnosis, output)
+    def build() -> "Report":
+        with progress_bar() as progress:
+            return build_report(replace(options, language=output.language), progress)
+
+    deliver(build, output)

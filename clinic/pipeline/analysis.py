@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import cache
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 
 from clinic import redact
 from clinic.adapters import ADAPTERS
@@ -25,6 +25,7 @@ from clinic.money.steps import pack
 from clinic.pipeline.config import Config
 from clinic.pipeline.discover import Source
 from clinic.pipeline.timeline import trace
+from clinic.provenance import is_marking, marking
 from clinic.records import (
     LogFeature,
     Outcome,
@@ -46,6 +47,7 @@ class AnalysisSettings(Struct, frozen=True):
     language: str
     lessons: tuple[Lesson, ...] = ()
     """The lessons that only their anchors can tie to a failure."""
+    marks_own_words: bool = field(default_factory=is_marking)
 
 
 class Cut(Struct, frozen=True):
@@ -95,7 +97,7 @@ class SourceAnalysis(Struct, array_like=True):
 
 def analyse_source(source: Source, cut: Cut, settings: AnalysisSettings) -> bytes:
     """The source's analysis, encoded as it travels between processes and rests in the cache."""
-    with speaking(settings.language):
+    with speaking(settings.language), marking(settings.marks_own_words):
         try:
             return msgspec.msgpack.encode(_analyse(source, cut, settings))
         except ClinicError:

@@ -22,6 +22,7 @@ from clinic.pipeline.analysis import AnalysisSettings, Cut, SourceAnalysis
 from clinic.pipeline.discover import Source
 from clinic.pipeline.options import Options
 from clinic.pipeline.workers import Task
+from clinic.provenance import is_marking
 from clinic.stores import cache
 
 Progress = Callable[[int, int], None]
@@ -137,7 +138,7 @@ def _analyses(
 
 def _key(task: Task, signature: bytes) -> cache.Key:
     source, cut = task
-    slot = (source.harness, source.home, source.files[0].path, cut == Cut())
+    slot = (source.harness, source.home, source.files[0].path, cut == Cut(), is_marking())
     return xxh3_128_digest(repr(slot).encode()), xxh3_128_digest(signature + repr(task).encode())
 
 

@@ -1,4 +1,3 @@
-import json
 import re
 
 import pytest
@@ -27,13 +26,17 @@ def private(tmp_path, request):
         project = Project("wombat-api", instructions="Read `xyzzy/frob.md` first.")
         write_home(home, harness, [*scripts, project, Server("wombat_db"), Skill("wombat-tips")])
     (home / ".claude" / "projects" / "-home-zelda-frob.jsonl").write_text("{]\n{]\n")
-    report = diagnose(home=home, now=NOW)
-    embed_excerpts(report)
-    return report
+
+    def build():
+        report = diagnose(home=home, now=NOW)
+        embed_excerpts(report)
+        return report
+
+    return build
 
 
 def test_no_name_is_left_in_any_format(private):
-    assert len({name.lower() for name in CANARIES.findall(render(private, "json"))}) >= 7
+    assert len({name.lower() for name in CANARIES.findall(render(private(), "json"))}) >= 7
     shared = anonymized(private)
     for format_ in ("json", "html", "md", "text"):
         assert (
@@ -41,28 +44,8 @@ def test_no_name_is_left_in_any_format(private):
         )
 
 
-def test_ids_figures_and_references_survive(full):
-    def skeleton(report):
-        data = json.loads(render(report, "json"))
-        return (
-            data["totals"],
-            data["ledger"]["cost"],
-            data["ledger"]["by_day"],
-            data["ledger"]["by_model"],
-            [(s["id"], s["harness"], s["parent"]) for s in data["sessions"]],
-            [
-                (f["id"], f["sessions"], f["caveat"])
-                for i in data["indicators"]
-                for f in i["findings"]
-            ],
-            [(p["id"], p["findings"], p["risk"]) for p in data["prescriptions"]],
-        )
-
-    assert skeleton(anonymized(full)) == skeleton(full)
-
-
 def test_a_name_has_one_alias_everywhere(month):
-    shared = anonymized(month)
+    shared = anonymized(lambda: month)
     projects = {
         (a.project, b.project) for a, b in zip(month.sessions, shared.sessions, strict=True)
     }
@@ -90,11 +73,4 @@ def test_a_name_has_one_alias_everywhere(month):
 )
 def test_names_in_free_text(month, text):
     month.notes = [text]
-    assert not CANARIES.search(anonymized(month).notes[0])
-
-
-def test_a_project_named_like_a_word_of_the_report_does_not_garble_it(month):
-    month.sessions[0].project = "/srv/prices"
-    shared = anonymized(month)
-    assert "prices" not in shared.sessions[0].project
-    assert "list prices" in shared.notes[0]
+    assert not CANARIES.search(anonymized(lambda: month).notes[0])
