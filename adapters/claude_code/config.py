@@ -12,6 +12,7 @@ from clinic.logs.reader import without_lone_surrogates
 from clinic.records import Problem
 from clinic.settings import json_positions
 from clinic.settings.assets import read_text
+from clinic.settings.faults import json_fault
 from clinic.setups import Home
 
 
@@ -82,7 +83,7 @@ class JsonFile(Generic[Keys]):
         except msgspec.ValidationError as error:
             problems.append(Problem(self.path, _("unexpected setting: {cause}", cause=error)))
         except (msgspec.DecodeError, RecursionError):
-            problems.append(Problem(self.path, _("not valid JSON")))
+            problems.append(Problem(self.path, json_fault(self._text)))
 
     def lines(self, *keys: str) -> dict[str, int]:
         """The line of each member of the object that `keys` lead to."""

@@ -8,15 +8,21 @@ projects/<project>/agent-<id>.jsonl                 (older clients)
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
+from clinic.adapters.xcode import xcode_folders
 from clinic.logs.files import File
-from clinic.logs.paths import is_url
+from clinic.logs.paths import is_url, unpacked
 from clinic.setups import Home
 
 AGENT_PREFIX = "agent-"
 
-_DESKTOP_APP_FOLDERS = ("Library/Application Support", "AppData/Roaming", ".config")
+_DESKTOP_APP_PARENTS = (
+    *("Library/Application Support", ".config", "AppData/Roaming", "AppData/Local"),
+    "AppData/Local/Packages/*Claude_*/LocalCache/*",  # the Microsoft Store's build
+)
+_DESKTOP_APP_NAMES = ("Claude", "Claude-3p")  # the second, when it uses another provider's API
 
 
 def config_folder(home: Home) -> Path:
@@ -27,9 +33,10 @@ def log_folders(home: Home) -> list[Path]:
     folders = [config_folder(home) / "projects"]
     if not home.variables.get("CLAUDE_CONFIG_DIR"):
         folders.append(home.folder("XDG_CONFIG_HOME", ".config") / "claude" / "projects")
-        for parent in _DESKTOP_APP_FOLDERS:
-            sessions = home.path / parent / "Claude" / "local-agent-mode-sessions"
-            folders += sorted(sessions.glob("**/.claude/projects"))
+        folders += xcode_folders(home, "ClaudeAgentConfig/projects")
+        for parent, name in product(_DESKTOP_APP_PARENTS, _DESKTOP_APP_NAMES):
+            sessions = f"{parent}/{name}/local-agent-mode-sessions"
+            folders += sorted(home.path.glob(f"{sessions}/**/.claude/projects"))
     return folders
 
 
@@ -41,7 +48,7 @@ def is_log(path: str) -> bool:
 
 def is_side_file(path: str) -> bool:
     """Whether the file lists the requests that have no row in the transcript."""
-    return path.endswith(".jsonl.record")
+    return unpacked(path).endswith(".jsonl.record")
 
 
 def is_agent_file(path: str) -> bool:
@@ -54,7 +61,7 @@ def recognises(row: Mapping[str, object]) -> bool:
 
 
 def stem(path: str) -> str:
-    return os.path.basename(path).removesuffix(".jsonl")
+    return os.path.basename(unpacked(path)).removesuffix(".jsonl")
 
 
 def transcript_of(path: str) -> str:

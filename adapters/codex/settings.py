@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from clinic.adapters.common import text_argument
+from clinic.adapters.xcode import xcode_folders
 from clinic.settings.assets import instruction_files, local_projects, read_skills
 from clinic.settings.documents import Document
 from clinic.setups import Asset, Home, Setup
@@ -20,7 +21,11 @@ def codex_home(home: Home) -> Path:
 
 
 def log_folders(home: Home) -> list[Path]:
-    return [codex_home(home) / name for name in ("sessions", "archived_sessions")]
+    names = ("sessions", "archived_sessions")
+    folders = [codex_home(home) / name for name in names]
+    if not home.variables.get("CODEX_HOME"):
+        folders += xcode_folders(home, *(f"codex/{name}" for name in names))
+    return folders
 
 
 def user_config(home: Home) -> Document:

@@ -14,8 +14,8 @@ JSON_RELEASES = "0.38 or earlier"
 JSONL_RELEASES = "0.39 or later"
 """No chat names its version, so these stand for it."""
 
-_CHAT = re.compile(r"[/\\]session-\d{4}-\d\d-\d\dT\d\d-\d\d-(?P<id>[\w-]+)\.jsonl?$")
-_SUBAGENT = re.compile(r"[/\\]chats[/\\](?P<parent>[\w-]+)[/\\](?P<id>[\w-]+)\.jsonl?$")
+_CHAT = re.compile(r"[/\\]session-\d{4}-\d\d-\d\dT\d\d-\d\d-(?P<id>[\w-]+)\.jsonl?(?:\.gz)?$")
+_SUBAGENT = re.compile(r"[/\\]chats[/\\](?P<parent>[\w-]+)[/\\](?P<id>[\w-]+)\.jsonl?(?:\.gz)?$")
 _HASHED_FOLDER = re.compile(r"[/\\][0-9a-f]{64}[/\\]chats[/\\]")
 
 

@@ -13,6 +13,8 @@ from collections.abc import Iterator
 
 from clinic.errors import ClinicError
 
+LINES_ENDINGS = (".jsonl", ".jsonl.gz", ".jsonl.zst", ".jsonl.zstd")
+
 _URL = re.compile(r"(?:\w{2,}::)*[a-z][\w+]+://", re.IGNORECASE)
 _PASSWORD = re.compile(r"://[^/]*:[^/]*@")
 _CHAIN = re.compile(r"(?:zip|tar)(?:://(.*?))?::(.+)", re.IGNORECASE | re.DOTALL)
@@ -51,6 +53,11 @@ def missing_extra(what: str) -> ClinicError:
 
 def holds_credentials(path: str) -> bool:
     return _CREDENTIAL_FILES.search(path) is not None
+
+
+def unpacked(path: str) -> str:
+    """The path that a log had before someone ran gzip on it."""
+    return path.removesuffix(".gz")
 
 
 def is_url(path: str) -> bool:

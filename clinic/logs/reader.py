@@ -1,11 +1,13 @@
 """Reading a JSON Lines log row by row, and accounting for every line that is not used."""
 
+import gzip
 import io
 import re
+import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, TypeVar
+from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 import msgspec
 
@@ -14,8 +16,13 @@ from clinic.logs.files import open_binary, unreadable
 from clinic.logs.frames import MAGIC, MAX_CORRUPT_FRAMES, MAX_EXPANDED_BYTES, Frames
 from clinic.records import Problem
 
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
 MAX_LINE_BYTES = 64 << 20
 _BRACE = ord("{")
+_GZIP_MAGIC = b"\x1f\x8b"
+_UTF_16 = re.compile(rb"\xff\xfe|\xfe\xff|\{\0[^\0]\0|\0\{\0[^\0]")
 _LINES_NAMED = 5
 _MIN_ROWS_FOR_DRIFT = 3
 _SURROGATE = re.compile(
@@ -54,6 +61,7 @@ class LogReader:
         rows = known = 0
         malformed: list[int] = []
         too_deep: list[int] = []
+        is_indented = False
         try:
             for number, line in self.lines(path) if records is None else records:
                 try:
@@ -72,12 +80,22 @@ class LogReader:
                 except (ValueError, msgspec.DecodeError):
                     if line.endswith(b"\n") or not _is_cut_short(line):
                         malformed.append(number)
+                        is_indented |= line.strip() == b"{" and records is None
                     else:
                         self.unfinished.add(path)
         except UnsupportedLogError as error:
             self.problems.append(Problem(path, str(error)))
-        self._name_lines(path, malformed, _("malformed"))
         self._name_lines(path, too_deep, _("nested too deeply"))
+        if is_indented and len(malformed) > 2 and not known:
+            reason = _(
+                "it is pretty-printed, but a log has one record on each line; `jq -c` mends that"
+            )
+            self.problems.append(Problem(path, reason))
+        else:
+            self._name_lines(path, malformed, _("malformed"))
+            self._check_drift(path, known, rows)
+
+    def _check_drift(self, path: str, known: int, rows: int) -> None:
         if known * 2 < rows and (rows >= _MIN_ROWS_FOR_DRIFT or not known):
             reason = _(
                 "possible format drift: {unknown} of {rows} rows are of unknown types",
@@ -87,11 +105,13 @@ class LogReader:
             self.problems.append(Problem(path, reason))
 
     def lines(self, path: str) -> Generator[tuple[int, bytes]]:
-        """Yield the lines that are not blank, numbered from 1, of a plain or zstd file."""
+        """Yield the lines that are not blank, numbered from 1, of a plain, zstd or gzip file."""
         with self.noting_faults(path), open_binary(path) as file:
-            compressed = file.read(len(MAGIC)) == MAGIC or path.endswith((".zst", ".zstd"))
+            start = file.read(len(MAGIC))
             file.seek(0)
-            if compressed:
+            if start.startswith(_GZIP_MAGIC):
+                yield from self._split(path, io.BufferedReader(_Gunzipped(file), 1 << 16))
+            elif start == MAGIC or path.endswith((".zst", ".zstd")):
                 frames = Frames(file)
                 yield from self._split(path, io.BufferedReader(frames, 1 << 16))
                 self._account_for(path, frames)
@@ -112,6 +132,9 @@ class LogReader:
         number = 0
         while line := stream.readline(MAX_LINE_BYTES + 1):
             number += 1
+            if number == 1 and _UTF_16.match(line):
+                self.problems.append(Problem(path, _("it is UTF-16 text; save it as UTF-8")))
+                return
             if len(line) > MAX_LINE_BYTES:
                 too_long.append(number)
                 while line and not line.endswith(b"\n"):
@@ -149,6 +172,25 @@ class LogReader:
                 numbers=named + (", …" if len(numbers) > _LINES_NAMED else ""),
             )
             self.problems.append(Problem(path, reason))
+
+
+class _Gunzipped(io.RawIOBase):
+    """The expanded bytes of a gzip file, which fails as any other file does."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = gzip.GzipFile(fileobj=file)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        if self._file.tell() > MAX_EXPANDED_BYTES:
+            size = MAX_EXPANDED_BYTES >> 30
+            raise OSError(_("expands to over {size} GiB; the rest was not read", size=size))
+        try:
+            return self._file.readinto1(buffer)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise OSError(_("its gzip data is damaged or cut short")) from error
 
 
 def without_lone_surrogates(line: bytes) -> bytes:

@@ -3,21 +3,14 @@
 import errno
 import io
 import os
-import posixpath
-import shutil
-import tarfile
-import tempfile
-import warnings
-import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import IO, TYPE_CHECKING, Any, BinaryIO
-from zipfile import ZipFile
 
 from clinic.errors import ClinicError
-from clinic.i18n import _
 from clinic.logs import paths
+from clinic.logs.archives import Archive, Tar
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -42,7 +35,7 @@ def listing(root: str) -> list[tuple[str, int, str]]:
         if inside := _in_archive(root):
             archive, inner = inside
             return [
-                (_below(root, inner, name), archive.members[name].file_size, archive.stamp)
+                (_below(root, inner, name), archive.sizes[name], archive.stamp)
                 for name in archive.names_under(inner)
             ]
         system, top = _file_system(root)
@@ -63,32 +56,7 @@ def open_binary(path: str) -> BinaryIO:
     return io.BufferedReader(_Stream(file), _BUFFER_BYTES)
 
 
-class _Archive:
-    def __init__(self, path: str, stamp: str) -> None:
-        self.stamp = stamp
-        is_zip = path.lower().endswith(".zip")
-        file = _open_whole(path) if is_zip else tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, file.close)
-        if not is_zip:
-            _repack(path, file)
-        self._zip = ZipFile(file)
-        self.members = {
-            posixpath.normpath(member.filename.replace("\\", "/")).lstrip("/"): member
-            for member in self._zip.infolist()
-            # The second kind is what macOS adds beside each file that it archives.
-            if not member.is_dir() and "/._" not in f"/{member.filename}"
-        }
-
-    def names_under(self, folder: str) -> Iterator[str]:
-        return (name for name in self.members if f"{name}/".startswith(folder and f"{folder}/"))
-
-    def open(self, name: str) -> IO[bytes]:
-        if name not in self.members:
-            raise FileNotFoundError(name)
-        return self._zip.open(self.members[name])
-
-
-def _in_archive(path: str) -> tuple[_Archive, str] | None:
+def _in_archive(path: str) -> tuple[Archive, str] | None:
     for outer, inner in paths.splits(path):
         if stamp := _file_stamp(outer):
             return _archive(outer, stamp, os.getpid()), inner
@@ -96,34 +64,10 @@ def _in_archive(path: str) -> tuple[_Archive, str] | None:
 
 
 @lru_cache(_OPEN_ARCHIVES)
-def _archive(path: str, stamp: str, process: int) -> _Archive:
+def _archive(path: str, stamp: str, process: int) -> Archive:
     """The archive, opened once a process: a fork would share its parent's place in the file."""
-    return _Archive(path, stamp)
-
-
-def _repack(path: str, copy: IO[bytes]) -> None:
-    """Copy a tar file to a zip file, since a tar file can only be read in order."""
-    with (
-        _open_whole(path) as file,
-        tarfile.open(fileobj=file, errors="replace") as tar,
-        ZipFile(copy, "w") as zipped,
-        warnings.catch_warnings(action="ignore"),  # of a name that `tar -r` added again
-    ):
-        for member in tar:
-            if (member.isfile() or member.islnk()) and (content := tar.extractfile(member)):
-                with zipped.open(member.name, "w", force_zip64=True) as target:
-                    shutil.copyfileobj(content, target)
-        _check_end(tar.fileobj)
-
-
-def _check_end(tar: Any) -> None:
-    """Raise if the archive is damaged.
-
-    `tarfile` takes a damaged header for the end, and stops short of a compressor's checksum.
-    """
-    is_padding = [not any(rest) for rest in iter(lambda: tar.read(_BUFFER_BYTES), b"")]
-    if not (is_padding and all(is_padding)):
-        raise OSError(_("the archive is damaged or cut short"))
+    kind = Archive if path.lower().endswith(".zip") else Tar
+    return kind(partial(_open_whole, path), stamp)
 
 
 def _open_whole(path: str) -> IO[bytes]:

@@ -1,15 +1,17 @@
 """How a harness stores its logs: how they are recognised, cut into units, and read back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, ClassVar
 
 import msgspec
+from msgspec.structs import replace
 
 from clinic.logs.files import File
+from clinic.logs.paths import LINES_ENDINGS, unpacked
 from clinic.logs.reader import LogReader, without_lone_surrogates
 
 ROWS_TO_RECOGNISE = 20
@@ -33,6 +35,9 @@ class LogFormat(ABC):
     def samples(path: str, reader: LogReader) -> Generator[Mapping[str, Any]]:
         """Yield what tells whose a file is; nothing if it is not of this kind."""
 
+    def fits_name(self, path: str) -> bool:
+        return self.is_log(path)
+
     def units(self, file: File, reader: LogReader) -> list[File]:
         """The pieces of a file that change, and so are cached, apart from each other."""
         return [file]
@@ -43,9 +48,12 @@ class LogFormat(ABC):
 
 
 class JsonLines(LogFormat):
-    """A record on each line, plain or in zstd. `recognises` is shown the first rows."""
+    """A record on each line, plain or compressed. `recognises` is shown the first rows."""
 
-    endings = (".jsonl", ".jsonl.zst", ".jsonl.zstd")
+    endings = LINES_ENDINGS
+
+    def fits_name(self, path: str) -> bool:
+        return self.is_log(unpacked(path))
 
     @staticmethod
     def samples(path: str, reader: LogReader) -> Generator[Mapping[str, Any]]:
@@ -67,6 +75,14 @@ class Storage:
     def is_log(self, path: str) -> bool:
         return by_name(path, self.formats) is not None
 
+    def sources(self, units: Sequence[File]) -> Iterator[tuple[File, ...]]:
+        """The groups of units. A gzipped log stands for its original, unless that is there too."""
+        by_original: dict[str, File] = {}
+        for unit in sorted(units):
+            by_original.setdefault(unpacked(unit.path), unit)
+        for group in self.group([replace(unit, path=path) for path, unit in by_original.items()]):
+            yield tuple(by_original[unit.path] for unit in group)
+
 
 def identify(path: str, formats: Sequence[LogFormat], reader: LogReader) -> LogFormat | None:
     """The format of a file, by its content or else by its name."""
@@ -74,7 +90,7 @@ def identify(path: str, formats: Sequence[LogFormat], reader: LogReader) -> LogF
 
 
 def by_name(path: str, formats: Iterable[LogFormat]) -> LogFormat | None:
-    return next((each for each in formats if each.is_log(path)), None)
+    return next((each for each in formats if each.fits_name(path)), None)
 
 
 def by_content(path: str, formats: Sequence[LogFormat], reader: LogReader) -> LogFormat | None:

@@ -77,9 +77,9 @@ def discover(options: Options) -> Discovery:
                 files.setdefault((adapter.name, ""), {})[file.path] = (file, log_format)
     reader = LogReader()
     for (harness, home), known in files.items():
-        units = sorted(unit for file, kind in known.values() for unit in kind.units(file, reader))
-        groups = ADAPTERS[harness].storage.group(units)
-        found.sources += (Source(harness, home, tuple(group)) for group in groups)
+        units = [unit for file, kind in known.values() for unit in kind.units(file, reader)]
+        groups = ADAPTERS[harness].storage.sources(units)
+        found.sources += (Source(harness, home, group) for group in groups)
     found.problems += reader.problems
     return found
 

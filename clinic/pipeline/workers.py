@@ -12,7 +12,8 @@ IN_PROCESS_BYTES = 24 << 20
 """The size of logs below which starting workers takes longer than it saves."""
 BATCH_BYTES = 4 << 20
 _COST_OF_A_FILE = 100_000  # in bytes that take as long to read
-_ZSTD_RATIO = 4
+_COMPRESSED = (".gz", ".zst", ".zstd")
+_COMPRESSION_RATIO = 4
 
 Task = tuple[Source, Cut]
 
@@ -68,6 +69,6 @@ def _batches(tasks: Sequence[Task]) -> Iterator[list[int]]:
 def _weight(task: Task) -> int:
     source, _cut = task
     return sum(
-        _COST_OF_A_FILE + file.size * (_ZSTD_RATIO if file.path.endswith((".zst", ".zstd")) else 1)
+        _COST_OF_A_FILE + file.size * (_COMPRESSION_RATIO if file.path.endswith(_COMPRESSED) else 1)
         for file in source.files
     )

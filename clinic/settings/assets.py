@@ -2,6 +2,7 @@
 
 import os
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -31,7 +32,9 @@ def read_text(path: Path, problems: list[Problem]) -> str | None:
     except OSError as error:
         problems.append(unreadable(str(path), error))
     except UnicodeDecodeError:
-        problems.append(Problem(str(path), _("not UTF-8 text")))
+        is_wide = data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+        reason = _("it is UTF-16 text; save it as UTF-8") if is_wide else _("not UTF-8 text")
+        problems.append(Problem(str(path), reason))
     return None
 
 

@@ -2,7 +2,6 @@
 
 import ast
 import json
-import re
 import tomllib
 import warnings
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from clinic.i18n import _
 from clinic.records import Problem
 from clinic.settings import json_positions, jsonc
 from clinic.settings.assets import front_matter, read_text
+from clinic.settings.faults import fault
 
 if TYPE_CHECKING:
     from ruamel.yaml.nodes import Node
@@ -25,7 +25,6 @@ Keys = tuple[str | int, ...]
 """The way from the top of a document to a value. A number is a position in a list."""
 
 _MAX_YAML_NODES = 100_000  # aliases can make a small file stand for a huge one
-_PLACE_OF_A_FAULT = re.compile(r"\bline (\d{1,9}),? column")
 
 
 class Computed(Struct, frozen=True):
@@ -62,7 +61,7 @@ class Document:
         try:
             self.data = load(self.path, self.text, has_comments=has_comments)
         except ValueError as error:
-            self.problems.append(Problem(self.path, _fault(str(error.__cause__ or error))))
+            self.problems.append(Problem(self.path, fault(error.__cause__ or error)))
 
     @property
     def is_readable(self) -> bool:
@@ -86,14 +85,6 @@ class Document:
     def line_of(self, keys: Keys) -> int:
         """The line of a value that is there."""
         return _LINE_FINDERS.get(syntax(self.path), _first_mention)(self.text, keys)
-
-
-def _fault(message: str) -> str:
-    """What is wrong with a file, without the parser's own words, which may quote a secret."""
-    lines = _PLACE_OF_A_FAULT.findall(message)
-    return (
-        _("cannot be parsed, near line {line}", line=lines[-1]) if lines else _("cannot be parsed")
-    )
 
 
 def syntax(path: str) -> str:

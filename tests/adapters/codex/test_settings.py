@@ -78,7 +78,9 @@ def test_an_override_replaces_the_instructions(home):
 
 def test_broken_settings_are_reported_without_being_quoted(home):
     put(home / ".codex/config.toml", "a = 1\nkey = hunter2\n")
-    assert [problem.reason for problem in read(home).problems] == ["cannot be parsed, near line 2"]
+    assert [problem.reason for problem in read(home).problems] == [
+        "cannot be parsed, near line 2: something is missing, or lacks its double quotes"
+    ]
 
 
 def test_values_of_the_wrong_type_declare_nothing(home):
