@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from enum import StrEnum
 from operator import attrgetter, itemgetter
 
-from clinic.money.prices import Charge, Prices, charge_for, rates_of
+from clinic.money.prices import Charge, Prices, charge_for
+from clinic.money.tariffs import rates_for
 from clinic.records import (
     CHARS_PER_TOKEN,
     Compaction,
@@ -77,9 +78,7 @@ class Attribution:
     def _walk(self, session: Session, prices: Prices) -> None:
         for event in session.events:
             if type(event) is Request:
-                rates = None
-                if not event.inherited:
-                    rates = rates_of(event.model, event.context, prices, event.time)
+                rates = None if event.inherited else rates_for(event, prices)
                 charge = self.charges[id(event)] = charge_for(event, rates)
                 if event.purpose is Purpose.REPLY and charge.context:
                     self._send(charge)
@@ -174,7 +173,8 @@ class Attribution:
         output, premium = request.output_usd, request.rebuild_usd
         self.parts[Part.CACHE_REBUILDS] += premium
         self.parts[Part.OUTPUT] += output
-        rest = request.usd - output - premium
+        self.parts[Part.AUXILIARY] += request.search_usd
+        rest = request.usd - output - premium - request.search_usd
         old = self.startup + self.history
         if old < 1 or not new:
             return rest / size, rest / size

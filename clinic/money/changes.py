@@ -10,8 +10,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from msgspec.structs import replace
 
 from clinic.money.bill import Place
-from clinic.money.prices import Prices, latest_rates
+from clinic.money.prices import Prices
 from clinic.money.steps import ADDED, Run, Step
+from clinic.money.tariffs import latest_rates
 
 SUMMARY_TOKENS = 4_000
 KEPT_TOKENS = 10_000

@@ -1,26 +1,15 @@
-"""What a request costs, at the user's own prices or else at list prices, offline."""
+"""Rates, and what a request costs at them."""
 
-import sys
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from clinic.records import Request
 
-if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
-
 _PER_MILLION = 1e-6
 _UNITS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
-# Every change of price falls on a quarter of an hour, so rates are looked up once for each.
-_QUARTER_HOUR = 900
-# For a request without a time. The clock would make its price depend on when it was first read.
-_LATEST = datetime(2100, 1, 1, 12, tzinfo=UTC)
 
 
 class Rates(Struct, frozen=True, array_like=True, gc=False):
@@ -31,6 +20,10 @@ class Rates(Struct, frozen=True, array_like=True, gc=False):
     cache_read: float
     cache_write: float
     cache_write_1h: float
+    search: float | None = None
+    """Dollars per web search, if the list says."""
+    is_floor: bool = False
+    """Whether a surcharge applies whose size is unknown."""
     above: int = -1
     """The size of context above which these rates hold."""
     lower: "Rates | None" = None
@@ -39,6 +32,24 @@ class Rates(Struct, frozen=True, array_like=True, gc=False):
     def at(self, context: float) -> "Rates":
         return self.lower.at(context) if self.lower and context <= self.above else self
 
+    def times(self, factor: float) -> "Rates":
+        return self._scaled(dict.fromkeys(_UNITS, factor))
+
+    def in_proportion(self, part: "Rates", whole: "Rates") -> "Rates":
+        """Each rate, changed as it changes from `whole` to `part`."""
+        known = (unit for unit in _UNITS if getattr(whole, unit))
+        return self._scaled({unit: getattr(part, unit) / getattr(whole, unit) for unit in known})
+
+    def as_floor(self) -> "Rates":
+        return replace(self, is_floor=True, lower=self.lower and self.lower.as_floor())
+
+    def _scaled(self, factors: Mapping[str, float]) -> "Rates":
+        scaled = {unit: getattr(self, unit) * factor for unit, factor in factors.items()}
+        return replace(self, lower=self.lower and self.lower._scaled(factors), **scaled)
+
+
+Day = list[tuple[int, Rates | None]]
+"""Rates, each with the second of the day from which they hold."""
 
 Dollars = Annotated[float, Meta(ge=0, le=1e6)]
 
@@ -80,6 +91,8 @@ class Charge(Struct, array_like=True, gc=False):
     rates: Rates | None  # None if the model has no price
     usd: float = 0
     fresh_usd: float = 0  # for the input that was not read from the cache
+    search_usd: float = 0
+    is_floor: bool = False  # a fee or surcharge is missing from `usd`
     rebuilt_tokens: int = 0  # not read from the cache, though the previous request had cached them
     follows_summary: bool = False  # its history is new, not the previous request's
 
@@ -102,6 +115,7 @@ class Charge(Struct, array_like=True, gc=False):
 
 def charge_for(usage: Request, rates: Rates | None) -> Charge:
     context, read, write = usage.context, usage.cache_read, usage.cache_write
+    rates = rates and rates.at(context)
     charge = Charge(context, usage.output, read, write, usage.cache_write_1h, rates)
     if rates:
         for_an_hour = min(usage.cache_write_1h, write)
@@ -111,59 +125,9 @@ def charge_for(usage: Request, rates: Rates | None) -> Charge:
             + for_an_hour * rates.cache_write_1h
         )
         charge.usd = read * rates.cache_read + charge.fresh_usd + usage.output * rates.output
+        charge.is_floor = rates.is_floor
+        if usage.searches:
+            charge.search_usd = usage.searches * (rates.search or 0)
+            charge.usd += charge.search_usd
+            charge.is_floor |= rates.search is None
     return charge
-
-
-def rates_of(model: str, context: int, prices: Prices, time: float = 0) -> Rates | None:
-    """The rates for a context of that size, the latest if no time is given. None if unknown."""
-    model = model.lower()
-    if model in prices:
-        return prices[model].rates()
-    rates = _listed_tiers(model, int(time // _QUARTER_HOUR))
-    return rates and rates.at(context)
-
-
-def latest_rates(model: str, prices: Prices) -> Rates | None:
-    """A model's rates today, for a context of any size."""
-    return rates_of(model, sys.maxsize, prices)
-
-
-@lru_cache(maxsize=4096)
-def _listed_tiers(model: str, quarter_hour: int) -> Rates | None:
-    if (info := _model_info(model)) is None:
-        return None
-    when = datetime.fromtimestamp(quarter_hour * _QUARTER_HOUR, UTC)
-    return _tiers(info.get_prices(when if quarter_hour else _LATEST))
-
-
-def _tiers(listed: object) -> Rates | None:
-    """The rates for the largest contexts, which lead to those for smaller ones."""
-    units = {
-        unit: value
-        for unit in _UNITS
-        if (value := getattr(listed, f"{unit}_mtok", None)) is not None
-    }
-    if not {"input", "output"} <= units.keys():
-        return None
-    steps = {
-        unit: {-1: getattr(value, "base", value)}
-        | {t.start: t.price for t in getattr(value, "tiers", ())}
-        for unit, value in units.items()
-    }
-    tiers = None
-    current: dict[str, float] = {}
-    for start in sorted({start for step in steps.values() for start in step}):
-        current |= {unit: float(step[start]) for unit, step in steps.items() if start in step}
-        tiers = replace(Price(**current).rates(), above=start, lower=tiers)
-    return tiers
-
-
-@cache
-def _model_info(model: str) -> "ModelInfo | None":
-    from genai_prices import Usage, calc_price
-
-    # Gateways put the provider's name in front.
-    for name in (model, model.rpartition("/")[2]):
-        with suppress(LookupError):
-            return calc_price(Usage(), name).model
-    return None

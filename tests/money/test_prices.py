@@ -4,6 +4,7 @@ import pytest
 from genai_prices import Usage, calc_price
 
 from clinic.money.bill import price
+from clinic.money.price_list import latest_of
 from clinic.money.prices import Price
 from tests.sessions import request, session
 
@@ -52,3 +53,98 @@ def test_an_unknown_model_is_unpriced_rather_than_free(model):
 def test_an_override_wins():
     made = request("GPT-5.5", input=1_000_000, cache_read=1_000_000)
     assert charge(made, {"gpt-5.5": Price(input=2, output=9, cache_read=0)}).usd == pytest.approx(2)
+
+
+def paid(model, when="2026-11-03T12:00:00Z", prices=None, **conditions):
+    """The charge for 100,000 tokens in and 10,000 out."""
+    time = datetime.fromisoformat(when).timestamp()
+    return charge(request(model, input=100_000, output=10_000, time=time, **conditions), prices)
+
+
+@pytest.mark.parametrize(
+    ("model", "conditions", "usd"),
+    [
+        ("claude-opus-5", {"tier": "standard", "region": "not_available"}, 0.75),
+        ("claude-opus-5", {"tier": "fast"}, 1.5),
+        ("claude-opus-5", {"tier": "fast", "region": "us", "searches": 3}, 1.65 + 0.03),
+        ("claude-opus-5-fast", {}, 1.5),
+        ("claude-opus-5[1m]", {}, 0.75),
+        ("claude-opus-5@20260723", {}, 0.75),
+        ("claude-opus-4-6", {"tier": "fast", "when": "2026-04-01T12:00:00Z"}, 4.5),
+        ("gpt-5.5", {"tier": "priority"}, 2),
+        ("gpt-5.5", {"tier": "fast", "when": "2026-06-01T12:00:00Z"}, 2),
+        ("gpt-5.5", {"tier": "flex", "when": "2026-06-01T12:00:00Z"}, 0.4),
+        ("gpt-5.5", {"tier": "default", "provider": "our-gateway", "searches": 2}, 0.82),
+        ("gpt-5.6-sol", {"tier": "priority", "when": "2026-07-15T12:00:00Z"}, 1.6),
+        ("global.anthropic.claude-sonnet-4-6", {}, 0.45),
+        ("eu.anthropic.claude-opus-4-5-20251101-v1:0", {}, 0.825),
+        ("arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-opus-5", {}, 0.825),
+        ("openrouter/anthropic/claude-opus-4.5:nitro", {}, 0.75),
+        ("qwen/qwen3-coder:free", {}, 0),
+        ("deepseek-r1:14b", {}, 0),
+        ("ollama/gpt-oss-120b", {}, 0),
+        ("openai/gpt-oss-120b", {"provider": "lmstudio"}, 0),
+    ],
+)
+def test_a_price_follows_its_conditions(model, conditions, usd):
+    made = paid(model, **conditions)
+    assert made.usd == pytest.approx(usd)
+    assert made.rates
+    assert not made.is_floor
+
+
+@pytest.mark.parametrize(
+    ("model", "when", "input_price"),
+    [
+        ("deepseek-v4-pro", "2026-07-15T02:00:00Z", 0.435),
+        ("deepseek-v4-pro", "2026-08-16T15:59:00Z", 0.435),
+        ("deepseek-v4-pro", "2026-08-16T16:00:00Z", 0.66),
+        ("deepseek-v4-pro", "2026-08-22T02:00:00Z", 1.32),  # the last Saturday with peak hours
+        ("deepseek-v4-pro", "2026-08-23T02:00:00Z", 0.66),
+        ("deepseek-v4-pro", "2026-08-24T09:59:00Z", 1.32),
+        ("deepseek-v4-pro", "2026-08-24T10:00:00Z", 0.66),
+        ("deepseek-v4-flash", "2026-08-24T02:00:00Z", 0.44),
+        ("deepseek-v4-flash", "2026-09-14T02:00:00Z", 0.3),
+        ("deepseek-flash", "2026-09-19T07:00:00Z", 0.15),
+    ],
+)
+def test_deepseeks_peak_hours_have_a_first_day_and_spare_weekends(model, when, input_price):
+    assert paid(model, when).rates.input * 1e6 == pytest.approx(input_price)
+
+
+def test_a_reseller_has_prices_of_its_own():
+    resold = paid("deepseek/deepseek-v4-pro", provider="openrouter")
+    assert resold.usd not in (0, paid("deepseek-v4-pro").usd)
+    assert paid("z-ai/glm-4.6").usd > 0
+
+
+@pytest.mark.parametrize(
+    ("model", "conditions"),
+    [
+        ("claude-sonnet-4-6", {"tier": "priority"}),
+        ("claude-sonnet-4-6", {"region": "moon"}),
+        ("deepseek-v4-pro", {"searches": 1}),
+    ],
+)
+def test_a_surcharge_of_unknown_size_makes_a_lower_bound(model, conditions):
+    made = paid(model, **conditions)
+    assert (made.usd, made.is_floor) == (paid(model).usd, True)
+
+
+@pytest.mark.parametrize(
+    ("model", "tier"), [("deepseek-v4-pro", "flex"), ("deepseek-v4-pro:cloud", "")]
+)
+def test_a_discount_of_unknown_size_leaves_a_request_unpriced(model, tier):
+    assert paid(model, tier=tier).rates is None
+
+
+def test_an_alias_means_the_latest_model():
+    latest = latest_of("sonnet")
+    assert latest >= "claude-sonnet-5-5"
+    assert paid("sonnet[1m]").usd == paid(latest).usd
+    assert paid("sonnet", prices={latest: Price(input=10, output=0)}).usd == pytest.approx(1)
+
+
+def test_the_users_own_price_is_the_standard_one():
+    own = {"claude-opus-5": Price(input=1, output=0)}
+    assert paid("claude-opus-5[1m]", prices=own, tier="fast", searches=1).usd == pytest.approx(0.21)
