@@ -8,7 +8,7 @@ Like a translated message, a marked text is for people: keep it out of ids and s
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum
@@ -56,6 +56,14 @@ def own(text: str) -> str:
 def named(text: str) -> str:
     """A name or a text of the user's, to be replaced whole, even if it is an everyday word."""
     return _marked(Origin.NAME, text) if is_marking() else text
+
+
+def named_within(text: str, names: Iterable[str]) -> str:
+    """A piece of settings with these names marked, as no mark survives the writing of settings."""
+    if not is_marking():
+        return text
+    choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.sub(rf"(?<![\w/\\-])(?:{choices})(?![\w/\\-])", lambda match: named(match[0]), text)
 
 
 def as_path(text: str) -> str:

@@ -15,6 +15,7 @@ from clinic.indicators.knowledge.recurring_failure import RecurringFailure
 from clinic.indicators.knowledge.shapes import Shape
 from clinic.lessons.entries import Lesson
 from clinic.lessons.occurrences import DeliveredLesson, Failure, Occurrences
+from clinic.provenance import named
 from clinic.report import Evidence, Incidence, Prevention, PreventionStatus, Scope
 from clinic.repositories import Repositories
 
@@ -139,7 +140,7 @@ def _row(
     if deliveries:
         first, receiver = deliveries[0]
         status, reason, recurrences = _judge(shape, ids, first, receiver, families)
-        note = _("lesson {id} delivered", id=first.lesson)
+        note = _("lesson {id} delivered", id=named(first.lesson))
         evidence = [*_evidence(recurrences), Evidence(first.locator, note)]
     elif lessons:
         status, reason = PreventionStatus.NEVER_DELIVERED, _why_undelivered(lessons)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
 from clinic.adapters.controls import Change
 from clinic.commands import report_command
 from clinic.i18n import _
@@ -10,6 +12,7 @@ from clinic.indicators.cost.tool_surface import ToolFacts
 from clinic.money.changes import ShrinkStartup
 from clinic.prescriptions.base import Advice, Case, about
 from clinic.prescriptions.tuning import tune
+from clinic.provenance import named_within
 from clinic.records import CHARS_PER_TOKEN
 from clinic.report import Confidence, Withdrawn
 from clinic.setups import Asset
@@ -126,4 +129,8 @@ def _switch_off(
             return advice
         if change not in changes:  # several projects can declare the same one
             changes.append(change)
-    return tune(case, advice, *changes)
+    outcome = tune(case, advice, *changes)
+    names = [asset.name for asset in _assets(case)]
+    advice.snippets = [replace(s, text=named_within(s.text, names)) for s in advice.snippets]
+    advice.settings = [replace(s, key=named_within(s.key, names)) for s in advice.settings]
+    return outcome

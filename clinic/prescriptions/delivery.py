@@ -10,6 +10,7 @@ from clinic.i18n import _
 from clinic.indicators.base import group_by
 from clinic.lessons.entries import Lesson
 from clinic.prescriptions.base import Advice, Case
+from clinic.provenance import named
 from clinic.redact import mask_secrets
 from clinic.report import Snippet, Withdrawn
 from clinic.settings.assets import read_text
@@ -62,7 +63,7 @@ def _instruct(case: Case) -> Iterator[Advice]:
         path = Path(project, case.instructions)
         written = (read_text(path, []) if project else "") or ""
         if missing := [line for line in map(_line, lessons) if line not in written]:
-            snippets.append(Snippet(str(path), "\n".join(missing)))
+            snippets.append(Snippet(str(path), "\n".join(map(named, missing))))
     if snippets:
         yield case.advise(
             "instructions",

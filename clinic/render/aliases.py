@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from clinic.locators import split_locator
-from clinic.render.public_words import PUBLIC_FILES, WORD, is_public, is_term
+from clinic.render.public_words import PUBLIC_FILES, WORD, is_compound, is_public, is_term
 
 _ID = r"(?=[a-f-]*\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,})*"
 # What a harness calls its logs: times, ids and format versions.
@@ -19,16 +19,17 @@ _ENDING = re.compile(
     r"|toml|tsx?|txt|vue|xlsx|xml|ya?ml|zip|zstd?)$",
     re.IGNORECASE,
 )
-# What a path keeps before its names: a scheme or a drive, and within it, the folders of a date.
+# A path keeps its scheme, its drive or its anchor's kind, and the date in a log's folders.
 _PART_OF_A_PATH = re.compile(
-    r"(?P<kept>^[a-z][a-z0-9]{1,5}://|^[A-Za-z]:(?![^/\\])|^/[a-z](?=/)"
+    r"(?P<kept>^[a-z][a-z0-9]{1,5}://|^(?:path|command):|^[A-Za-z]:(?![^/\\])|^/[a-z](?=/)"
     r"|(?<=sessions[/\\])\d{4}[/\\]\d\d[/\\]\d\d(?![^/\\]))|[^/\\]+"
 )
 _BEFORE_A_USER = re.compile(r"(?:^|/)(?:home|users)/$")
 _WHOLLY_A_PATH = re.compile(r"(?:~?/|[A-Za-z]:[\\/]|\\\\)(?:(?!: |, )[^\n])*")
 _IN_A_PATH = r"""[^\s"'`<>|*:;,=()\[\]{}…，。：；、（）“”]"""
+_QUOTABLE = r"""(?:(?! --?[A-Za-z])[^'"`\n])"""  # with an option in it, it is a command
 _PIECE_OF_TEXT = re.compile(
-    rf"""(?<!\w)(?P<quote>['"`])(?P<quoted>(?=[^'"`\n]*[/\\])[^'"`\n]+)(?P=quote)"""
+    rf"""(?<!\w)(?P<quote>['"`])(?P<quoted>(?={_QUOTABLE}*[/\\]){_QUOTABLE}+)(?P=quote)"""
     rf"|(?P<path>(?<!{_IN_A_PATH})(?:\w+://|[A-Za-z]:)?{_IN_A_PATH}*[/\\]{_IN_A_PATH}*(?<!\.))"
     r"|(?P<flag>(?<![\w-])(?:--[a-z]+(?:-[a-z]+)*|-[A-Za-z]{1,4})(?![\w-]))"
     rf"|(?:(?<![\w.])\.)?{WORD}"
@@ -86,6 +87,8 @@ class Aliases:
         return self.name(name)
 
     def _piece(self, match: re.Match[str]) -> str:
+        if is_term(match["quoted"] or match[0]):
+            return match[0]
         if match["quoted"]:
             return match["quote"] + self.path(match["quoted"]) + match["quote"]
         if match["path"]:
@@ -105,7 +108,7 @@ class Aliases:
             return "__".join(["mcp", *map(self.name, filter(None, tool.groups()))])
         if _ENDING.search(word) or word.startswith("."):
             return self._file(word)
-        if is_public(word):
+        if is_public(word) or (is_compound(word) and word.casefold() not in self._aliases):
             return word
         steps = word.split(".")  # of a setting's key, a module or a host
         if len(steps) > 1 and not word[0].isdigit():

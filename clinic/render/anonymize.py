@@ -50,7 +50,7 @@ def anonymized(build: Callable[[], View]) -> View:
         raise ClinicError(unmarked(str(error))) from None
     aliases = Aliases()
     map_texts(view, cache(partial(_learn, aliases)))
-    map_texts(view, cache(partial(_name_places, aliases)))
+    map_texts(view, cache(partial(_name_first, aliases)))
     result: View = map_texts(view, cache(partial(_replace, aliases)))
     return replace(result, anonymized=True) if hasattr(result, "anonymized") else result
 
@@ -83,9 +83,14 @@ def _learn(aliases: Aliases, text: str, field: str) -> str:
     return text
 
 
-def _name_places(aliases: Aliases, text: str, field: str) -> str:
-    """Users and projects come first, so that their aliases say what they are."""
-    return aliases.path(unmarked(text)) if field in _PROJECTS or field == "home" else text
+def _name_first(aliases: Aliases, text: str, field: str) -> str:
+    """These come first, so that an alias says what it is, and text from logs can refer to it."""
+    if field in _PROJECTS or field == "home":
+        aliases.path(unmarked(text))
+    for origin, piece in pieces(text):
+        if origin is Origin.NAME:
+            aliases.name(piece)
+    return text
 
 
 def _replace(aliases: Aliases, text: str, field: str) -> str:

@@ -27,13 +27,13 @@ def is_term(text: str) -> bool:
 
 
 def is_public(word: str) -> bool:
-    """Whether it is a harness's or a shell's term, or is made of words of commands and errors."""
-    listed = _listed()
-    return (
-        is_term(word)
-        or word.lower() in listed
-        or all(part.lower() in listed for part in _PARTS.findall(word))
-    )
+    """Whether it is a term of a harness or a shell, or a common word of commands and errors."""
+    return is_term(word) or word.lower() in _listed()
+
+
+def is_compound(word: str) -> bool:
+    """Whether it is made of common words alone, as `ModuleNotFoundError` is."""
+    return all(part.lower() in _listed() for part in _PARTS.findall(word))
 
 
 @cache

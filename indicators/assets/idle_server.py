@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from clinic.i18n import N_, _
 from clinic.indicators.assets.idle import IdleFacts, IdleIndicator, Installed, Window
 from clinic.indicators.base import Environment, Observed, Signal, group_by
+from clinic.provenance import named
 from clinic.records import Kind, Session, ToolCall
 from clinic.report import Evidence, Severity
 from clinic.setups import Setup
@@ -53,7 +54,7 @@ class IdleServer(IdleIndicator, frozen=True):
         return self.signal(
             [],
             key=(setup.harness, server.name, setup.home),
-            subject=server.name,
+            subject=named(server.name),
             severity=Severity.LOW,
             summary=_(
                 "Enabled, but not called in {days:day|days} (limit {limit}): "

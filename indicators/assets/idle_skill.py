@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from clinic.i18n import N_, _
 from clinic.indicators.assets.idle import DAY, IdleFacts, IdleIndicator, Installed, Window
 from clinic.indicators.base import Environment, Observed, Signal, group_by
+from clinic.provenance import named
 from clinic.records import Kind, Session, SkillUse, ToolCall
 from clinic.report import Confidence, Evidence, Severity
 from clinic.setups import Setup
@@ -65,7 +66,7 @@ class IdleSkill(IdleIndicator, frozen=True):
         return self.signal(
             [],
             key=(skill.name, setup.home),
-            subject=skill.name,
+            subject=named(skill.name),
             severity=Severity.LOW,
             confidence=Confidence.LOW if is_recent else Confidence.HIGH,
             summary=_(

@@ -7,6 +7,7 @@ from clinic.indicators.failures import Cause, cause, describe_failure
 from clinic.indicators.knowledge.citations import cited_paths, missing_from
 from clinic.locators import locate
 from clinic.logs.reader import LogReader
+from clinic.provenance import as_path
 from clinic.records import Outcome, Session, ToolCall
 from clinic.report import Confidence, Evidence, Severity
 from clinic.setups import InstructionFile, LessonText
@@ -95,14 +96,14 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
         signal = self.signal(
             [session for session, _failure in failures],
             key=(file.id if isinstance(file, LessonText) else file.path, path),
-            subject=path,
+            subject=as_path(path),
             severity=Severity.MEDIUM if failures else Severity.LOW,
             confidence=Confidence.HIGH if failures else Confidence.MEDIUM,
             summary=_(
                 "{file} cites {path}, which does not exist (of {cited:path|paths} cited); "
                 "{count:call|calls} failed on it.",
                 file=os.path.basename(file.path),
-                path=path,
+                path=as_path(path),
                 cited=cited,
                 count=len(failures),
             ),
