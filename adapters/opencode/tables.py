@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _SESSIONS = ("session_v2", "session")
 _CONTENT = ("message", "part", "session_message", "session_part")
+_USUAL_ROW_BYTES = 1000  # measuring the rows would mean reading them all
 _NEWER = re.compile(r"session_v(?!2$)\d+")
 
 
@@ -38,12 +39,8 @@ def sessions(database: "Connection") -> Iterator[tuple[str, int, object]]:
         query = f"SELECT session_id, count(*), max(time_updated) FROM {table} GROUP BY session_id"
         for id_, count, updated in database.execute(query):
             stamps.get(id_, []).append((count, updated))
-    # Measuring the rows would read them all, so each is taken to be of the average size.
-    counts = {id_: sum(count for count, _updated in stamp) for id_, stamp in stamps.items()}
-    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-    size, total = database.execute(query).fetchone()[0], sum(counts.values())
     for id_, stamp in stamps.items():
-        yield id_, size * counts[id_] // total, stamp
+        yield id_, _USUAL_ROW_BYTES * sum(count for count, _updated in stamp), stamp
     if newer := sorted(filter(_NEWER.fullmatch, tables)):
         raise OSError(
             _("a newer opencode keeps sessions in {table}; upgrade clinic", table=newer[0])

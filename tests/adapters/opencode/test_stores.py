@@ -101,6 +101,8 @@ def test_a_row_changed_in_the_wal_has_only_its_session_read_again(home, monkeypa
             "UPDATE part SET data = json_set(data, '$.state.metadata.exit', 1), "
             "time_updated = time_updated + 1 WHERE id = 'prt_msg_2_1'"
         )
+        grown = json.dumps({"type": "text", "text": "x" * 20_000})
+        live.execute("INSERT INTO part VALUES ('prt_z', 'msg_2', 'ses_a', 1, 1, ?)", (grown,))
         assert diagnose(home=home).totals.tool_errors == 1
     assert read_again == [str(path / "ses_a")]
 
