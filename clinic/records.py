@@ -31,11 +31,12 @@ class LogFeature(StrEnum):
     RETRIES = "retries"
     TOOL_SURFACE = "tool_surface"
     AUXILIARY = "auxiliary"
+    LIMITS = "limits"
 
 
 class Role(StrEnum):
-    MAIN = "main"  # a person's session, forks included
-    SUBAGENT = "subagent"
+    MAIN = "main"  # a person's or a script's session, forks included
+    SUBAGENT = "subagent"  # teammates too
     AUXILIARY = "auxiliary"  # started by the harness itself: warm-ups and reviewers
 
 
@@ -104,6 +105,16 @@ class Window(StrEnum):
     WEEKLY = "weekly"
     OTHER = "other"
 
+    @property
+    def seconds(self) -> int:
+        """Its length; 0 if that is not known."""
+        return {Window.FIVE_HOUR: 5 * 3600, Window.WEEKLY: 7 * 86_400}.get(self, 0)
+
+    @classmethod
+    def of_length(cls, seconds: float) -> "Window":
+        # Some logs give a minute less.
+        return next((each for each in cls if abs(each.seconds - seconds) <= 60), cls.OTHER)
+
 
 class Event(Struct, kw_only=True, gc=False):
     """One thing that happened. Loops test `type(event) is ...`, as `isinstance` is slow here."""
@@ -138,6 +149,7 @@ class Request(Event, kw_only=True):
     cache_write: int = 0
     cache_write_1h: int = 0  # the part of `cache_write` that is kept for an hour
     output_is_final: bool = True
+    last_pass: int = 0  # the context, where the counts add up several passes over it
     provider: str = ""  # who served it, as the log names them
     tier: str = ""  # of service, such as "fast", "priority" or "flex"; empty or "standard" if none
     region: str = ""  # that inference was pinned to, such as "us"
@@ -255,6 +267,19 @@ class LimitReached(Event, kw_only=True):
     resets: float = 0
 
 
+class QuotaReading(Event, kw_only=True):
+    """How much of one window of the plan's quota was used."""
+
+    allowance: str  # a plan can have several, each with windows of its own
+    window: Window
+    percent: float
+    resets: float = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self.percent >= 100
+
+
 class SkillUse(Event, kw_only=True):
     name: str
 
@@ -279,6 +304,8 @@ class Session(Struct, kw_only=True, dict=True):
     branch: str = ""
     title: str = ""  # raw: as the harness or the person named the session
     scripted: bool = False  # started by a program, so nobody typed its prompts
+    teams: set[str] = field(default_factory=set)
+    """The teams that it leads or, as a subagent, is a member of."""
     version: str = ""  # of the harness, or of its log format where that is all there is
     began: float = 0
     """When the log began. Of two logs that hold the same event, the earlier one owns it."""

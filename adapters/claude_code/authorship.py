@@ -1,4 +1,4 @@
-"""Who wrote the text of a user row: the person, or the client in the person's name."""
+"""Who wrote the text of a user row: the person, a program, or the client in their name."""
 
 import re
 from collections.abc import Iterator
@@ -41,6 +41,7 @@ _OPENING = re.compile(r"\s*(" + "|".join(map(re.escape, _SOURCE_BY_OPENING)) + "
 _PREAMBLE = re.compile(
     r"\s*<(system[-_][a-z]{1,30}|ide_[a-z_]{1,30})>(?:.*?</\1>\s*|.*)", re.DOTALL
 )
+_PROGRAMS = ("sdk", "mcp", "claude-code-github-action")
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<\s]{1,200})\s*</command-name>")
 
 
@@ -54,6 +55,18 @@ def flagged_source(row: rows.Row | rows.QueuedCommand) -> str:
     if isinstance(row, rows.QueuedCommand) and row.command_mode not in (None, "prompt"):
         return "queued_command"
     return "meta" if row.is_meta else ""
+
+
+def is_scripted(row: rows.Row) -> bool:
+    """Whether a program sent the row's prompt.
+
+    The desktop app and editors pass on a person's prompts through the SDK too, under their names.
+    """
+    if row.prompt_source == "typed" or rows.kind_of(row.origin) == "human":
+        return False
+    if row.entrypoint:
+        return row.entrypoint.startswith(_PROGRAMS)
+    return row.prompt_source == "sdk"
 
 
 def passages(text: str, flagged: str) -> Iterator[tuple[str, str]]:

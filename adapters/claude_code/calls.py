@@ -1,5 +1,6 @@
 """Joining a conversation's tool calls with their results, and what follows from the two."""
 
+import re
 from typing import Any
 
 from clinic.adapters.claude_code import plans, rows, tools
@@ -8,6 +9,7 @@ from clinic.adapters.common import Place, hash_text, text_argument
 from clinic.records import Approval, Kind, LogFeature, Outcome, Plan, SkillUse, ToolCall
 
 _KILLED = 137
+_TEAMMATE = re.compile(r"Spawned.{0,200}?^agent_id: [^@\s]+@(\S+)", re.DOTALL | re.MULTILINE)
 
 
 class Calls:
@@ -15,7 +17,8 @@ class Calls:
         self.tasks = plans.TaskList()
         self.delegated: set[int] = set()  # hashes of the tasks given to subagents
         self._timeline = timeline
-        self._seen: set[str] = set()
+        self._seen: set[tuple[int, str]] = set()  # a gateway may number calls anew in each response
+        self._made: set[str] = set()
         self._open: dict[str, tuple[ToolCall, dict[str, Any]]] = {}
         self._killed: list[ToolCall] = []  # since the last call was made
         # Tools start while the response streams, so a result can be written before its call.
@@ -24,9 +27,10 @@ class Calls:
     def open(self, block: rows.Block, cwd: str, key: int) -> None:
         timeline = self._timeline
         call_id = block.id or timeline.identity
-        if call_id in self._seen:
+        if (key, call_id) in self._seen or call_id in self._open:
             return
-        self._seen.add(call_id)
+        self._seen.add((key, call_id))
+        self._made.add(call_id)
         self._killed.clear()
         arguments = block.input if isinstance(block.input, dict) else {"unparsed": block.input}
         call = tools.new_call(block.name or "", arguments, cwd, timeline.at)
@@ -37,6 +41,8 @@ class Calls:
             timeline.add(SkillUse(**timeline.at, name=name.removeprefix("/")), key)
         elif call.kind is Kind.DELEGATE:
             self.delegated.add(hash_text(text_argument(arguments, "prompt")))
+            if team := text_argument(arguments, "team_name"):
+                timeline.session.teams.add(team)
         if call_id in self._early:
             self.close(*self._early.pop(call_id))
 
@@ -48,11 +54,18 @@ class Calls:
     def close(self, result: rows.Block, row: rows.Row, at: Place) -> None:
         call_id = result.tool_use_id or ""
         if call_id not in self._open:
-            if call_id not in self._seen:
+            if call_id not in self._made:
                 self._early[call_id] = result, row, at
             return
         call, arguments = self._open.pop(call_id)
         tools.finish_call(call, result, row, at)
+        details = row.tool_use_result
+        if isinstance(details, rows.ResultDetails) and isinstance(details.team_name, str):
+            self._timeline.session.teams.add(details.team_name)
+        elif call.kind is Kind.DELEGATE and (
+            spawned := _TEAMMATE.match(rows.text_of(result.content))
+        ):
+            self._timeline.session.teams.add(spawned[1])
         if call.exit_code == _KILLED:
             self._killed.append(call)
         provides = self._timeline.session.provides

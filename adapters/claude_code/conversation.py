@@ -8,7 +8,8 @@ import msgspec
 from clinic.adapters.claude_code import authorship, rows
 from clinic.adapters.claude_code.calls import Calls
 from clinic.adapters.claude_code.http_requests import Retries, Surface
-from clinic.adapters.claude_code.responses import Response
+from clinic.adapters.claude_code.limits import limit_reached
+from clinic.adapters.claude_code.responses import Responses
 from clinic.adapters.claude_code.timeline import Timeline
 from clinic.adapters.common import hash_text, json_chars, typed_prompt
 from clinic.markers import lessons_in
@@ -18,6 +19,7 @@ from clinic.records import (
     Delivery,
     Injection,
     LogFeature,
+    Prompt,
     Purpose,
     Retry,
     Role,
@@ -54,11 +56,13 @@ class Conversation(Timeline):
         self.purpose = Purpose.REPLY
         self.task: int | None = None  # the hash of what a subagent was asked to do
         self.calls = Calls(self)
+        self.responses = Responses()
         self._salt = salt
         self._surface = Surface(self)
         self._retries = Retries(self)
-        self._first_of_request: dict[str, str] = {}
-        self._responses: dict[str, Response] = {}
+        self._scripted: list[Prompt] = []
+        self._is_scripted = False  # the row that is being read
+        self._speakers: set[bool] = set()  # whether a program began a turn, and whether a person
         self._titles: dict[str, AuxiliaryRequest] = {}
         self._awaiting_summary: Compaction | None = None
 
@@ -72,8 +76,11 @@ class Conversation(Timeline):
         session = self.session
         # A title's row has no id and no time, and a fork copies it along with the first response.
         for title, request in self._titles.items():
-            request.key = hash_text(f"{next(iter(self._responses), session.id)} {title}")
+            request.key = hash_text(f"{self.responses.first_id or session.id} {title}")
             request.time = request.time or session.began
+        session.scripted = session.role is Role.MAIN and self._speakers == {True}
+        for prompt in () if session.scripted else self._scripted:  # a person took the session over
+            prompt.fingerprint = ""
         return session
 
     def serve_the_client(self, purpose: Purpose) -> None:
@@ -82,14 +89,14 @@ class Conversation(Timeline):
     def assistant(self, row: rows.Row, message: rows.Message) -> None:
         if row.is_api_error_message or message.model == "<synthetic>":
             self._retries.start_over()
+            if not self.is_repeat and (limit := limit_reached(row, message, self.at)):
+                self.add(limit)
             return
-        identity = self._identify(message.id, row.request_id)
-        if (response := self._responses.get(identity)) is None:
+        response, is_first = self.responses.find(row, message, self.identity, self.purpose, self.at)
+        self.session.events += response.update(message, self.at)
+        if is_first:
             self._retries.start_over()
-            response = self._responses[identity] = Response(identity, self.purpose, self.at)
-            self.session.events += [*response.update(message, self.at), response.reply]
-        else:
-            self.session.events += response.update(message, self.at)
+            self.session.events.append(response.reply)
         reply = response.reply
         for block in rows.blocks_of(message.content):
             chars = len(block.text or block.thinking or "")
@@ -99,26 +106,21 @@ class Conversation(Timeline):
             if not self.is_repeat:
                 reply.chars += chars
 
-    def _identify(self, message_id: str | None, request_id: str | None) -> str:
-        """The id of the row's response. A row without a message id joins those of its request."""
-        identity = message_id or request_id or self.identity
-        if not request_id:
-            return identity
-        first = self._first_of_request.setdefault(request_id, identity)
-        return first if request_id in (first, identity) else identity
-
     def user(self, row: rows.Row, message: rows.Message) -> None:
         if row.is_compact_summary:
             self._summary(len(rows.text_of(message.content)))
             return
-        said = []
-        for block in rows.blocks_of(message.content):
+        blocks, said = rows.blocks_of(message.content), []
+        for block in blocks:
             if block.type == "tool_result":
                 self.calls.close(block, row, self.at)
             else:
                 said.append(block)
+        flagged = authorship.flagged_source(row)
+        self.responses.note_input(is_prompt=len(said) == len(blocks) and not flagged)
         if said:
-            self._said(said, authorship.flagged_source(row))
+            self._is_scripted = authorship.is_scripted(row)
+            self._said(said, flagged)
 
     def _said(self, blocks: list[rows.Block], flagged: str) -> None:
         self._retries.start_over()
@@ -131,12 +133,15 @@ class Conversation(Timeline):
                 self.add(Injection(**self.at, source=source, chars=len(text)))
                 if source == authorship.COMMAND and (name := authorship.command_name(text)):
                     self.add(SkillUse(**self.at, name=name))
+                    self._speakers.add(self._is_scripted)
                 elif source == authorship.INTERRUPTION:
                     self.calls.interrupted()
         text = "\n".join(typed)
         if self.session.role is Role.MAIN:
             if typed or (not flagged and all(block.type == "image" for block in blocks)):
-                self.add(typed_prompt(text, self._salt, **self.at))
+                self.add(prompt := typed_prompt(text, self._salt, **self.at))
+                self._speakers.add(self._is_scripted)
+                self._scripted += [prompt] if self._is_scripted else []
         elif typed and self.task is None:
             self.task = hash_text(text)
             if text == "Warmup":

@@ -9,7 +9,7 @@ from clinic.adapters.claude_code.conversation import Conversation
 from clinic.adapters.claude_code.side_file import SideFile
 from clinic.adapters.claude_code.transcript import Transcript
 from clinic.logs.reader import LogReader
-from clinic.records import LogFeature, Plan, Prompt, Reply, Request, Role, Session
+from clinic.records import LogFeature, Plan, Prompt, Reply, Request, Session
 
 _ROW = msgspec.json.Decoder(rows.Row)
 
@@ -40,7 +40,7 @@ def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
 def _agents(transcripts: list[Transcript]) -> Iterator[Conversation]:
     """Each subagent once, from the fullest record of it."""
     found: dict[str, Conversation] = {}
-    in_files = (t.own for t in transcripts if t.own.session.role is not Role.MAIN)
+    in_files = (t.own for t in transcripts if t.is_agents)
     for agent in sorted(in_files, key=lambda agent: agent.session.began):
         name = agent.session.id.removeprefix(layout.AGENT_PREFIX)
         if agent.session.events:
@@ -67,7 +67,8 @@ def _link(main: Conversation, agents: list[Conversation]) -> None:
         session.began = max(session.began, root.began)
         for task in agent.calls.delegated:
             callers.setdefault(task, session.id)
-    if any(agent.calls.tasks.updates_anothers for agent in agents):
+    is_shared = bool(root.teams) and main.calls.tasks.is_in_use
+    if is_shared or any(agent.calls.tasks.updates_anothers for agent in agents):
         # How far the plan has come is then not in the main conversation's rows.
         for event in root.events:
             if type(event) is Plan and not event.done:

@@ -20,6 +20,11 @@ class TaskList:
         self.updates_anothers = False  # a session and its subagents can share one list
         self._statuses: dict[str, str] = {}
 
+    @property
+    def is_in_use(self) -> bool:
+        """Whether there are tasks, which a whole team sees, unlike the items of `TodoWrite`."""
+        return bool(self._statuses)
+
     def apply(
         self, tool: str, arguments: dict[str, Any], result: rows.Block, row: rows.Row
     ) -> Tally | None:
@@ -36,17 +41,17 @@ class TaskList:
     def _create(self, result: str) -> Tally:
         if not (created := _CREATED.match(result)):
             return None, 0
-        if all(status == _DONE for status in self._statuses.values()):
-            self._statuses.clear()  # the client starts a new list after a finished one
         self._statuses[created[1]] = "pending"
         return _tally(list(self._statuses.values()))
 
     def _update(self, task: str, status: str) -> Tally | None:
         if task not in self._statuses:
             self.updates_anothers = True
-            return None
+            if status != _DONE or not self._statuses:
+                return None
         if status == "deleted":
-            del self._statuses[task]
+            if self._statuses[task] != _DONE:  # clearing away finished work does not undo it
+                del self._statuses[task]
         elif status:
             self._statuses[task] = status
         return _tally(list(self._statuses.values()))

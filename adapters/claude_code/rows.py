@@ -67,6 +67,7 @@ class ResultDetails(_Part):
     background_task_id: Any = None
     timed_out_after_ms: Any = None
     success: Any = None
+    team_name: Any = field(default=None, name="team_name")
 
 
 class Decision(_Part):
@@ -80,6 +81,12 @@ class Origin(_Part):
 
 class Failure(_Part):
     status: int | str | None = None
+
+
+class QuotaLimits(_Part):
+    status: str | None = None
+    rate_limit_type: str | None = None
+    resets_at: float | None = None
 
 
 class Shrinkage(_Part):
@@ -113,12 +120,17 @@ class Row(_Part):
     version: str | float | None = None
     is_sidechain: bool | None = None
     agent_id: str | None = None
+    entrypoint: str | None = None
+    team_name: str | None = None
+    agent_name: str | None = None
     forked_from: Any = None
     message: Message | str | None = None
     # assistant
     request_id: str | None = None
     request_session_id: str | None = None
     is_api_error_message: bool | None = None
+    api_error: Any = None
+    quota_limits: QuotaLimits | None = None
     # user
     is_meta: bool | None = None
     is_compact_summary: bool | None = None

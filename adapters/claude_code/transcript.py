@@ -8,6 +8,7 @@ from clinic.adapters.common import seconds
 from clinic.records import LogFeature, Purpose, Role, Session
 
 _SESSION_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_LEAD = "team-lead"
 _MIRRORING_TYPES = ("agent_progress", "skill_progress")
 _CLIENTS_OWN_AGENTS = {"acompact": Purpose.COMPACTION, "aprompt_suggestion": Purpose.OTHER}
 _BOOKKEEPING_TYPES = (
@@ -22,8 +23,8 @@ class Transcript:
     def __init__(self, path: str, salt: bytes | None) -> None:
         self._path = path
         self._salt = salt
-        is_agents = layout.is_agent_file(path)
-        self.own = self._start(layout.stem(path), Role.SUBAGENT if is_agents else Role.MAIN)
+        self.is_agents = layout.is_agent_file(path)
+        self.own = self._start(layout.stem(path), Role.SUBAGENT if self.is_agents else Role.MAIN)
         self.inline: dict[str, Conversation] = {}
         """Subagents whose rows lie among the main conversation's."""
         self.mirrored: dict[str, Conversation] = {}
@@ -38,6 +39,8 @@ class Transcript:
         if row.type in HANDLERS:
             body = decode_body(row)
             conversation = self._conversation_of(row)
+            if row.team_name and conversation is self.own and not self.is_agents:
+                self._join(row.team_name, row.agent_name)
             conversation.read(line, row, body)
             self._named_session = row.session_id or self._named_session
             writer = "" if row.forked_from else row.request_session_id or row.session_id
@@ -49,17 +52,23 @@ class Transcript:
         return row.type in HANDLERS or row.type.startswith(_BOOKKEEPING_TYPES)
 
     def main_conversation(self) -> Conversation:
-        """The person's conversation, once the file is read; empty if the file is a subagent's."""
+        """The file's own conversation, once it is read; empty if the file is a subagent's."""
         # Rows that were copied from another session may still carry that one's id.
         name = layout.stem(layout.transcript_of(self._path))
         session_id = name if _SESSION_ID.fullmatch(name) else self._named_session or name
-        if self.own.session.role is not Role.MAIN:
+        if self.is_agents:
             return self._start(session_id, Role.MAIN)
         # They keep their times too, so a fork begins with whatever follows them.
         ends_in_a_copy = self._writer not in (None, session_id)
         after_copies = self.own.at["time"] if ends_in_a_copy else self._writer_since
         self.own.session.id, self.own.session.began = session_id, max(self._opened, after_copies)
         return self.own
+
+    def _join(self, team: str, member: str | None) -> None:
+        """Note a team. A teammate has a transcript like the lead's, but a name from the start."""
+        self.own.session.teams.add(team)
+        if member and member != _LEAD and not self.own.responses.first_id:
+            self.own.session.role = Role.SUBAGENT
 
     def _change_writer(self, writer: str | None) -> None:
         if self._writer is not None:
@@ -69,6 +78,7 @@ class Transcript:
     def _start(self, name: str, role: Role = Role.SUBAGENT) -> Conversation:
         session = Session(id=name, harness="claude-code", log=self._path, role=role)
         session.provides = {LogFeature.CALLS, LogFeature.PROMPTS, LogFeature.COMPACTIONS}
+        session.provides.add(LogFeature.LIMITS)
         # Older clients log only the injections that are made in the user's name.
         session.provides_in_part = {LogFeature.INJECTIONS}
         conversation = Conversation(session, self._salt)
@@ -78,7 +88,7 @@ class Transcript:
         return conversation
 
     def _conversation_of(self, row: rows.Row) -> Conversation:
-        if not row.is_sidechain or self.own.session.role is not Role.MAIN:
+        if not row.is_sidechain or self.is_agents:
             return self.own
         # Subagents run side by side, and the oldest have no id: only their chain of parents.
         parent = row.parent_uuid or row.logical_parent_uuid

@@ -7,6 +7,7 @@ from clinic.adapters.common import hash_text
 from clinic.records import Event, Injection, Prompt, Request
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}")
+_IMPORTED_TURN = "external-import-turn"  # copied from another harness's log
 
 
 class Copies:
@@ -15,6 +16,8 @@ class Copies:
         self._events = events
         self._thread = self._ancestor = ""
         self._in_copy = False
+        self.has_imports = False
+        self._import_start: int | None = None  # how many events precede the imported turn
         self._unordered: int | None = None  # how many events precede the first ordered turn
 
     def header(self, path: str, header: rows.Header) -> None:
@@ -27,6 +30,9 @@ class Copies:
             self.file_keys[path] = hash_text(f"codex {header.id} {header.timestamp}")
 
     def begin_turn(self, turn: str) -> None:
+        self._end_import()
+        if turn.startswith(_IMPORTED_TURN):
+            self.has_imports, self._import_start = True, len(self._events)
         if _TIME_ORDERED_ID.fullmatch(turn) and _TIME_ORDERED_ID.fullmatch(self._thread):
             if self._unordered is None:
                 self._unordered = len(self._events)
@@ -34,12 +40,19 @@ class Copies:
                 self._end_copy()
 
     def finish(self) -> None:
+        self._end_import()
         if self._in_copy and self._unordered is not None:  # a fork that was never used
             self._end_copy()
         # Copied history is marked by now, so as a rule only a whole file can turn up twice.
         for event in self._events:
             event.key = self.file_keys.get(event.path, 0)
         self._key_by_usage(self._events[: self._unordered])
+
+    def _end_import(self) -> None:
+        if self._import_start is not None:
+            for event in self._events[self._import_start :]:
+                event.inherited = True
+        self._import_start = None
 
     def _end_copy(self) -> None:
         self._in_copy = False

@@ -10,6 +10,7 @@ from clinic.adapters.codex import context, layout, rows, tools
 from clinic.adapters.codex.calls import Calls
 from clinic.adapters.codex.copies import Copies
 from clinic.adapters.codex.operations import Operations
+from clinic.adapters.codex.quotas import Quotas
 from clinic.adapters.codex.responses import Responses
 from clinic.adapters.common import Place, seconds, text_argument, typed_prompt
 from clinic.logs.reader import LogReader
@@ -17,8 +18,10 @@ from clinic.markers import lessons_in
 from clinic.records import (
     Delivery,
     Injection,
+    LimitReached,
     LogFeature,
     Plan,
+    Prompt,
     Purpose,
     Request,
     Role,
@@ -54,6 +57,7 @@ class _Thread:
         self.operations = Operations(self.events, self.at)
         self.calls = Calls(self.operations)
         self.copies = Copies(self.events)
+        self.quotas = Quotas(self.events, self.at)
         self.row = rows.Row()
         self.tools: dict[str, ToolSchema] = {}
         self.approval_policies: set[str] = set()
@@ -82,6 +86,9 @@ class _Thread:
         if not self.copies.file_keys and not self.events:
             return []
         self.copies.finish()
+        own = (event for event in self.events if not event.inherited)
+        if self.copies.has_imports and not any(isinstance(e, Prompt | Request) for e in own):
+            return []
         if withdrawn := set(map(id, self.operations.withdrawn)):
             self.events[:] = [event for event in self.events if id(event) not in withdrawn]
         types = set(map(type, self.events))
@@ -89,6 +96,9 @@ class _Thread:
             session.provides |= {LogFeature.USAGE, LogFeature.FINAL_OUTPUT}
         if Plan in types:
             session.provides.add(LogFeature.PLANS)
+        # Without readings, an older client that logs no errors may have met a limit.
+        is_metered = self.quotas.latest or LimitReached in types
+        (session.provides if is_metered else session.provides_in_part).add(LogFeature.LIMITS)
         # Questions are only inferred, so their absence is certain only where none can be asked.
         if self.approval_policies == {"never"}:
             session.provides.add(LogFeature.APPROVALS)
@@ -112,6 +122,12 @@ class _Thread:
             session.provides |= {LogFeature.COMPACTIONS, LogFeature.AUXILIARY}
         if isinstance(data.source, dict) and data.source.keys() & {"subagent", "internal"}:
             self._set_origin(data.source.get("subagent"), data.parent_thread_id)
+        else:
+            session.scripted = (
+                data.source in ("exec", "mcp")
+                or data.thread_source == "automation"
+                or str(data.originator).startswith("codex_sdk")
+            )
 
     def _set_origin(self, origin: object, parent: str | None) -> None:
         details = origin if isinstance(origin, dict) else {}
@@ -144,6 +160,15 @@ class _Thread:
     def token_count(self, data: rows.TokenCount) -> None:
         if data.info:
             self.responses.count(data.info)
+        self.quotas.read(data.rate_limits)
+
+    def turn_ended(self, data: rows.TurnEnd) -> None:
+        if isinstance(data.error, rows.Failure):
+            self.failure(data.error)
+
+    def failure(self, data: rows.Failure) -> None:
+        if data.codex_error_info == "usage_limit_exceeded":
+            self.quotas.refused()
 
     def compacted(self, data: rows.Compacted) -> None:
         self.session.provides.add(LogFeature.COMPACTIONS)
@@ -237,6 +262,8 @@ _HANDLERS: dict[str, Callable[[_Thread, Any], None]] = {
     "token_usage_record": _Thread.usage_record,
     "compacted": _Thread.compacted,
     "event_msg task_started": _Thread.turn_started,
+    "event_msg task_complete": _Thread.turn_ended,
+    "event_msg error": _Thread.failure,
     "event_msg token_count": _Thread.token_count,
     "event_msg user_message": _Thread.user_message,
     "event_msg item_completed": _Thread.item,

@@ -6,7 +6,7 @@ count. All of them come after the response's items, and some after its tools hav
 
 from clinic.adapters.codex import rows
 from clinic.adapters.common import Place
-from clinic.records import Compaction, Event, Purpose, Reply, Request
+from clinic.records import Compaction, Event, Purpose, QuotaReading, Reply, Request
 
 
 class Responses:
@@ -63,10 +63,12 @@ class Responses:
         self._latest, self._estimate, self._count_is_due = None, 0, False
 
     def record(self, record: rows.UsageRecord) -> None:
-        if record.usage and record.response_id not in self._recorded:
+        # A gateway may give every response one id, so a repeat has the same usage too.
+        identity = (record.response_id, record.usage)
+        if record.usage and identity not in self._recorded:
             self._recorded.add(record.usage)
             if record.response_id:
-                self._recorded.add(record.response_id)
+                self._recorded.add(identity)
             self._add_request(record.usage, record.model, record.response_id)
             self._count_is_due = True
 
@@ -90,12 +92,20 @@ class Responses:
         if self._latest and self._latest_wrote(row):
             self._latest.purpose = Purpose.COMPACTION
             self._context = self._previous_context
-            if self._latest_had_items and isinstance(self._events[-1], Reply):
-                self._events.pop()  # the summary, logged as if it were said to the person
+            if self._latest_had_items:
+                self._drop_summary()
         self._unmeasured = Compaction(**self._at, summary_chars=len(row.message or ""))
         self._events.append(self._unmeasured)
         self._measure()  # older clients write the estimate first
         self.begin_turn()
+
+    def _drop_summary(self) -> None:
+        """Take back the last reply: a summary, logged as if it were said to the person."""
+        last = len(self._events) - 1
+        while isinstance(self._events[last], QuotaReading):
+            last -= 1
+        if isinstance(self._events[last], Reply):
+            del self._events[last]
 
     def _latest_wrote(self, row: rows.Compacted) -> bool:
         if row.compaction_response_id:

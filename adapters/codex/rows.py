@@ -61,6 +61,8 @@ class Header(_Part):
     cwd: str | None = None
     cli_version: str | None = None
     source: str | dict[str, Any] | None = None
+    originator: Any = None
+    thread_source: Any = None
     parent_thread_id: str | None = None
     forked_from_id: str | None = None
     history_base: Any = None
@@ -99,6 +101,28 @@ class TokenInfo(_Part):
 
 class TokenCount(_Part):
     info: TokenInfo | None = None
+    rate_limits: Raw = Raw(b"null")
+
+
+class RateWindow(_Part):
+    used_percent: Annotated[float, Meta(ge=0, le=1e6)]
+    window_minutes: Count | None = None
+    resets_at: float | str | None = None
+    resets_in_seconds: Count | None = None  # in older logs
+
+
+class RateLimits(_Part):
+    limit_id: str | None = None
+    primary: RateWindow | None = None
+    secondary: RateWindow | None = None
+
+
+class Failure(_Part):
+    codex_error_info: Any = None
+
+
+class TurnEnd(_Part):
+    error: Failure | str | None = None
 
 
 class Compacted(_Part):

@@ -74,6 +74,7 @@ class _Log:
         folder, name = os.path.split(path)
         (id_,) = layout.session_ids(name) or [name.removesuffix(".jsonl")]
         self.session = Session(id=id_, harness="pi", log=path, provides=set(_ALWAYS_LOGGED))
+        self.session.provides_in_part.add(LogFeature.LIMITS)  # only some providers name theirs
         self._belong_to(folder)
         self.at = Place(path=path, line=0, time=0)
         self.origin = ""  # the log that this one was started from

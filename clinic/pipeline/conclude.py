@@ -26,6 +26,7 @@ _FEATURES = {
     LogFeature.RETRIES: N_("retries"),
     LogFeature.TOOL_SURFACE: N_("tool schemas"),
     LogFeature.AUXILIARY: N_("side requests"),
+    LogFeature.LIMITS: N_("usage limits"),
 }
 
 

@@ -178,4 +178,4 @@ def test_tasks_are_replayed(parse):
         *exchange("TaskUpdate", taskId=1, status="completed"),
         *exchange("TaskCreate", "Task #3 created successfully: c"),
     )
-    assert tallies(session) == [(1, 0), (2, 0), (1, 0), (1, 1), (1, 0)]
+    assert tallies(session) == [(1, 0), (2, 0), (1, 0), (1, 1), (2, 1)]

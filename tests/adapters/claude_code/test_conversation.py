@@ -210,6 +210,7 @@ def test_features_follow_the_rows_present(parse):
         LogFeature.CALLS,
         LogFeature.PROMPTS,
         LogFeature.COMPACTIONS,
+        LogFeature.LIMITS,
     }
     assert parse(user("Go"), assistant("m")).provides == plain
     session = parse(attachment("date", "Today"), attempt("a"), assistant("m"))
