@@ -17,12 +17,13 @@ from xxhash import xxh3_64_hexdigest
 from clinic.i18n import _
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
-from clinic.records import LogFeature, PromptMark, Role, Session
+from clinic.records import Kind, LogFeature, PromptMark, Role, Session
 from clinic.report import Confidence, Cost, Evidence, Finding, SessionSummary, Severity
 from clinic.repositories import Repositories
 from clinic.setups import LessonText, Setup
 
 MAX_EVIDENCE = 50
+ALL_BUT_POLLS = frozenset(Kind) - {Kind.POLL}
 
 Count = Annotated[int, Meta(ge=1, description="a whole number from 1 up")]
 Share = Annotated[float, Meta(ge=0, le=1, description="a share from 0 to 1")]
@@ -43,6 +44,8 @@ class Signal(Finding, Generic[Facts], kw_only=True):
     """The ledger rows that hold its cost. Two signals that share one may claim the same tokens."""
     installed_in: tuple[str, ...] = ()
     """The harnesses whose settings it is about, if it is not about sessions."""
+    failures: Sequence[str] = ()
+    """The locators of all the failed calls that it is about."""
     facts: Facts
 
     def published(self) -> Finding:
@@ -101,6 +104,10 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
     """Whether a session in which it observes None is judged, rather than too short of data."""
     observes_uses: ClassVar[bool] = False
     """Whether it observes a list of names, which history keeps and hands back as `past_uses`."""
+    needs_outcomes: ClassVar[frozenset[Kind]] = frozenset()
+    """The kinds of call whose outcomes it judges. If too many are unknown, it cannot clear."""
+    precedence: ClassVar[int] = 0
+    """Of two findings on the same failures, the one with the higher number speaks for both."""
     takes_lessons: ClassVar[bool] = False
     """Whether lessons answer its findings, and so are delivered and followed up when it runs."""
 
@@ -142,6 +149,8 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
         cost: Cost | None = None,
         draws_on: tuple[Part, ...] = (),
         installed_in: tuple[str, ...] = (),
+        failures: Sequence[str] = (),
+        former_keys: Iterable[object] = (),
         facts: Facts = None,  # type: ignore[assignment, misc]
     ) -> Signal[Facts]:
         """A finding. `key` tells it from the indicator's others, in every run and language.
@@ -162,6 +171,8 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
             cost=cost,
             draws_on=draws_on,
             installed_in=installed_in,
+            failures=failures,
+            former_ids=sorted(map(self.finding_id, former_keys)),
             facts=facts,
         )
 
@@ -186,7 +197,9 @@ class SessionIndicator(Indicator[Check[Facts] | None, Facts], frozen=True):
         raise NotImplementedError
 
     def when_insufficient(self, sessions: int) -> str:
-        return _("None of {sessions:session|sessions} made a tool call.", sessions=sessions)
+        return _(
+            "The agent used no tools in the {sessions:session|sessions} read.", sessions=sessions
+        )
 
     def conclude(
         self, seen: Observed[Check[Facts] | None], environment: Environment
