@@ -11,7 +11,8 @@ from clinic.settings.edits import Append
 
 _KEYS = ("hooks", "PreToolUse")
 _TIMEOUT_SECONDS = 5
-_OUR_COMMAND = re.compile(r"""['"]?(?P<program>.*?)['"]?(?: -P)? -m clinic hook|.*clinic\S* hook""")
+_QUOTED = re.compile("'[^']*'|\"[^\"]*\"")
+_OUR_COMMAND = re.compile(r"(?P<program>.*?)(?: -P)? -m clinic hook|.*clinic\S* hook")
 
 
 def pre_tool_hook(
@@ -40,10 +41,14 @@ def _runs_hook(file: Document) -> bool:
         handlers = (*_KEYS, group, "hooks")
         for handler in range(_length(file.get(handlers))):
             if ours := _OUR_COMMAND.fullmatch(str(file.get((*handlers, handler, "command")))):
-                program = ours["program"] or ""
+                program = _unquoted(ours["program"] or "")
                 if not os.path.isabs(program) or os.path.exists(program):
                     return True
     return False
+
+
+def _unquoted(word: str) -> str:
+    return _QUOTED.sub(lambda quoted: quoted[0][1:-1], word)
 
 
 def _length(value: object) -> int:

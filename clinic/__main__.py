@@ -18,7 +18,9 @@ def main() -> None:
         run()
         os._exit(0)  # the agent is waiting, and an orderly shutdown has nothing to save
     from clinic.cli import clinic
+    from clinic.invocation import note_start
 
+    note_start(sys.argv[0])
     clinic(prog_name="clinic")
 
 

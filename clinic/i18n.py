@@ -15,6 +15,7 @@ from enum import Enum
 from functools import cache, reduce
 from string import Formatter
 
+from clinic.invocation import runnable
 from clinic.provenance import is_marking, own
 
 LANGUAGES = ("en", "zh")
@@ -24,7 +25,7 @@ _language = ContextVar("language", default="en")
 
 def _(message: str, /, **fields: object) -> str:
     """Translate a message into the current language and fill in its fields."""
-    translated = _catalogue(_language.get()).get(message, message)
+    translated = runnable(_catalogue(_language.get()).get(message, message))
     if is_marking():
         return _with_marks(translated, fields) if fields else own(translated)
     return _FORMATTER.vformat(translated, (), fields) if fields else translated

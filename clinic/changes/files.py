@@ -11,6 +11,7 @@ from clinic.changes.plan import Rewrite, changed_meanwhile, read_bytes
 from clinic.changes.revert import guess_after, revert
 from clinic.changes.revert_lines import ConflictError
 from clinic.errors import ClinicError
+from clinic.invocation import program
 from clinic.stores import journal
 from clinic.stores.atomic import write_atomically
 from clinic.stores.journal import Change, ChangedFile
@@ -127,9 +128,12 @@ def _refusal(
         f"Change {change.id} cannot be taken out of {file.path}: {cause}. Nothing was changed."
     ]
     if in_the_way := [each.id for each in later if any(f.path == file.path for f in each.files)]:
-        lines.append(f"A later change edited that file. Try first: clinic undo {in_the_way[-1]}")
+        lines.append(
+            f"A later change edited that file. Try first: {program()} undo {in_the_way[-1]}"
+        )
     lines.append(f"Its earlier content is in {file.backup}." if file.backup else "It was new.")
-    lines.append(f"To keep the file as it is and close the change: clinic undo {change.id} --close")
+    close = f"{program()} undo {change.id} --close"
+    lines.append(f"To keep the file as it is and close the change: {close}")
     return ClinicError("\n".join(lines))
 
 

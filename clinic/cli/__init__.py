@@ -26,6 +26,7 @@ from clinic.cli.streams import reader_may_leave
 from clinic.cli.undo import undo
 from clinic.cli.verify import verify
 from clinic.errors import ClinicError
+from clinic.invocation import runnable
 
 _CANNOT_BE_DONE = 2
 _INTERRUPTED = 130
@@ -50,7 +51,7 @@ class _Group(click.Group):
         except (ClinicError, OSError) as error:
             from clinic.redact import printable
 
-            click.echo(f"Error: {printable(str(error))}", err=True)
+            click.echo(f"Error: {printable(runnable(str(error)))}", err=True)
             ctx.exit(_CANNOT_BE_DONE)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)

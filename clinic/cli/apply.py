@@ -5,6 +5,7 @@ import click
 
 from clinic.cli.scope import scope
 from clinic.errors import ClinicError
+from clinic.invocation import program
 
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
@@ -59,7 +60,7 @@ def apply(options: "Options", prescription: str, yes: bool) -> None:
     )
     files.apply(rewrites, change)
     click.echo(f"Made change {change.id}. It holds from the next session on.")
-    click.echo(f"To take it back: clinic undo {change.id}")
+    click.echo(f"To take it back: {program()} undo {change.id}")
 
 
 def _confirmed() -> bool:

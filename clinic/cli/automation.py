@@ -19,7 +19,10 @@ def skill() -> None:
     """
     from importlib.resources import files
 
-    click.echo((files("clinic.templates") / "SKILL.md").read_text(encoding="utf-8"), nl=False)
+    from clinic.invocation import runnable
+
+    text = (files("clinic.templates") / "SKILL.md").read_text(encoding="utf-8")
+    click.echo(runnable(text), nl=False)
 
 
 @click.command(short_help="Print a script for shell completion.")

@@ -4,6 +4,7 @@ import click
 
 from clinic.cli.scope import scope
 from clinic.errors import ClinicError
+from clinic.invocation import program, runnable
 
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
@@ -33,7 +34,9 @@ def dismiss(options: "Options", finding: str | None, reason: str, undo: bool) ->
         return
     indicator, _dash, digest = finding.strip().partition("-")
     if not digest:
-        raise click.UsageError("A FINDING looks like E3-0a1b2c3d4e; see `clinic report --only E3`.")
+        raise click.UsageError(
+            runnable("A FINDING looks like E3-0a1b2c3d4e; see `clinic report --only E3`.")
+        )
     indicator = indicator_id(indicator)
     finding = f"{indicator}-{digest.lower()}"
     if undo:
@@ -47,4 +50,4 @@ def dismiss(options: "Options", finding: str | None, reason: str, undo: bool) ->
             f"These logs give no finding {finding}. Give the options that you gave to the report."
         )
     dismissals.add(finding, " ".join(reason.encode(errors="replace").decode().split()))
-    click.echo(f"Dismissed {finding}. To bring it back: clinic dismiss --undo {finding}")
+    click.echo(f"Dismissed {finding}. To bring it back: {program()} dismiss --undo {finding}")

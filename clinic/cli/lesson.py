@@ -4,6 +4,7 @@ import click
 
 from clinic.cli.scope import scope, text_or_json
 from clinic.errors import ClinicError
+from clinic.invocation import runnable
 
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
@@ -87,7 +88,9 @@ def add(
         editing.add(offered)
         click.echo(f"Saved lesson {entry['id']}.")
         if new[0].anchors:
-            click.echo("If the hook is not installed yet, `clinic report --only K3` offers it.")
+            click.echo(
+                runnable("If the hook is not installed yet, `clinic report --only K3` offers it.")
+            )
 
 
 @lesson.command("list")

@@ -1,13 +1,12 @@
 """Getting lessons to the agent: by the hook, or else by an instruction file."""
 
-import shlex
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from clinic.adapters.controls import Installation
 from clinic.i18n import _
 from clinic.indicators.base import group_by
+from clinic.invocation import for_a_harness, program
 from clinic.lessons.entries import Lesson
 from clinic.prescriptions.base import Advice, Case
 from clinic.provenance import named
@@ -18,15 +17,10 @@ from clinic.settings.splice import snippet
 
 
 def deliver_lessons(case: Case) -> Iterator[Advice | Withdrawn]:
-    if hook := case.controls.install_hook(_hook_command()):
+    if hook := case.controls.install_hook(for_a_harness("hook")):
         yield _install_hook(case, hook)
     else:
         yield from _instruct(case)
-
-
-def _hook_command() -> str:
-    """The hook's command: PATH may lack clinic, and `-P` skips a project's `clinic` folder."""
-    return shlex.join([Path(sys.executable).as_posix(), "-P", "-m", "clinic", "hook"])
 
 
 def _install_hook(case: Case, hook: Installation) -> Advice | Withdrawn:
@@ -41,7 +35,7 @@ def _install_hook(case: Case, hook: Installation) -> Advice | Withdrawn:
         snippets=[Snippet(hook.edit.path, snippet([hook.edit]))],
         risk=f"{risk} {hook.risk}".strip(),
         check=_("After a call that matches a lesson, the session's log holds `[clinic lesson`."),
-        source="clinic hook --help",
+        source=f"{program()} hook --help",
         proven_on=list(hook.proven_on),
         proof=_("Proven on {versions}.", versions=", ".join(hook.proven_on)),
     )

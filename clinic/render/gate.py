@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from clinic.errors import ClinicError
+from clinic.invocation import program
 from clinic.report import SCHEMA_VERSION, Finding, Report, Severity, Status
 
 
@@ -64,7 +65,7 @@ def gaps(report: Report) -> list[str]:
     """Returns a sentence for each reason why a report without findings would prove little."""
     found = [] if report.sessions else ["No session was read, so nothing was checked."]
     if problems := report.problems:
-        more = f" ({len(problems) - 1:,} more; `clinic scan` lists them)" * (len(problems) > 1)
+        more = f" ({len(problems) - 1:,} more; `{program()} scan` lists them)" * (len(problems) > 1)
         found.append(f"{problems[0].path}: {problems[0].reason}{more}.")
     if crashed := [result.id for result in report.indicators if result.status is Status.ERROR]:
         found.append(f"These checks crashed: {', '.join(crashed)}.")

@@ -181,7 +181,7 @@ def _judged_change(change: FollowUp) -> list[str]:
     metric = change.metric
     parts = [change.change, change.prescription, say.label(metric.verdict), metric.label]
     if change.also_changed:
-        caveat = _("Other things changed too: clinic compare {id}", id=change.change)
+        caveat = _("Other things changed too: `clinic compare {id}`", id=change.change)
         return [*parts, metric.summary, caveat]
     return [*parts, metric.summary]
 
