@@ -149,6 +149,8 @@ class Controls:
     usual_file: ClassVar[str] = ""
     """The settings file to name when the settings were not read."""
     instruction_file: ClassVar[str] = "AGENTS.md"
+    instructions_proven_on: ClassVar[tuple[str, ...]] = ()
+    """The versions on which a line that `clinic apply` wrote was seen to reach the model."""
     skill_folder: ClassVar[str] = "~/.agents/skills"
     compact_command: ClassVar[str] = "/compact"
     logged_versions: ClassVar[Mapping[str, str]] = {}

@@ -290,6 +290,31 @@ class Snippet(Struct, frozen=True):
     text: str
 
 
+class InstructionLine(Struct, frozen=True, kw_only=True):
+    """A line to add to an instruction file, or a name to correct in one."""
+
+    repo: str
+    path: str
+    number: int = 0
+    """The line that is corrected; 0 if one is added."""
+    wrong: str = ""
+    """The name that is corrected."""
+    text: str
+    """The sentence to add, or the right name."""
+    reason: str
+    findings: list[str]
+    evidence: list[Evidence]
+    saving: Cost | None
+    """If the agent follows it, and before the cost of carrying it."""
+    tokens: int
+    """What it adds to every request."""
+    carrying_usd: float
+    """What those tokens would have cost in these logs."""
+    stops: str = ""
+    """A hash of the one thing by which `clinic compare` judges it, if there is one."""
+    applicable: bool
+
+
 class Prescription(Struct, kw_only=True):
     id: str
     indicator: str
@@ -303,6 +328,7 @@ class Prescription(Struct, kw_only=True):
     steps: list[str]
     snippets: list[Snippet] = []
     settings: list[SettingChange] = []
+    lines: list[InstructionLine] = []
     effect: str = ""
     """What it would have done to these logs, where they can tell."""
     saving: Cost | None = None

@@ -10,8 +10,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from xxhash import xxh32_hexdigest
+
 from clinic.checkouts import Checkout, by_convention, is_local, on_disk, remote_of
 from clinic.paths import below, home_of, identity, is_home, last_name, resolve
+from clinic.provenance import is_marking
 from clinic.report import Repository, SessionSummary
 
 
@@ -182,6 +185,17 @@ def _differ(one: Repository, other: Repository) -> bool:
     if is_remote_name(one.key) and is_remote_name(other.key):
         return True
     return home_of(one.root) == home_of(other.root) != ""
+
+
+def name_in_ids(repository: Repository) -> str:
+    """A repository as one word of a prescription's id. An anonymized report gets a hash of it."""
+    if is_marking():
+        return hash_in_ids(repository)
+    return re.sub(r"[^\w.]+", "-", repository.name).strip("-") or hash_in_ids(repository)
+
+
+def hash_in_ids(repository: Repository) -> str:
+    return xxh32_hexdigest(repository.key.encode(errors="replace"))
 
 
 def is_remote_name(key: str) -> bool:

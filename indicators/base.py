@@ -135,6 +135,14 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
     def conclude(self, seen: Observed[Observation], environment: Environment) -> Verdict[Facts]:
         raise NotImplementedError
 
+    def met(self, seen: Observed[Observation], environment: Environment) -> Iterable[Iterable[str]]:
+        """For each session, the names of the single things that it ran into, such as one failure.
+
+        History keeps their hashes, so that an instruction line can be judged by the one that it
+        was to stop. Only an indicator whose lines name one in `stops` needs this.
+        """
+        raise NotImplementedError
+
     def signal(
         self,
         sessions: Sequence[Session | SessionSummary | PromptMark],
@@ -212,6 +220,11 @@ class SessionIndicator(Indicator[Check[Facts] | None, Facts], frozen=True):
             reason=self.when_clear(max(check.peak for check in checks), len(checks)),
             set_aside=add_counts(check.set_aside for check in checks),
         )
+
+
+def trace_of(thing: str) -> str:
+    """What is stored of something that `Indicator.met` names."""
+    return xxh3_64_hexdigest(thing.encode(errors="replace"))[:10]
 
 
 def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

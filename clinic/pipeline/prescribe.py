@@ -77,6 +77,7 @@ def _cases(
             home=inputs.options.sole_home(),
             scope=inputs.options.scope,
             prices=inputs.config.prices,
+            environment=inputs.environment,
             replay=replay,
             is_general=is_general,
             lessons=lessons,

@@ -13,7 +13,7 @@ from clinic.adapters import ADAPTERS
 from clinic.adapters.controls import Controls
 from clinic.commands import recheck_command
 from clinic.i18n import _, either
-from clinic.indicators.base import Facts, Indicator, Signal
+from clinic.indicators.base import Environment, Facts, Indicator, Signal
 from clinic.lessons.entries import Lesson
 from clinic.money.changes import Change, SwitchModel
 from clinic.money.prices import Prices
@@ -85,6 +85,7 @@ class Case(Struct, Generic[Facts], kw_only=True):
     """The home whose settings can be changed; None if logs were named by path, or are of many."""
     scope: Scope
     prices: Prices
+    environment: Environment
     replay: Replay
     is_general: bool = False
     """Whether the advice is the same for every harness, so that its id names none."""

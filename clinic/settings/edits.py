@@ -29,6 +29,14 @@ class Append(Edit, frozen=True):
     """Add an item to the end of a list, unless the list holds it already."""
 
 
+class AddLine(Edit, frozen=True):
+    """Add an item to the end of an instruction file, unless it is there. It has no keys."""
+
+
+class CorrectLine(Edit, frozen=True):
+    """Replace a name in an instruction file. Its keys are the line's number and the wrong name."""
+
+
 def nested(keys: Keys, value: Any) -> Any:
     """The mappings that lead by `keys` to the value."""
     return {keys[0]: nested(keys[1:], value)} if keys else value

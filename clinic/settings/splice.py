@@ -7,9 +7,9 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from clinic.errors import ClinicError
-from clinic.settings import json_text, plain_text, toml_text, yaml_text
+from clinic.settings import json_text, plain_text, prose, toml_text, yaml_text
 from clinic.settings.documents import Keys, load, lookup, syntax
-from clinic.settings.edits import Append, Edit, nested
+from clinic.settings.edits import AddLine, Append, CorrectLine, Edit, nested
 
 _Splicer = Callable[[str, Keys, Any], str]
 """Puts a value at `keys`, of which only the last can be new. No keys: the document is empty."""
@@ -25,6 +25,10 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 def splice(text: str, edit: Edit) -> str:
     """The result is parsed again, and must differ from the original in this edit alone."""
+    if isinstance(edit, AddLine):
+        return with_line_ends(prose.add_line(text.replace("\r\n", "\n"), edit), text)
+    if isinstance(edit, CorrectLine):
+        return prose.correct_line(text, edit)
     try:
         # Text that the edit was worked out from has passed the harness's own rule on comments.
         data = load(edit.path, text, has_comments=edit.based_on is not None)
