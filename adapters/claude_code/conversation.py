@@ -93,7 +93,7 @@ class Conversation(Timeline):
                 self.add(limit)
             return
         response, is_first = self.responses.find(row, message, self.identity, self.purpose, self.at)
-        self.session.events += response.update(message, self.at)
+        self.session.events += response.update(message, self.at, row.effort)
         if is_first:
             self._retries.start_over()
             self.session.events.append(response.reply)

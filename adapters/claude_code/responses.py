@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from clinic.adapters.claude_code import rows
 from clinic.adapters.common import Place, hash_text
-from clinic.records import Purpose, Reply, Request
+from clinic.records import CacheMiss, Purpose, Reply, Request
 
 _FEWEST_IN_A_RANDOM_ID = 10  # distinct characters
+_CACHE_MISSES = {f"{miss}_changed": miss for miss in CacheMiss}
 
 
 class Responses:
@@ -82,7 +83,7 @@ class Response:
         self._request: Request | None = None
         self._advice: dict[int, Request] = {}
 
-    def update(self, message: rows.Message, at: Place) -> list[Request]:
+    def update(self, message: rows.Message, at: Place, effort: object = None) -> list[Request]:
         """Take in one row, and return the requests that it is the first to show."""
         new = []
         usage, model = message.usage, message.model or ""
@@ -94,17 +95,22 @@ class Response:
         if request := self._request:
             request.time = max(request.time, at["time"])
             request.output_is_final |= message.stop_reason is not None
+            request.effort = str(effort or request.effort)
+            match message.diagnostics:
+                case {"cache_miss_reason": {"type": str(reason)}}:
+                    request.cache_miss = _CACHE_MISSES.get(reason)
             if usage and usage != self._usage:
                 self._usage = usage
                 _count(request, usage)
+                _note_conditions(request, usage)
                 if usage.iterations:
-                    new += self._count_advice(usage.iterations, model, at)
+                    new += self._count_advice(usage, model, at)
         return new
 
-    def _count_advice(self, steps: list[rows.Usage], model: str, at: Place) -> list[Request]:
+    def _count_advice(self, usage: rows.Usage, model: str, at: Place) -> list[Request]:
         """An advisor's requests, whose tokens are not part of the response's own counts."""
         new = []
-        for number, step in enumerate(steps):
+        for number, step in enumerate(usage.iterations or ()):
             if step.type == "advisor_message":
                 if number not in self._advice:
                     key = hash_text(f"{self._identity} {number}")
@@ -113,6 +119,7 @@ class Response:
                     )
                     self._advice[number] = new[-1]
                 _count(self._advice[number], step)
+                self._advice[number].region = usage.inference_geo or ""
         return new
 
 
@@ -130,6 +137,17 @@ def _count(request: Request, usage: rows.Usage) -> None:
         request.cache_write_1h = min(for_an_hour or 0, written)
         passes = [step for step in usage.iterations or () if step.type in (None, "message")]
         request.last_pass = min(_context(passes[-1]), _context(usage)) if len(passes) > 1 else 0
+
+
+def _note_conditions(request: Request, usage: rows.Usage) -> None:
+    """Set what else decides a request's price. Not every row of a response has all of it."""
+    if usage.speed not in (None, "standard"):
+        request.tier = usage.speed or ""
+    elif usage.service_tier not in (None, "standard"):
+        request.tier = request.tier or usage.service_tier or ""
+    request.region = usage.inference_geo or request.region
+    if usage.server_tool_use:
+        request.searches = max(request.searches, usage.server_tool_use.web_search_requests or 0)
 
 
 def _context(usage: rows.Usage) -> int:

@@ -25,12 +25,20 @@ class CacheWrites(_ApiPart):
     ephemeral_1h_input_tokens: Count | None = None
 
 
+class ServerTools(_ApiPart):
+    web_search_requests: Count | None = None
+
+
 class Usage(_ApiPart):
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cache_read_input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
     cache_creation: CacheWrites | None = None
+    service_tier: str | None = None
+    speed: str | None = None
+    inference_geo: str | None = None
+    server_tool_use: ServerTools | None = None
     iterations: "list[Usage] | None" = None
     # Only in an iteration.
     type: str | None = None
@@ -59,6 +67,7 @@ class Message(_ApiPart):
     model: str | None = None
     stop_reason: str | None = None
     usage: Usage | None = None
+    diagnostics: Any = None  # in beta, so its shape is not relied on
 
 
 class ResultDetails(_Part):
@@ -126,6 +135,7 @@ class Row(_Part):
     forked_from: Any = None
     message: Message | str | None = None
     # assistant
+    effort: Any = None
     request_id: str | None = None
     request_session_id: str | None = None
     is_api_error_message: bool | None = None

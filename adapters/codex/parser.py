@@ -109,6 +109,7 @@ class _Thread:
     def header(self, data: rows.Header) -> None:
         is_first = not self.copies.file_keys
         self.copies.header(self.at["path"], data)
+        self.responses.provider = data.model_provider or self.responses.provider
         self.responses.continues_elsewhere |= data.history_base is not None
         if not is_first:
             return
@@ -145,9 +146,16 @@ class _Thread:
         self.calls.begin_turn()
         self.copies.begin_turn(str(data.turn_id))
 
+    def settings_applied(self, data: rows.SettingsApplied) -> None:
+        if settings := data.thread_settings:
+            self.responses.provider = settings.model_provider_id or self.responses.provider
+            self.responses.tier = settings.service_tier or ""
+
     def turn_context(self, data: rows.TurnContext) -> None:
         self.responses.forget_items()
         self.responses.model = data.model or self.responses.model
+        self.responses.tier = data.service_tier or self.responses.tier
+        self.responses.effort = str(data.effort or "")
         self.operations.cwd = data.cwd or self.operations.cwd
         self.operations.asks_on_request = data.approval_policy == "on-request"
         self.operations.reviews_automatically = data.approvals_reviewer not in (None, "user")
@@ -227,6 +235,9 @@ class _Thread:
         written = data.input or data.arguments
         self.responses.note_call(len(written) if isinstance(written, str) else 0)
         self.calls.call(data)
+        # Opening a page, or finding in one, is not billed.
+        if data.type == "web_search_call" and isinstance(data.action, dict):
+            self.responses.searches += data.action.get("type") == "search"
 
     def output(self, data: rows.Output) -> None:
         self.responses.note_result()
@@ -264,6 +275,7 @@ _HANDLERS: dict[str, Callable[[_Thread, Any], None]] = {
     "event_msg task_started": _Thread.turn_started,
     "event_msg task_complete": _Thread.turn_ended,
     "event_msg error": _Thread.failure,
+    "event_msg thread_settings_applied": _Thread.settings_applied,
     "event_msg token_count": _Thread.token_count,
     "event_msg user_message": _Thread.user_message,
     "event_msg item_completed": _Thread.item,

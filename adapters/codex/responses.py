@@ -11,7 +11,8 @@ from clinic.records import Compaction, Event, Purpose, QuotaReading, Reply, Requ
 
 class Responses:
     def __init__(self, events: list[Event], at: Place) -> None:
-        self.model = ""
+        self.model = self.provider = self.tier = self.effort = ""
+        self.searches = 0  # by the response whose usage is awaited
         self.purpose = Purpose.REPLY
         self.continues_elsewhere = False  # the file's history, and its counts, begin in another
         self._events = events
@@ -122,6 +123,10 @@ class Responses:
         request = Request(
             **self._at,
             model=model or self.model,
+            provider=self.provider,
+            tier=self.tier,
+            effort=self.effort,
+            searches=self.searches,
             purpose=self.purpose,
             input=max((usage.input_tokens or 0) - read - written, 0),
             output=usage.output_tokens or 0,
@@ -137,5 +142,5 @@ class Responses:
         self._latest, self._latest_id = request, response_id
         self._latest_had_calls, self._latest_had_items = self._has_calls, self._start is not None
         self._previous_context, self._context = self._context, request.context
-        self._estimate, self._unmeasured = 0, None
+        self._estimate, self._unmeasured, self.searches = 0, None, 0
         self.forget_items()

@@ -65,11 +65,25 @@ class Header(_Part):
     thread_source: Any = None
     parent_thread_id: str | None = None
     forked_from_id: str | None = None
+    model_provider: str | None = None
     history_base: Any = None
     git: Git | None = None
 
 
+class ThreadSettings(_Part):
+    model_provider_id: str | None = None
+    service_tier: str | None = None
+
+
+class SettingsApplied(_Part):
+    """All the settings that hold from here on, changed or not."""
+
+    thread_settings: ThreadSettings | None = None
+
+
 class TurnContext(_Part):
+    effort: Any = None
+    service_tier: str | None = None
     model: str | None = None
     cwd: str | None = None
     approval_policy: Any = None

@@ -72,7 +72,7 @@ class _Log:
         self.at = Place(path=path, line=0, time=0)
         self.seq = -1
         self.in_seed = False
-        self.model = ""
+        self.route = rows.Route()
         self.policy = ""
         self.streamed_usage: Request | None = None
         self.open_calls: dict[str, ToolCall] = {}
@@ -136,10 +136,14 @@ class _Log:
         event.inherited = self.in_seed
         self.session.events.append(event)
 
-    def _request(self, usage: rows.Usage, model: str, purpose: Purpose) -> Request:
+    def _request(
+        self, usage: rows.Usage, model: str, purpose: Purpose, provider: str = ""
+    ) -> Request:
         return Request(
             **self.at,
-            model=model or self.model,
+            model=model or self.route.model,
+            provider=provider or self.route.provider,
+            effort=self.route.reasoning_effort or "",
             purpose=purpose,
             input=usage.input_tokens,
             output=usage.output_tokens,
@@ -162,7 +166,7 @@ class _Log:
             if any(tool.get("name") in ("todo_write", tools.CODE_CELL) for tool in header.tools):
                 self.session.provides.add(LogFeature.PLANS)
         if header.config:
-            self.model = header.config.model
+            self.route = header.config
 
     def user_message(self, data: rows.Message) -> None:
         text, source = rows.text_of(data.content), data.source
@@ -176,7 +180,8 @@ class _Log:
     def assistant_message(self, data: rows.AssistantMessage) -> None:
         self.streamed_usage = None
         if data.usage:
-            self._add(self._request(data.usage, data.message.source.model, Purpose.REPLY))
+            source = data.message.source
+            self._add(self._request(data.usage, source.model, Purpose.REPLY, source.provider))
         chars = sum(len(block.text) + len(str(block.arguments)) for block in data.message.content)
         self._add(Reply(**self.at, chars=chars))
 

@@ -57,6 +57,7 @@ class Source(_Part):
     plugin: str = ""
     name: str = ""
     model: str = ""
+    provider: str = ""
     call_id: str = ""
 
 
@@ -136,6 +137,8 @@ class Todos(_Part):
 
 class Route(_Part):
     model: str = ""
+    provider: str = ""
+    reasoning_effort: str | None = None
 
 
 class Header(_Part):

@@ -1,6 +1,7 @@
 """What a model's id says beyond the model: who sells it, how fast it runs, whether it is free."""
 
 import re
+from functools import cache
 
 _DECORATION = re.compile(r"\[\w+\]$|@[\w-]+$|:(nitro|floor|online|exacto)$")
 _FAST = re.compile(r"(.*\b(?:claude|gpt)-.+)-fast")  # elsewhere it is part of a model's name
@@ -30,6 +31,14 @@ def is_free(model: str, provider: str) -> bool:
 def is_ollama_cloud(model: str, provider: str) -> bool:
     """Whether it has a local model's kind of name, but is sold by a plan with no token prices."""
     return model.endswith((":cloud", "-cloud")) or provider == "ollama-cloud"
+
+
+@cache
+def cache_lifetime(model: str) -> int | None:
+    """The seconds for which its maker keeps an idle cache. None where each write sets its own."""
+    if gpt := re.search(r"gpt-(\d+)(?:\.(\d+))?", model.lower()):
+        return 1800 if (int(gpt[1]), int(gpt[2] or 0)) >= (5, 5) else 600
+    return 3 * 3600 if "deepseek" in model.lower() else None  # "a few hours to a few days"
 
 
 def listings(model: str, provider: str) -> list[tuple[str, str | None]]:

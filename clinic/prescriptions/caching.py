@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from clinic.adapters.controls import Change
 from clinic.i18n import N_, _
 from clinic.indicators.base import Signal
-from clinic.indicators.cost.cache_rebuilds import LONG_LIFETIME, Cause, Rebuild, RebuildFacts
+from clinic.indicators.cost.cache_causes import LONG_LIFETIME, Cause, Rebuild
+from clinic.indicators.cost.cache_rebuilds import RebuildFacts
 from clinic.money.changes import REREAD_TOKENS, CacheForAnHour, KeepCache, StartAfresh
 from clinic.prescriptions.base import Advice, Case, about, at_most
 from clinic.prescriptions.tuning import tune
@@ -18,6 +19,16 @@ _HABITS = {
         N_("Each model has a cache of its own."),
         N_("Choose the model when a session starts, and give side jobs to a subagent."),
     ),
+    Cause.APPROVAL: (
+        N_("Answer approvals before the cache expires"),
+        N_("While a call waits for you the cache expires, and the history is paid for again."),
+        N_("Allow the calls in the evidence that you trust, or have the harness notify you."),
+    ),
+    Cause.EFFORT_CHANGE: (
+        N_("Change effort and speed between sessions"),
+        N_("Changing either within a session empties the cache."),
+        N_("Choose the effort and the speed before the first prompt."),
+    ),
     Cause.TOOL_CHANGE: (
         N_("Change tools between sessions"),
         N_("The tool list opens every request, so changing it empties the cache."),
@@ -28,35 +39,36 @@ _HABITS = {
         N_("Each compaction rewrites the context, and so the cache."),
         N_("When the task changes, start a new session."),
     ),
-    Cause.UNKNOWN: (
-        N_("Look for what empties the cache"),
-        N_("No setting is known to prevent these; something changed early in the request."),
-        N_(
-            "Update the harness. If it goes on, check whether a gateway spreads one session over "
-            "several providers or keys."
-        ),
-    ),
 }
+_LOOK_INTO_IT = (
+    N_("Look for what empties the cache"),
+    N_("No setting is known to prevent these; something changed early in the request."),
+    N_(
+        "Update the harness. If it goes on, check whether a gateway spreads one session over "
+        "several providers or keys."
+    ),
+)
 
 
 def keep_the_cache(case: Case[RebuildFacts]) -> Iterator[Advice | Withdrawn]:
+    expired = [s for s in case.signals if s.facts.cause in (Cause.IDLE, Cause.APPROVAL)]
+    outlasted = 0
+    if expired and (change := case.controls.cache_for_an_hour()):
+        outcome = _keep_for_an_hour(case, expired, change)
+        yield outcome
+        if isinstance(outcome, Advice) or outcome.already_done:
+            outlasted = LONG_LIFETIME
     for signal in case.signals:
-        cause, left = signal.facts.cause, signal.facts.rebuilds
-        if cause is Cause.IDLE and (change := case.controls.cache_for_an_hour()):
-            outcome = _keep_for_an_hour(case, signal, change)
-            yield outcome
-            if isinstance(outcome, Advice) or outcome.already_done:
-                left = [rebuild for rebuild in left if rebuild.pause > LONG_LIFETIME]
-        if left and cause is Cause.IDLE:
-            yield _start_afresh(case, signal, left)
-        elif left:
+        if signal.facts.cause is not Cause.IDLE:
             yield _change_habit(case, signal)
+        elif left := [rebuild for rebuild in signal.facts.rebuilds if rebuild.pause > outlasted]:
+            yield _start_afresh(case, signal, left)
 
 
 def _change_habit(case: Case, signal: Signal[RebuildFacts]) -> Advice:
     cause, rebuilds = signal.facts.cause, signal.facts.rebuilds
-    title, rationale, step = _HABITS[cause]
-    is_avoidable = cause not in (Cause.UNKNOWN, Cause.COMPACTION)
+    title, rationale, step = _HABITS.get(cause, _LOOK_INTO_IT)
+    is_avoidable = cause in _HABITS and cause is not Cause.COMPACTION
     forecast = at_most(
         _("what those requests paid above the price of the cache"),
         KeepCache(rebuild.place for rebuild in rebuilds),
@@ -71,8 +83,10 @@ def _change_habit(case: Case, signal: Signal[RebuildFacts]) -> Advice:
         forecast=forecast if is_avoidable else None,
         risk=_("A new session or a summary knows less of what went before."),
     )
-    if cause is Cause.UNKNOWN:
+    if cause not in _HABITS:
         advice.risk = _("None: it changes no setting.")
+    elif cause is Cause.APPROVAL:
+        advice.risk = _("What you allow runs without your seeing it first.")
     if is_avoidable:
         advice.effect = _(
             "Could have spared up to {count:request|requests} from paying for the history again.",
@@ -88,10 +102,9 @@ def _start_afresh(case: Case, signal: Signal, breaks: list[Rebuild]) -> Advice:
     paying = [place for place in places if case.replay(StartAfresh([place])).usd > 0]
     if paying:
         effect = _(
-            "The history was paid for again after {count:break|breaks}. At {paying} of them the "
-            "agent had finished its turn, and a new session would have cost less.",
-            count=len(breaks),
-            paying=len(paying),
+            "At {count:break|breaks} between your turns, a new session would have cost less than "
+            "paying for the history again.",
+            count=len(paying),
         )
     else:
         effect = _(
@@ -124,13 +137,13 @@ def _start_afresh(case: Case, signal: Signal, breaks: list[Rebuild]) -> Advice:
 
 
 def _keep_for_an_hour(
-    case: Case, signal: Signal[RebuildFacts], change: Change
+    case: Case, signals: list[Signal[RebuildFacts]], change: Change
 ) -> Advice | Withdrawn:
     title = _("Keep the cache for an hour")
-    if signal.facts.latest_lifetime == LONG_LIFETIME:
+    if signals[0].facts.latest_lifetime == LONG_LIFETIME:
         reason = _("Already as good: your latest session keeps its cache for an hour.")
         return case.withdraw("hour", title, reason, is_done=True)
-    rebuilds = signal.facts.rebuilds
+    rebuilds = [rebuild for signal in signals for rebuild in signal.facts.rebuilds]
     avoided = [rebuild.place for rebuild in rebuilds if rebuild.pause <= LONG_LIFETIME]
     kept, longer = KeepCache(avoided), CacheForAnHour(session.id for session in case.sessions)
     gross, net = case.replay(kept).usd, case.replay(kept, longer).usd
@@ -146,7 +159,7 @@ def _keep_for_an_hour(
         return case.withdraw("hour", title, reason)
     advice = case.advise(
         "hour",
-        [signal],
+        signals,
         title=title,
         rationale=_("The cache then outlasts a break of up to an hour."),
         effect=_(

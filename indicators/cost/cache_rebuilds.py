@@ -1,4 +1,5 @@
-from enum import StrEnum
+from collections import Counter
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -6,79 +7,78 @@ from clinic.i18n import N_, _
 from clinic.indicators.base import (
     Count,
     Environment,
+    Factor,
     Indicator,
     Observed,
     Share,
     Signal,
     Verdict,
+    add_counts,
     by_harness,
     group_by,
+    listing,
+)
+from clinic.indicators.cost.cache_causes import (
+    ANYTHING,
+    PROMPT,
+    SKILL,
+    Caching,
+    Cause,
+    Rebuild,
+    caching_of,
 )
 from clinic.indicators.costs import severity_of
-from clinic.money.attribution import Part
-from clinic.money.bill import Place, PricedSession
-from clinic.records import (
-    Compaction,
-    Injection,
-    LogFeature,
-    Prompt,
-    Purpose,
-    Request,
-    Role,
-    ToolCall,
-    ToolSurface,
-)
-from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary
-
-SHORT_LIFETIME = 300
-LONG_LIFETIME = 3600
-
-
-class Cause(StrEnum):
-    IDLE = "idle"
-    MODEL_SWITCH = "model_switch"
-    COMPACTION = "compaction"
-    TOOL_CHANGE = "tool_change"
-    UNKNOWN = "unknown"
-
+from clinic.money.bill import PricedSession
+from clinic.records import LogFeature, Request, Role
+from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary, Severity
 
 _LABELS = {
     Cause.IDLE: N_("idle past the cache's lifetime"),
+    Cause.APPROVAL: N_("waiting for approval past the cache's lifetime"),
     Cause.MODEL_SWITCH: N_("model switch"),
-    Cause.COMPACTION: N_("compaction"),
+    Cause.EFFORT_CHANGE: N_("change of effort or speed"),
+    Cause.LIFETIME_CHANGE: N_("change of the cache's lifetime"),
     Cause.TOOL_CHANGE: N_("tool change"),
+    Cause.SYSTEM_CHANGE: N_("change to the system prompt"),
+    Cause.HISTORY_CHANGE: N_("change to earlier messages"),
+    Cause.COMPACTION: N_("compaction"),
     Cause.UNKNOWN: N_("no cause in the log"),
 }
 _CAVEATS = {
     Cause.IDLE: N_(
-        "Breaks are part of work, and a longer lifetime makes every cache write dearer."
+        "Breaks are part of work, and a longer lifetime makes every cache write cost more."
     ),
+    Cause.APPROVAL: N_("The wait may be an estimate, and the call may have deserved a look."),
     Cause.MODEL_SWITCH: N_("The other model may have been worth it."),
-    Cause.COMPACTION: N_("Compacting makes every later request cheaper."),
+    Cause.EFFORT_CHANGE: N_("The other setting may have been worth it."),
+    Cause.LIFETIME_CHANGE: N_("The harness can change it by itself, as when a plan runs out."),
     Cause.TOOL_CHANGE: N_("The new tools may have been needed."),
+    Cause.SYSTEM_CHANGE: N_("The provider says that it changed, but not who changed it."),
+    Cause.HISTORY_CHANGE: N_("The provider says that it changed, but not who changed it."),
+    Cause.COMPACTION: N_("Compacting makes every later request cheaper."),
+    Cause.SUSPECTED: N_("That one follows the other does not prove that it is the cause."),
     Cause.UNKNOWN: N_(
         "The harness may have rewritten earlier messages, or the provider dropped the cache; no "
         "setting prevents either."
     ),
 }
+_EVENTS = {PROMPT: N_("a new prompt"), SKILL: N_("loading a skill")}
+
+Found = list[tuple[SessionSummary, Rebuild]]
 
 
-class Rebuild(Struct, array_like=True):
-    locator: str
-    cause: Cause
-    place: Place
-    usd: float
-    pause: float  # seconds between the sending of the previous request and of this one
-    between_turns: bool
+class _Suspect(Struct):
+    """An event that unexplained rebuilds follow unusually often."""
+
+    event: str
+    rate: float
+    usual_rate: float
 
     @property
-    def tokens(self) -> int:
-        return self.place.tokens
-
-
-class Caching(Struct, array_like=True):
-    rebuilds: list[Rebuild]
-    lifetime: int  # of its last write; 0 if it made none
+    def label(self) -> str:
+        if self.event in _EVENTS:
+            return _(_EVENTS[self.event])
+        return _("a call to {tool}", tool=self.event)
 
 
 class RebuildFacts(Struct):
@@ -96,14 +96,17 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
 
     Guards: only sessions in which the provider caches at all are judged. The cost is the premium
     over a cache read, not the whole request, and after a summary only the start-up context counts.
-    There is a finding for each cause: idle past the lifetime, model switch, compaction, tool
-    change, or unknown. A cause with less than `min_share` of the rebuilt tokens is only counted.
+    There is a finding for each cause: the one that the provider states, a break or a wait for
+    approval past that provider's own lifetime, a change of model, effort, lifetime or tools,
+    compaction, or unknown. Another event, such as loading a skill, is a suspected cause only if at
+    least `min_occasions` rebuilds follow it, at `min_lift` times the rate of other requests. A
+    cause with less than `min_share` of the rebuilt tokens is only counted.
 
-    False alarms: the cause is inferred from what came just before; the provider does not state it.
-    Where it reports no cache writes, only what the previous request read is known to be cached.
+    False alarms: most causes are inferred from what came just before. Where the provider reports
+    no cache writes, only what the previous request read is known to be cached.
 
     Remedy: for idleness, a longer cache lifetime if it pays, or a new session after a break. Change
-    models and tools between sessions rather than within one.
+    models, effort and tools between sessions rather than within one.
     """
 
     id = "C8"
@@ -114,55 +117,13 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
     min_tokens: Count = 10_000
     min_count: Count = 3
     min_share: Share = 0.05
+    min_occasions: Count = 10
+    min_lift: Factor = 5
 
     def observe(self, session: PricedSession) -> Caching | None:
-        requests = session.own(Request)
-        if not any(request.cache_read or request.cache_write for request in requests):
+        if not any(request.cache_read or request.cache_write for request in session.own(Request)):
             return None
-        charges = session.bill.charges(requests)
-        rebuilt = any(charge.rebuilt_tokens >= self.min_tokens for charge in charges)
-        lifetime = next((_lifetime(r) for r in reversed(requests) if r.cache_write), 0)
-        return Caching(self._rebuilds(session) if rebuilt else [], lifetime)
-
-    def _rebuilds(self, session: PricedSession) -> list[Rebuild]:
-        rebuilds = []
-        prompted = working = False
-        previous: Request | None = None
-        surface: ToolSurface | None = None
-        change: Cause | None = None
-        lifetime = SHORT_LIFETIME
-        # A lifetime runs from when a request is sent, which is when its last input is ready.
-        ready = sent_before = 0.0
-        for event in session.events:
-            if type(event) is ToolCall:
-                ready = max(ready, event.ended)
-                working = True
-            elif type(event) in (Prompt, Injection):
-                ready = max(ready, event.time)
-                prompted |= type(event) is Prompt
-            elif type(event) is Compaction:
-                change = Cause.COMPACTION
-            elif type(event) is ToolSurface:
-                if surface and surface.tools != event.tools:
-                    change = change or Cause.TOOL_CHANGE
-                surface = event
-            elif type(event) is Request and event.purpose is Purpose.REPLY and event.context:
-                sent = min(ready or event.time, event.time)
-                charge = session.bill.charge(event)
-                if previous and not event.inherited and charge.rebuilt_tokens >= self.min_tokens:
-                    pause = max(0, sent - sent_before) if sent_before else 0
-                    expired = Cause.IDLE if pause > lifetime else Cause.UNKNOWN
-                    cause = (
-                        Cause.MODEL_SWITCH if event.model != previous.model else change or expired
-                    )
-                    place, usd = session.bill.place(event), charge.rebuild_usd
-                    between = prompted and not working
-                    rebuilds.append(Rebuild(event.locator, cause, place, usd, pause, between))
-                if event.cache_write:
-                    lifetime = _lifetime(event)
-                previous, change, sent_before, ready = event, None, sent, 0
-                prompted = working = False
-        return rebuilds
+        return caching_of(session, self.min_tokens)
 
     def conclude(
         self, seen: Observed[Caching | None], environment: Environment
@@ -174,7 +135,6 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         rebuilds = [
             (session, rebuild) for session, caching in cached for rebuild in caching.rebuilds
         ]
-        groups = group_by(rebuilds, lambda pair: (pair[0].harness, pair[1].cause))
         reason = _(
             "{count:request|requests} in {sessions:session|sessions} paid again for {tokens} or "
             "more cached tokens (limit {limit}).",
@@ -186,19 +146,42 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         if len(rebuilds) < self.min_count:
             return Verdict(reason=reason)
         signals, minor = [], 0
-        for (harness, cause), group in groups.items():
-            peers = by_harness(cached)[harness]
-            everything = sum(r.tokens for _session, caching in peers for r in caching.rebuilds)
-            if sum(rebuild.tokens for _session, rebuild in group) < self.min_share * everything:
-                minor += len(group)
-            else:
-                signals.append(self._signal(cause, group, peers))
+        for peers in by_harness(cached).values():
+            found = [(session, r) for session, caching in peers for r in caching.rebuilds]
+            least = self.min_share * sum(rebuild.tokens for _session, rebuild in found)
+            for cause, suspect, group in self._by_cause(found, peers):
+                if sum(rebuild.tokens for _session, rebuild in group) < least:
+                    minor += len(group)
+                elif group:
+                    signals.append(self._signal(cause, suspect, group, peers))
         return Verdict(
             signals=signals, reason=reason, set_aside={_("rebuilds with a minor cause"): minor}
         )
 
+    def _by_cause(
+        self, found: Found, peers: Observed[Caching]
+    ) -> Iterator[tuple[Cause, _Suspect | None, Found]]:
+        for cause, group in group_by(found, lambda pair: pair[1].cause).items():
+            if cause is Cause.UNKNOWN and (suspect := self._suspect(group, peers)):
+                follows = group_by(group, lambda pair: suspect.event in pair[1].follows)
+                yield Cause.SUSPECTED, suspect, follows[True]
+                yield cause, None, follows.get(False, [])
+            else:
+                yield cause, None, group
+
+    def _suspect(self, unexplained: Found, peers: Observed[Caching]) -> _Suspect | None:
+        chances = add_counts(caching.chances for _session, caching in peers)
+        hits = Counter(event for _session, rebuild in unexplained for event in rebuild.follows)
+        suspects = [
+            _Suspect(event, count / chances[event], (hits[ANYTHING] - count) / others)
+            for event, count in sorted(hits.items())
+            if count >= self.min_occasions and (others := chances[ANYTHING] - chances[event])
+        ]
+        likely = (each for each in suspects if each.rate >= self.min_lift * each.usual_rate)
+        return max(likely, key=lambda each: each.rate, default=None)
+
     def _signal(
-        self, cause: Cause, group: list[tuple[SessionSummary, Rebuild]], peers: Observed[Caching]
+        self, cause: Cause, suspect: _Suspect | None, group: Found, peers: Observed[Caching]
     ) -> Signal[RebuildFacts]:
         group = sorted(group, key=lambda pair: (-pair[1].usd, -pair[1].tokens))
         rebuilds = [rebuild for _session, rebuild in group]
@@ -208,20 +191,32 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             usd=sum(rebuild.usd for rebuild in rebuilds) or None,
             tokens=sum(rebuild.tokens for rebuild in rebuilds),
         )
+        label = _("suspected: {event}", event=suspect.label) if suspect else _(_LABELS[cause])
+        summary = _(
+            "{count} of {requests} requests paid again for {limit} or more cached tokens: {cause}.",
+            count=len(rebuilds),
+            requests=sum(session.requests for session, _caching in peers),
+            limit=self.min_tokens,
+            cause=label,
+        )
+        if suspect:
+            summary = _(
+                "{summary} That happened to {rate:.0%} of the requests after it and to {usual:.1%} "
+                "of the others, in these versions: {versions}.",
+                summary=summary,
+                rate=suspect.rate,
+                usual=suspect.usual_rate,
+                versions=listing(Counter(session.version or "?" for session, _rebuild in group)),
+            )
+        severity = severity_of(cost, of_total=sum(session.cost_usd for session, _c in peers))
+        is_soft = cause in (Cause.SUSPECTED, Cause.UNKNOWN)
         return self.signal(
             [session for session, _rebuild in group],
             key=(group[0][0].harness, cause.value),
-            subject=_(_LABELS[cause]),
-            severity=severity_of(cost, of_total=sum(session.cost_usd for session, _c in peers)),
-            confidence=Confidence.MEDIUM if cause is Cause.UNKNOWN else Confidence.HIGH,
-            summary=_(
-                "{count} of {requests} requests paid again for {limit} or more cached tokens: "
-                "{cause}.",
-                count=len(rebuilds),
-                requests=sum(session.requests for session, _caching in peers),
-                limit=self.min_tokens,
-                cause=_(_LABELS[cause]),
-            ),
+            subject=label,
+            severity=Severity.MEDIUM if suspect and severity is Severity.HIGH else severity,
+            confidence=Confidence.MEDIUM if is_soft else Confidence.HIGH,
+            summary=summary,
             caveat=_(_CAVEATS[cause]),
             evidence=(
                 Evidence(
@@ -235,13 +230,8 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
                 for rebuild in rebuilds
             ),
             cost=cost,
-            draws_on=(Part.CACHE_REBUILDS,),
             facts=RebuildFacts(cause, rebuilds, _latest_lifetime(peers)),
         )
-
-
-def _lifetime(write: Request) -> int:
-    return LONG_LIFETIME if write.cache_write_1h else SHORT_LIFETIME
 
 
 def _latest_lifetime(peers: Observed[Caching]) -> int:

@@ -22,6 +22,7 @@ class HeavyRequests(Struct, array_like=True):
 
     contexts: list[int]
     largest: str  # its locator
+    usd: float
     excess_usd: float
 
 
@@ -57,6 +58,7 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
         return HeavyRequests(
             contexts=[request.context for request in heavy],
             largest=max(heavy, key=lambda request: request.context).locator,
+            usd=sum(charge.usd for charge in session.bill.charges(heavy)),
             excess_usd=sum(
                 (r.usd - r.output_usd - r.rebuild_usd) * (1 - self.max_tokens / r.context)
                 for r in session.bill.charges(heavy)
@@ -92,7 +94,10 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
         cost = Cost(
             basis=Basis.ESTIMATED,
             method=_(
-                "the part of those requests' context above {tokens} tokens", tokens=self.max_tokens
+                "only the part of their context above {tokens} tokens; in all, those requests cost "
+                "{whole:usd}",
+                tokens=self.max_tokens,
+                whole=sum(load.usd for load in loads),
             ),
             usd=sum(load.excess_usd for load in loads) or None,
             tokens=sum(contexts) - len(contexts) * self.max_tokens,

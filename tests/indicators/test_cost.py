@@ -155,7 +155,7 @@ class TestCacheRebuilds:
         [
             ([], {"time": START + 301}, 0, "idle past the cache's lifetime"),
             ([], {"time": START + 299}, 0, "no cause in the log"),
-            ([], {"time": START + 3000}, 20_000, "no cause in the log"),
+            ([], {"time": START + 3000, "cache_write_1h": 9}, 20_000, "no cause in the log"),
             ([], {"time": START + 3601}, 20_000, "idle past the cache's lifetime"),
             ([], {"model": "other"}, 0, "model switch"),
             ([event(Compaction)], {}, 0, "compaction"),
@@ -186,7 +186,7 @@ class TestCacheRebuilds:
 class TestHeavyContext:
     def test_only_the_part_above_the_limit_is_claimed(self):
         (finding,) = judge("C9", session([request(cache_read=160_000)] * 10)).findings
-        assert (finding.cost.basis, finding.cost.usd) == ("bound", pytest.approx(0.1))
+        assert (finding.cost.basis, finding.cost.usd) == ("estimated", pytest.approx(0.1))
 
     def test_just_under(self):
         assert status("C9", [request(cache_read=160_000)] * 9) == "clear"
