@@ -16,12 +16,21 @@ class Saving(Struct, frozen=True):
     summaries: int = 0  # that the replay had to write
 
 
+class Totals(Struct, frozen=True):
+    """What a session's requests came to as they were logged."""
+
+    usd: float
+    tokens: float
+    startup: float
+    peak: float  # the largest context
+
+
 class Replay:
     """The period's requests, ready to be priced again. `runs` are packed, by their session's id."""
 
     def __init__(self, runs: Mapping[str, Raw]) -> None:
         self._packed = runs
-        self._logged: dict[str, tuple[Run, float, float]] = {}
+        self._totals: dict[str, Totals] = {}
         self._savings: dict[tuple[str, tuple[Change, ...]], Saving] = {}
 
     def __call__(self, *changes: Change) -> Saving:
@@ -42,22 +51,26 @@ class Replay:
         )
 
     def run(self, session: str) -> Run:
-        """The session's requests as they were logged."""
-        if session not in self._logged:
-            run = unpack(self._packed[session])
-            self._logged[session] = run, run.usd, run.tokens
-        return self._logged[session][0]
+        """The session's requests as they were logged. Unpacked they are large, so none is kept."""
+        return unpack(self._packed[session])
+
+    def totals(self, session: str) -> Totals:
+        if session not in self._totals:
+            run = self.run(session)
+            peak = max((step.context for step in run.steps), default=0)
+            self._totals[session] = Totals(run.usd, run.tokens, run.startup, peak)
+        return self._totals[session]
 
     def _saving(self, session: str, changes: tuple[Change, ...]) -> Saving:
         # Choosing the top actions asks again and again about sessions that a new one leaves alone.
         if (session, changes) not in self._savings:
-            run = self.run(session)
+            run = logged = self.run(session)
             for change in changes:
                 run = change.apply(session, run)
-            logged, usd, tokens = self._logged[session]
+            before = self.totals(session)
             self._savings[session, changes] = (
                 Saving()
                 if run is logged
-                else Saving(usd - run.usd, tokens - run.tokens, run.added_summaries)
+                else Saving(before.usd - run.usd, before.tokens - run.tokens, run.added_summaries)
             )
         return self._savings[session, changes]

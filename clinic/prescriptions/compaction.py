@@ -7,7 +7,7 @@ from statistics import median_high
 from clinic.i18n import _
 from clinic.indicators.costs import ContextFacts
 from clinic.money.changes import KEPT_TOKENS, REREAD_TOKENS, CompactAt
-from clinic.money.steps import Run
+from clinic.money.replay import Totals
 from clinic.prescriptions.base import Advice, Case, about
 from clinic.prescriptions.habits import COMPACT_WHEN_DONE
 from clinic.prescriptions.tuning import origin, tune
@@ -45,7 +45,7 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
                     origin=origin(slot),
                 )
                 return case.withdraw("compact", title, reason)
-    runs = [case.replay.run(session) for signal in case.signals for session in signal.sessions]
+    runs = [case.replay.totals(session) for signal in case.signals for session in signal.sessions]
     options = _options(case, runs)
     savings = {value: case.replay(change) for value, change in options.items()}
     # Where the model is unpriced, tokens stand in for dollars.
@@ -86,13 +86,13 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
     return tune(case, advice, *changes)
 
 
-def _options(case: Case[ContextFacts], flagged: list[Run]) -> dict[int, CompactAt]:
+def _options(case: Case[ContextFacts], flagged: list[Totals]) -> dict[int, CompactAt]:
     """The values to try, highest first. The setting holds for every session, flagged or not."""
     reserve = case.controls.compaction_reserve
     # With little room above the start-up context, one compaction follows another.
     restart = median_high(run.startup for run in flagged) + KEPT_TOKENS + REREAD_TOKENS
     lowest = max(_LOWEST, round(restart) + REREAD_TOKENS)
-    peak = max(step.context for run in flagged for step in run.steps)
+    peak = max(run.peak for run in flagged)
     highest = max(_LOWEST, int(min(peak, *(signal.facts.threshold for signal in case.signals))))
     values = range((highest + reserve) // _STEP * _STEP, lowest + reserve - 1, -_STEP)
     sessions = [session.id for session in case.sessions]
