@@ -13,12 +13,12 @@ _LOG_NAME = re.compile(
     r"(?:\.v\d+)?(?:\.jsonl?(?:\.zstd?|\.gz)?)?"
 )
 _FIGURE = re.compile(rf"{_ID}|[vL]?[\dN]+(?:\.[\dN]+){{0,2}}[a-zA-Z]?|\d{{4}}-\d\d-\d\d[\dT.Z]*")
-_ENDING = re.compile(
-    r"(?<=.)\.(?:[chmr]|cc|cfg|[cm]?js|conf|cpp|cs|css|csv|db|docx|exe|go|gz|html|ini|java|jpe?g"
+_ENDINGS = (
+    r"\.(?i:[chmr]|cc|cfg|[cm]?js|conf|cpp|cs|css|csv|db|docx|exe|go|gz|html|ini|java|jpe?g"
     r"|json[cl]?|jsx|kt|lock|log|mdx?|pdf|php|png|ps1|py|rb|rs|rules|sh|sql|sqlite|svg|swift|tar"
-    r"|toml|tsx?|txt|vue|xlsx|xml|ya?ml|zip|zstd?)$",
-    re.IGNORECASE,
+    r"|toml|tsx?|txt|vue|xlsx|xml|ya?ml|zip|zstd?)"
 )
+_ENDING = re.compile(rf"(?<=.){_ENDINGS}$")
 # A path keeps its scheme, its drive or its anchor's kind, and the date in a log's folders.
 _PART_OF_A_PATH = re.compile(
     r"(?P<kept>^[a-z][a-z0-9]{1,5}://|^(?:path|command):|^[A-Za-z]:(?![^/\\])|^/[a-z](?=/)"
@@ -29,7 +29,8 @@ _WHOLLY_A_PATH = re.compile(r"(?:~?/|[A-Za-z]:[\\/]|\\\\)(?:(?!: |, )[^\n])*")
 _IN_A_PATH = r"""[^\s"'`<>|*:;,=()\[\]{}…，。：；、（）“”]"""
 _QUOTABLE = r"""(?:(?! --?[A-Za-z])[^'"`\n])"""  # with an option in it, it is a command
 _PIECE_OF_TEXT = re.compile(
-    rf"""(?<!\w)(?P<quote>['"`])(?P<quoted>(?={_QUOTABLE}*[/\\]){_QUOTABLE}+)(?P=quote)"""
+    rf"""(?<!\w)(?P<quote>['"`])(?P<quoted>(?={_QUOTABLE}*(?:[/\\]|{_ENDINGS}(?P=quote))){_QUOTABLE}+)"""
+    r"(?P=quote)"
     rf"|(?P<path>(?<!{_IN_A_PATH})(?:\w+://|[A-Za-z]:)?{_IN_A_PATH}*[/\\]{_IN_A_PATH}*(?<!\.))"
     r"|(?P<flag>(?<![\w-])(?:--[a-z]+(?:-[a-z]+)*|-[A-Za-z]{1,4})(?![\w-]))"
     rf"|(?:(?<![\w.])\.)?{WORD}"
@@ -46,6 +47,11 @@ class Aliases:
         self._aliases: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
         self._projects: set[str] = set()
+        self._declared: set[str] = set()
+
+    def add_name(self, name: str) -> None:
+        self._declared.add(name.casefold())
+        self.name(name)
 
     def add_project(self, path: str) -> None:
         self._projects.add(_comparable(path).rstrip("/"))
@@ -80,7 +86,7 @@ class Aliases:
         return part if _LOG_NAME.fullmatch(part) else self._file(part)
 
     def _file(self, name: str) -> str:
-        if name.casefold() in PUBLIC_FILES:
+        if name.casefold() in PUBLIC_FILES or ("." in name and is_term(name)):
             return name
         if ending := _ENDING.search(name):
             return self.name(name[: ending.start()], "file") + ending[0]
@@ -106,14 +112,17 @@ class Aliases:
             return word
         if tool := _MCP_TOOL.fullmatch(word):
             return "__".join(["mcp", *map(self.name, filter(None, tool.groups()))])
-        if _ENDING.search(word) or word.startswith("."):
+        if _ENDING.search(word) or (word.startswith(".") and not is_public(word[1:])):
             return self._file(word)
-        if is_public(word) or (is_compound(word) and word.casefold() not in self._aliases):
+        if is_public(word) or (is_compound(word) and not self._holds_a_name(word.casefold())):
             return word
         steps = word.split(".")  # of a setting's key, a module or a host
         if len(steps) > 1 and not word[0].isdigit():
             return ".".join(step and self._word(step) for step in steps)
         return self.name(word)
+
+    def _holds_a_name(self, word: str) -> bool:
+        return word in self._aliases or not self._declared.isdisjoint(re.split("[_.-]", word))
 
 
 def _comparable(path: str) -> str:

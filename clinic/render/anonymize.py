@@ -21,21 +21,21 @@ View = TypeVar("View", bound=Struct)
 
 # What names a row, such as one of `by_project`, goes by the field that holds the row.
 _OF_A_ROW = ("name", "label", "key")
-_PUBLIC = frozenset(
-    """clinic_version language harness harnesses thresholds indicator category source version
-    proven_on cost time by_day by_harness metric""".split()  # noqa: SIM905
-)
 _PROJECTS = frozenset({"project", "by_project", "repo", "by_repo", "repositories", "root"})
 _PATHS = _PROJECTS | frozenset(
     "path paths log locator home homes by_home remote dearest_files config_files".split()  # noqa: SIM905
 )
 _NAMES = {"branch": "branch", "lessons": "lesson", "dismissal_reason": "reason"}
 
-# These fields are public as long as they look the part: an id can come from a file's name, and a
-# model can be a path, or be named after the team that tuned it.
-_ID = re.compile(r"[A-Z]\d+(?:-[\w-]+)?|[\w.:@-]*(?:[0-9a-f]{8}|[0-9A-Za-z]{24})[\w.:@-]*")
-_MODEL = re.compile(r"(?!ft:|arn:)(?:[\w.-]+/){0,2}[\w.:@<>\[\]-]+")
-_SHAPES = {
+# A public field must also look the part: an id can come from a file's name, and a model can be a
+# path, or be named after the team that tuned it.
+_TERM = re.compile(r"[\w .+-]*")
+_ID = re.compile(r"[A-Z]\d+(?:-[\w-]+)?|(?=.*(?:[0-9a-f]{8}|[0-9A-Za-z]{24}))[\w.:@-]+")
+_MODEL = re.compile(r"(?!ft:|arn:|\.)(?:[\w.-]+/){0,2}[\w.:@<>\[\]-]+")
+_PUBLIC = {
+    **dict.fromkeys(("clinic_version", "version", "proven_on", "language", "thresholds"), _TERM),
+    **dict.fromkeys(("harness", "harnesses", "by_harness", "indicator", "category"), _TERM),
+    **dict.fromkeys(("cost", "time", "by_day", "metric"), _TERM),
     **dict.fromkeys(("id", "parent", "sessions", "finding", "findings", "prescription"), _ID),
     **dict.fromkeys(("model", "models", "by_model"), _MODEL),
 }
@@ -72,7 +72,7 @@ def map_texts(value: Any, change: Callable[[str, str], str], field: str = "") ->
 
 
 def _is_public(text: str, field: str) -> bool:
-    return field in _PUBLIC or (field in _SHAPES and _SHAPES[field].fullmatch(text) is not None)
+    return field in _PUBLIC and _PUBLIC[field].fullmatch(text) is not None
 
 
 def _learn(aliases: Aliases, text: str, field: str) -> str:
@@ -89,13 +89,13 @@ def _name_first(aliases: Aliases, text: str, field: str) -> str:
         aliases.path(unmarked(text))
     for origin, piece in pieces(text):
         if origin is Origin.NAME:
-            aliases.name(piece)
+            aliases.add_name(piece)
     return text
 
 
 def _replace(aliases: Aliases, text: str, field: str) -> str:
     if _is_public(text, field):
-        return unmarked(text)
+        return text
     if field in _PATHS:
         return aliases.path(unmarked(text))
     if field in _NAMES:
