@@ -12,6 +12,7 @@ import orjson
 from xxhash import xxh3_64_intdigest
 
 from clinic import redact
+from clinic.adapters import errors
 from clinic.records import Kind, Outcome, Prompt, ToolCall
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
@@ -25,15 +26,6 @@ _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u
 _NO_OUTPUT = re.compile(r"(?:\((?:\w+ completed with )?no output\))?")
 _ERROR_WINDOW = 4000
 _OPENING_CHARS = 1000
-_LOOKS_LIKE_AN_ERROR = re.compile(
-    r"(?:error|exception|fatal|panic)(?:\[\w+\])?:|\berr!|^\W*(?:error|fail(?:ed)?)\b"
-    r"|not found|no such |does not exist|no module named|permission denied|not permitted"
-    r"|access denied|read-only file system|is not recognized"
-    r"|\b(?:cannot|can't|could not|couldn't|unable to) "
-    r"|failed to |timed out|connection refused|unknown (?:flag|option|command|revision)"
-    r"|unrecognized|invalid option|illegal option|not logged in|unauthorized|no matches found"
-    r"|undefined:|syntax error|parse error"
-)
 
 
 class Place(TypedDict):
@@ -117,30 +109,26 @@ def settle(call: ToolCall, outcome: Outcome, result: str, *, line: int, time: fl
     call.ended = time
     if outcome in (Outcome.OK, Outcome.UNKNOWN):
         call.result_hash = 0 if _NO_OUTPUT.fullmatch(result) else hash_text(result)
+        _note_error(call, errors.trailer(result) if call.command else "")
         return
     if len(result) > 2 * _ERROR_WINDOW:
         result = f"{result[:_ERROR_WINDOW]}\n{result[-_ERROR_WINDOW:]}"
     # Durations and process ids differ between two runs that fail alike.
     call.result_hash = hash_text(redact.mask_numbers(result))
     ran = outcome is Outcome.FAILED and (call.exit_code is not None or bool(call.command))
-    error = _error_line(result, is_output=ran)
-    call.error = redact.label(error)
-    call.error_signature = redact.mask_numbers(redact.stable_label(error))
+    error = errors.error_line(result, is_output=ran)
+    _note_error(call, error)
+
+
+def _note_error(call: ToolCall, error: str) -> None:
+    call.error = error and redact.label(error)
+    call.error_signature = error and redact.mask_numbers(redact.stable_label(error))
 
 
 def mark_malformed(call: ToolCall) -> None:
     """Note that the call itself was at fault, so that a command in it never ran."""
     if call.kind is Kind.SHELL:
         call.kind, call.command = Kind.OTHER, ""
-
-
-def _error_line(result: str, *, is_output: bool) -> str:
-    lines = result.strip().split("\n")
-    if not is_output:
-        # What follows the first sentence may quote the person, the arguments or the file.
-        return lines[0].split(". ")[0]
-    # A command's first line may be anything that it printed before it failed.
-    return next((line for line in lines if _LOOKS_LIKE_AN_ERROR.search(line.lower())), "")
 
 
 def typed_prompt(text: str, salt: bytes | None, *, path: str, line: int, time: float) -> Prompt:

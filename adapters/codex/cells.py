@@ -71,7 +71,7 @@ class Cell:
         for index, member in enumerate(self.members):
             if member.result is None or (state == "aborted" and _was_stopped(member.result)):
                 outcome = _presumed(member, state, catches=catches)
-                body = parts[index] if aligned else "".join(parts)
+                body = parts[index] if aligned else "\n".join(parts)
                 self._operations.end(member, Result(outcome, body))
             member.call.result_line = self._operations.at["line"]
         known = (len(member.result.body) if member.result else 0 for member in self.members)
