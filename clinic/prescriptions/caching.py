@@ -13,6 +13,7 @@ from clinic.prescriptions.tuning import tune
 from clinic.records import Role
 from clinic.report import Confidence, Withdrawn
 
+_WORTH_A_HABIT = 0.01  # of what the harness cost
 _HABITS = {
     Cause.MODEL_SWITCH: (
         N_("Switch models between sessions"),
@@ -100,6 +101,10 @@ def _start_afresh(case: Case, signal: Signal, breaks: list[Rebuild]) -> Advice:
     mains = {session.id for session in case.sessions if session.role is Role.MAIN}
     places = [each.place for each in breaks if each.between_turns and each.place.session in mains]
     paying = [place for place in places if case.replay(StartAfresh([place])).usd > 0]
+    change = StartAfresh(paying)
+    is_worth_a_habit = case.replay(change).usd > _WORTH_A_HABIT * sum(
+        s.cost_usd for s in case.sessions
+    )
     if paying:
         effect = _(
             "At {count:break|breaks} between your turns, a new session would have cost less than "
@@ -114,7 +119,7 @@ def _start_afresh(case: Case, signal: Signal, breaks: list[Rebuild]) -> Advice:
     return case.advise(
         "idle",
         [signal],
-        is_lead=not paying,
+        is_lead=not is_worth_a_habit,
         title=_("Start afresh after a break"),
         rationale=_("Once the cache has expired, going on pays for the whole history again."),
         steps=[
@@ -130,7 +135,7 @@ def _start_afresh(case: Case, signal: Signal, breaks: list[Rebuild]) -> Advice:
                 "{tokens} tokens of reading again",
                 tokens=REREAD_TOKENS,
             ),
-            StartAfresh(paying),
+            change,
         ),
         risk=_("A new session or a summary knows less of what went before."),
     )

@@ -15,7 +15,6 @@ from clinic.indicators.base import (
     listing,
 )
 from clinic.indicators.costs import severity_of
-from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import AuxiliaryRequest, LogFeature, Purpose, Request, Role
 from clinic.report import Basis, Cost, Evidence
@@ -117,7 +116,6 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
             caveat=_("They are usually cheap, and reviews are a safeguard."),
             evidence=(Evidence(side.locator, _listing(side.counts)) for side in sides),
             cost=cost,
-            draws_on=(Part.AUXILIARY,),
             facts=SideRequestFacts(counts),
         )
 

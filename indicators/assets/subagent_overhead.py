@@ -12,7 +12,6 @@ from clinic.indicators.base import (
     listing,
 )
 from clinic.indicators.costs import severity_of
-from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Request, Role
 from clinic.report import Basis, Confidence, Cost, Evidence
@@ -105,5 +104,4 @@ class SubagentOverhead(Indicator[str], frozen=True):
                 for session, locator in ranked
             ),
             cost=cost,
-            draws_on=(Part.SUBAGENTS,),
         )

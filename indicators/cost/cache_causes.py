@@ -100,7 +100,7 @@ def caching_of(session: PricedSession, min_tokens: int) -> Caching:
                         session.bill.place(request),
                         charge.rebuild_usd,
                         pause,
-                        between_turns=PROMPT in gap.events and not gap.has_calls,
+                        between_turns=not (gap.has_calls or gap.events.isdisjoint({PROMPT, SKILL})),
                         follows=sorted(gap.events),
                     )
                 )

@@ -1,6 +1,5 @@
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator
-from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import CHARS_PER_TOKEN, Compaction, LogFeature, Purpose, Request, Session
 from clinic.report import Basis, Cost, Evidence, Severity
@@ -59,7 +58,6 @@ class FrequentCompaction(SessionIndicator, frozen=True):
                 for event in sorted(passes, key=lambda event: -(event.freed_tokens or 0))
             ),
             cost=cost if requests else None,
-            draws_on=(Part.AUXILIARY,),
         )
         return Check(len(passes), [signal])
 

@@ -1,7 +1,6 @@
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, Factor, SessionIndicator, Share
 from clinic.indicators.costs import ContextFacts, severity_of
-from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Purpose, Request
 from clinic.report import Basis, Cost, Evidence
@@ -64,7 +63,6 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
                 Evidence(first.locator, _("first request: {tokens} tokens", tokens=first.context)),
             ],
             cost=cost,
-            draws_on=(Part.STARTUP, Part.TOOL_RESULTS, Part.CONVERSATION, Part.CACHE_REBUILDS),
             facts=ContextFacts(first.context * self.min_growth),
         )
         return Check(growth, [signal])

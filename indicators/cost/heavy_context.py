@@ -11,7 +11,6 @@ from clinic.indicators.base import (
     by_harness,
 )
 from clinic.indicators.costs import ContextFacts, severity_of
-from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Purpose, Request
 from clinic.report import Basis, Cost, Evidence
@@ -133,6 +132,5 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
                 for load in loads
             ),
             cost=cost,
-            draws_on=(Part.TOOL_RESULTS, Part.CONVERSATION),
             facts=ContextFacts(self.max_tokens),
         )

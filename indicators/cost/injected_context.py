@@ -1,7 +1,6 @@
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator, group_by
 from clinic.indicators.costs import carrying, severity_of
-from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import Injection, LogFeature
 from clinic.report import Evidence
@@ -65,7 +64,6 @@ class InjectedContext(SessionIndicator, frozen=True):
                 for source in ranked
             ),
             cost=cost,
-            draws_on=(Part.STARTUP, Part.CONVERSATION),
         )
         return Check(chars, [signal])
 

@@ -15,7 +15,6 @@ from clinic.indicators.base import (
     by_harness,
 )
 from clinic.indicators.costs import severity_of
-from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Purpose, Request, Role
 from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary
@@ -134,7 +133,6 @@ class TokenBurn(Indicator[Output | None], frozen=True):
                 for locator, tokens in output.largest
             ),
             cost=cost,
-            draws_on=(Part.OUTPUT,),
         )
 
 

@@ -13,7 +13,6 @@ from clinic.indicators.base import (
     by_harness,
 )
 from clinic.indicators.costs import severity_of
-from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.money.prices import Charge
 from clinic.records import CHARS_PER_TOKEN, LogFeature, Purpose, Request, ToolCall, ToolSurface
@@ -160,7 +159,6 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
                 for offer in dearest[:3]
             ),
             cost=cost,
-            draws_on=(Part.STARTUP,),
             facts=ToolFacts(
                 {tool for _session, offer in group for tool in offer.called},
                 sizes,
