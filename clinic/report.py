@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from clinic.records import Problem, Role
+from clinic.records import Problem, Role, Window
 
 SCHEMA_VERSION = 1
 
@@ -137,7 +137,7 @@ class Counters(Struct, kw_only=True):
 
 class Totals(Counters, kw_only=True):
     sessions: int = 0
-    """People's sessions, without their subagents."""
+    """People's and scripts' sessions, without their subagents."""
     subagents: int = 0
     started: datetime | None = None
     ended: datetime | None = None
@@ -163,6 +163,10 @@ class SessionSummary(Counters, kw_only=True):
     log: str
     parent: str | None
     role: Role
+    scripted: bool = False
+    """Whether a program sent all its prompts."""
+    job: str = ""
+    """An id that scripted sessions share if their first prompts open alike."""
     project: str
     """The working folder."""
     repo: str = ""
@@ -370,6 +374,18 @@ class TopAction(Struct, frozen=True, kw_only=True):
     """That saving as a share of the period's cost."""
 
 
+class ReachedLimit(Struct, frozen=True, kw_only=True):
+    """One window of a plan's quota that was used up."""
+
+    harness: str
+    window: Window
+    locator: str
+    reached: datetime | None
+    resets: datetime | None
+    refusals: int
+    """The prompts that it refused; 0 if work went on in the full window."""
+
+
 class Scope(Struct, frozen=True, kw_only=True):
     """The options that chose the logs and the thresholds. What was not given is empty or None."""
 
@@ -469,6 +485,7 @@ class Report(Struct, kw_only=True):
     prevention: list[Prevention] = []
     timelines: list[Timeline] = []
     """Of the dearest and the most troubled sessions."""
+    limits: list[ReachedLimit] = []
     follow_up: list[FollowUp] = []
     problems: list[Problem]
     repositories: list[Repository] = []

@@ -1,10 +1,26 @@
-"""What is remembered of typed prompts, so that a later session can be seen to repeat one."""
+"""What is remembered of prompts, so that a later session can be seen to repeat one."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
+from xxhash import xxh3_64_hexdigest
+
 from clinic.indicators.failures import is_verdict
-from clinic.records import Outcome, Prompt, PromptMark, Reply, Retry, Session, ToolCall
+from clinic.records import Outcome, Prompt, PromptMark, Reply, Retry, Session, SkillUse, ToolCall
+
+_JOB_OPENING_CHARS = 45
+_VARIABLE = re.compile(r"\b[0-9a-f-]*\d[0-9a-f-]*\b|\d+")  # a number, a date or a commit
+
+
+def job_of(session: Session) -> str:
+    """An id that scripted sessions share if their first prompts open alike; else empty."""
+    for event in session.events if session.scripted else ():
+        if isinstance(event, Prompt | SkillUse):  # a script can send a slash command
+            text = event.opening if isinstance(event, Prompt) else f"/{event.name}"
+            opening = _VARIABLE.sub("0", " ".join(text.casefold().split()))[:_JOB_OPENING_CHARS]
+            return xxh3_64_hexdigest(opening.encode(errors="replace"))[:8] if opening else ""
+    return ""
 
 
 def marks(session: Session) -> Iterator[PromptMark]:

@@ -15,12 +15,13 @@ from clinic.adapters import ADAPTERS
 from clinic.checkouts import remote_name
 from clinic.errors import ClinicError
 from clinic.i18n import _, speaking
-from clinic.indicators.marks import marks
+from clinic.indicators.marks import job_of, marks
 from clinic.lessons.entries import Lesson
 from clinic.lessons.occurrences import Occurrences, find_occurrences
 from clinic.logs.reader import LogReader
 from clinic.money.bill import PricedSession, price
 from clinic.money.ledger import Account, keep_account
+from clinic.money.quotas import Quota, quota_of
 from clinic.money.steps import pack
 from clinic.pipeline.config import Config
 from clinic.pipeline.discover import Source
@@ -74,6 +75,8 @@ class SessionAnalysis(Struct, array_like=True):
     trace: Raw
     steps: Raw  # for replays
     occurrences: Occurrences
+    quota: Quota
+    teams: tuple[str, ...]
     user_costs: Costs | None = None  # without the prices of a project's config, if it has any
 
     def __post_init__(self) -> None:
@@ -168,6 +171,8 @@ def analyse_session(
         trace(session),
         pack(session),
         find_occurrences(session, lessons),
+        quota_of(session),
+        tuple(session.teams),
         None if config.user_prices is None else _costs(price(parsed, config.user_prices)),
     )
 
@@ -190,6 +195,8 @@ def _summarise(session: PricedSession, home: str) -> SessionSummary:
         log=session.log,
         parent=session.parent,
         role=session.role,
+        scripted=session.scripted,
+        job=job_of(session),
         project=session.project,
         repo=remote_name(session.remote),  # all that the log knows; `with_repositories` decides
         branch=redact.label(session.branch),

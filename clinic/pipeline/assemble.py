@@ -6,6 +6,7 @@ from typing import Any
 from clinic import __version__
 from clinic.i18n import _, speaking
 from clinic.money.ledger import add_up
+from clinic.money.quotas import limits_reached
 from clinic.pipeline.config import chosen_ids
 from clinic.pipeline.follow_up import follow_up, read_changes
 from clinic.pipeline.inputs import Inputs, read_inputs
@@ -40,6 +41,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
         totals = _totals(summaries)
         repositories = environment.repositories.of(summaries)
         ledger = add_up(summaries, [session.account for session in sessions], repositories)
+        limits = limits_reached((session.summary, session.quota.hits) for session in sessions)
         return Report(
             clinic_version=__version__,
             generated=options.now,
@@ -56,6 +58,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             prescriptions=[advice.published() for advice in recommended.advice],
             withdrawn=recommended.withdrawn,
             timelines=choose_timelines([(s.summary, s.trace) for s in sessions], results),
+            limits=[each.published() for each in limits],
             follow_up=follow_up(inputs, ids, entries, changes),
             prevention=prevented,
             problems=sorted(

@@ -36,6 +36,7 @@ class PromptMemory:
         unsaved: MarksByHome = {}
         for home, group in group_by(sessions, lambda session: session.summary.home).items():
             live = [mark for session in group for mark in session.prompts]
+            typed = {mark for each in group if not each.summary.scripted for mark in each.prompts}
             known += live
             if self._persists and home:
                 with self._using_store():
@@ -43,7 +44,7 @@ class PromptMemory:
                     outlived = self._outlived(stored, live)
                     known += [mark for mark in outlived if selection.covers(mark.project)]
                     # A turn that the period cuts short must not replace the whole one.
-                    if not self._options.until and (new := set(live).difference(stored)):
+                    if not self._options.until and (new := typed.difference(stored)):
                         unsaved[home] = list(new)
         known.sort(key=lambda mark: (mark.time, mark.id))
         return known if self.salt else None, unsaved

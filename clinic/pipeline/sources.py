@@ -21,6 +21,7 @@ from clinic.pipeline import workers
 from clinic.pipeline.analysis import AnalysisSettings, Cut, SourceAnalysis
 from clinic.pipeline.discover import Source
 from clinic.pipeline.options import Options
+from clinic.pipeline.teams import with_leads
 from clinic.pipeline.workers import Task
 from clinic.provenance import is_marking
 from clinic.stores import cache
@@ -50,6 +51,7 @@ def analyse_sources(
     again = _analyses(list(recut.values()), settings, options, signature, progress)
     for (index, task), analysis in zip(recut.items(), again, strict=True):
         tasks[index], whole[index] = task, analysis
+    whole = with_leads(whole)
     return [(tasks[index], whole[index]) for index in cuts]
 
 

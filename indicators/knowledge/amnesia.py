@@ -12,11 +12,13 @@ class Amnesia(PromptIndicator, frozen=True):
     Why: what has to be said in every session belongs in an instruction file or a skill.
 
     Guards: only what a person typed counts: no text of the harness's own, slash commands,
-    subagents' tasks or history copied by a fork. In scripts that space their words, a prompt needs
+    subagents' tasks, imported sessions or history copied by a fork. Nor the prompts of scripted
+    sessions, unless most of those, and at least 10, open in a way of their own: then a person is
+    working through print mode or the SDK. In scripts that space their words, a prompt needs
     `min_words` words, as "commit and push" is routine. Prompts are compared by a salted
     fingerprint, whatever their case and spacing.
 
-    False alarms: a script that starts sessions with a fixed prompt.
+    False alarms: a script with a fixed prompt, where the log does not say that it is one.
 
     Remedy: move the answer into the instruction file, or make the prompt a skill.
     """
