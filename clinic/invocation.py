@@ -10,8 +10,6 @@ import shlex
 import sys
 from pathlib import Path
 
-from clinic.provenance import is_marking
-
 _NAME = "clinic"
 _IN_BACKTICKS = re.compile(rf"(?<=`){_NAME}(?= [a-z])")
 _PLAIN = re.compile(r"[\w.:+~-]*")
@@ -22,8 +20,8 @@ _program = _NAME
 
 
 def program() -> str:
-    """The words that start clinic in the user's shell. An anonymized report gets the bare name."""
-    return _NAME if is_marking() else _program
+    """The words that start clinic in the user's shell."""
+    return _program
 
 
 def runnable(text: str) -> str:
@@ -46,6 +44,12 @@ def note_start(script: str) -> None:
         _program = path.stem
     else:
         _program = _command_word(str(path))
+
+
+def forget_start() -> None:
+    """Use the bare name from now on, as the program's path can name its user."""
+    global _program
+    _program = _NAME
 
 
 def for_a_harness(subcommand: str) -> str:

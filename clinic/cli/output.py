@@ -12,6 +12,7 @@ from clinic.cli.scope import bundle
 from clinic.cli.streams import is_stream, reader_may_leave, write_to_stream
 from clinic.errors import ClinicError
 from clinic.i18n import LANGUAGES
+from clinic.invocation import forget_start
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -159,13 +160,15 @@ def _take_output(arguments: dict[str, Any]) -> Output:
         import tempfile
 
         path = Path(tempfile.mkdtemp(prefix="clinic-"), "report.html")
+    if anonymize := take("anonymize"):
+        forget_start()
     return Output(
         format=format_,
         path=path,
         open=open_,
         language=take("lang") or _language_of_locale(),
         excerpts=take("excerpts"),
-        anonymize=take("anonymize"),
+        anonymize=anonymize,
         fail_on=take("fail_on"),
         strict=take("strict"),
         baseline=read_baseline(Path(os.path.expanduser(baseline))) if baseline else frozenset(),

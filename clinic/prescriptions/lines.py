@@ -20,6 +20,7 @@ from clinic.indicators.base import Signal, group_by, trace_of
 from clinic.money.changes import ShrinkStartup
 from clinic.paths import below, resolve
 from clinic.prescriptions.base import Advice, Case, Forecast
+from clinic.provenance import unmarked
 from clinic.records import CHARS_PER_TOKEN
 from clinic.redact import label
 from clinic.report import Basis, InstructionLine, Repository, SessionSummary, Snippet, Withdrawn
@@ -119,7 +120,8 @@ class _Weighed:
         harnesses = {s.harness for s in sessions if s.id in hit} or {s.harness for s in sessions}
         readers = [session for session in sessions if session.harness in harnesses]
         text = " ".join(line.text.split())
-        tokens = 0 if line.corrects else ceil(len(f"- {text}\n") / CHARS_PER_TOKEN)
+        in_file = unmarked(text)
+        tokens = 0 if line.corrects else ceil(len(f"- {in_file}\n") / CHARS_PER_TOKEN)
         self.carrying = ShrinkStartup({session.id: -tokens for session in readers if tokens})
         carrying_usd = max(0, -case.replay(self.carrying).usd)
         saving = line.forecast.saving(case.replay) if line.forecast else None
@@ -141,7 +143,9 @@ class _Weighed:
                 stops=line.stops and trace_of(line.stops),
                 applicable=bool(case.home) and _is_writable(path, repository),
             )
-            for path in ([wrong.path] if wrong else _files_lacking(text, case, repository, readers))
+            for path in (
+                [wrong.path] if wrong else _files_lacking(in_file, case, repository, readers)
+            )
         ]
 
 

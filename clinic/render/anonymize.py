@@ -36,7 +36,8 @@ _PUBLIC = {
     **dict.fromkeys(("clinic_version", "version", "proven_on", "language", "thresholds"), _TERM),
     **dict.fromkeys(("harness", "harnesses", "by_harness", "indicator", "category"), _TERM),
     **dict.fromkeys(("cost", "time", "by_day", "metric"), _TERM),
-    **dict.fromkeys(("id", "parent", "sessions", "finding", "findings", "prescription"), _ID),
+    **dict.fromkeys(("id", "parent", "sessions", "prescription"), _ID),
+    **dict.fromkeys(("finding", "findings", "same_as", "former_ids", "stops"), _ID),
     **dict.fromkeys(("model", "models", "by_model"), _MODEL),
 }
 

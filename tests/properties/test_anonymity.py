@@ -20,6 +20,7 @@ from clinic.fixtures.script import Project, Server, Skill
 from clinic.i18n import LANGUAGES
 from clinic.render import render
 from clinic.render.anonymize import anonymized
+from clinic.repositories import hash_in_ids
 from clinic.verify.trials import diagnose_synthetic
 
 FORMATS = ("json", "html", "md", "text")
@@ -86,6 +87,8 @@ def check_names_alone_differ(plain, shared, sources):
     for (place, old), (_place, new) in zip(values(plain), values(shared), strict=True):
         if old == new or place == ".anonymized":
             continue
+        for repository in plain.repositories:  # in an id, a hash stands for its name
+            new = new.replace(hash_in_ids(repository), "project-0")
         match = re.fullmatch("(.+?)".join(map(re.escape, ALIAS.split(new))), old, re.DOTALL)
         assert match, f"{place}: {old!r} became {new!r}"
         lost = [word for name in match.groups() for word in letters(name) if word not in given]

@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from functools import partial
 
 import pytest
@@ -127,6 +129,15 @@ def test_a_message_keeps_its_words_but_not_a_name_that_is_one_of_them():
 @pytest.mark.parametrize("model", ["ft:gpt-4o:quux::a1", "/home/zelda/llama.gguf"])
 def test_an_id_or_a_model_that_is_a_name_is_replaced(model):
     assert not CANARIES.search(repr(anonymized(lambda: View("", id="frob-notes", model=model))))
+
+
+def test_the_path_of_clinic_itself_is_left_out():
+    def printed(*flags):
+        command = [sys.executable, "-m", "clinic", "report", *flags]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", check=False).stdout
+
+    assert " -m clinic demo`" in printed()
+    assert "`clinic demo`" in printed("--anonymize")
 
 
 def test_an_error_holds_no_marks():
