@@ -18,7 +18,8 @@ from benchmarks.speed import CLINIC, MB, Bench, judge, run
 from clinic.fixtures import NOW
 from clinic.fixtures.bulk import write_bulk
 
-_ONE_MORE_REQUEST = """INSERT INTO message SELECT id || 'x', session_id, time_created,
+_OVERHEAD = 1.45  # ids, indexes and half-empty pages make the file larger than its rows
+_ONE_MORE_REQUEST = """INSERT INTO message SELECT hex(randomblob(9)), session_id, time_created,
     time_updated, data FROM message WHERE data LIKE '%"assistant"%' LIMIT 1"""
 
 
@@ -28,10 +29,18 @@ def _files(folder: Path) -> dict[str, tuple[int, int]]:
 
 @click.command(help=__doc__)
 @click.option("--size", default=2000, type=click.IntRange(1), show_default=True, help="In MB.")
-def main(size: int) -> None:
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, exists=True, path_type=Path),
+    metavar="DIR",
+    help="Keep the database here, and use the one that is there.",
+)
+def main(size: int, keep: Path | None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        write = partial(write_bulk, harness="opencode", size=size * MB, sessions=size)
-        home = Bench(Path(scratch), 1).logs("opencode", write)
+        write = partial(
+            write_bulk, harness="opencode", size=int(size * MB / _OVERHEAD), sessions=size
+        )
+        home = Bench(Path(keep or scratch).resolve(), 1).logs(f"opencode-{size}", write)
         (file,) = home.rglob("*.db")
         environment = {"PATH": os.environ["PATH"], "HOME": scratch, "LANG": "C.UTF-8"}
         report = (*CLINIC, "report", "--home", str(home), "--now", NOW.isoformat())
