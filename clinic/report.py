@@ -142,6 +142,12 @@ class Totals(Counters, kw_only=True):
     started: datetime | None = None
     ended: datetime | None = None
     cost_is_lower_bound: bool = False
+    requests_priced_in_part: int = 0
+    """Those with a surcharge or fee that has no listed price."""
+    unlogged_output_usd: float = 0
+    """At least what the output that was not counted would add to the cost; an estimate."""
+    price_list: str = ""
+    price_list_date: str = ""
 
 
 class Repository(Struct, frozen=True, kw_only=True):

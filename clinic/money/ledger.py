@@ -12,7 +12,7 @@ from clinic.i18n import N_, _
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.money.timing import Activity, running_time, time_spent
-from clinic.records import Request, Role, ToolCall
+from clinic.records import CHARS_PER_TOKEN, Reply, Request, Role, ToolCall
 from clinic.report import CostRow, Ledger, Repository, SessionSummary, TimeRow, Unpriced
 
 _TOP_ROWS = 10
@@ -51,6 +51,8 @@ class Account(Struct, kw_only=True):
     command_seconds: dict[str, float]
     unpriced_requests: dict[str, float]
     unpriced_tokens: dict[str, float]
+    priced_in_part: int
+    unlogged_output_usd: float
 
 
 def keep_account(session: PricedSession) -> Account:
@@ -83,7 +85,22 @@ def keep_account(session: PricedSession) -> Account:
         ),
         unpriced_requests=_sum((request.model, 1) for request in unpriced),
         unpriced_tokens=_sum((r.model, r.context + r.output) for r in unpriced),
+        priced_in_part=sum(charge.is_floor for _request, charge in priced),
+        unlogged_output_usd=_unlogged_output_usd(session),
     )
+
+
+def _unlogged_output_usd(session: PricedSession) -> float:
+    """What replies cost beyond a placeholder count, going by their length."""
+    if all(request.output_is_final for request in session.own(Request)):
+        return 0
+    usd, request = 0.0, None
+    for event in session.own_events:
+        if type(event) is Request:
+            request = None if event.output_is_final else event
+        elif type(event) is Reply and request and (rates := session.bill.charge(request).rates):
+            usd += max(0, event.chars / CHARS_PER_TOKEN - request.output) * rates.output
+    return usd
 
 
 def add_up(

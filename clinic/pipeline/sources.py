@@ -21,6 +21,7 @@ from clinic.pipeline import workers
 from clinic.pipeline.analysis import AnalysisSettings, Cut, SourceAnalysis
 from clinic.pipeline.discover import Source
 from clinic.pipeline.options import Options
+from clinic.pipeline.rates import remembered_rates
 from clinic.pipeline.teams import with_leads
 from clinic.pipeline.workers import Task
 from clinic.provenance import is_marking
@@ -45,7 +46,8 @@ def analyse_sources(
         cache.forget_fingerprints()
     signature = _signature(settings) if options.cache and not options.isolated else None
     tasks = [(source, Cut()) for source in sources]
-    whole = _analyses(tasks, settings, options, signature, progress)
+    with remembered_rates(options):
+        whole = _analyses(tasks, settings, options, signature, progress)
     cuts = _cuts(sources, whole, options)
     recut = {index: (sources[index], cut) for index, cut in cuts.items() if cut != Cut()}
     again = _analyses(list(recut.values()), settings, options, signature, progress)
