@@ -28,7 +28,7 @@ def edit(log, old, new):
 
 
 def one_log(home, **options):
-    script = Script("main", [Ask(), Say("word " * 800), Ask(), Say()], **options)
+    script = Script("main", [Ask(), Say("word " * 800, output=1), Ask(), Say()], **options)
     return write_home(home, "claude-code", [script]).session("main").log
 
 
