@@ -11,6 +11,7 @@ from clinic.adapters.claude_code import config
 from clinic.adapters.claude_code.config import JsonFile
 from clinic.adapters.claude_code.layout import config_folder
 from clinic.adapters.common import LAST_SECOND
+from clinic.paths import below
 from clinic.records import Problem
 from clinic.settings.assets import (
     front_matter,
@@ -20,6 +21,7 @@ from clinic.settings.assets import (
     read_text,
     skill_at,
 )
+from clinic.settings.instructions import from_root_down, with_imports, with_parents
 from clinic.setups import Asset, Home, InstructionFile, Setup
 
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md")
@@ -37,9 +39,10 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
     user = JsonFile(config.user_settings_path(home), config.Settings, problems).keys
     layers: Layers = {project: [user] for project in projects or [""]}
     for project in local:
-        paths = config.project_settings_paths(project)
+        paths = (p for f in from_root_down(project, home) for p in config.project_settings_paths(f))
         own = [JsonFile(path, config.Settings, problems).keys for path in paths]
         layers[str(project)] = [user, *own]
+    local = with_parents(local, home)
 
     setup.servers = list(_servers(state, layers))
     setup.servers += [s for p in local for s in _shared_servers(p, state.keys, layers, problems)]
@@ -53,7 +56,7 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
             c for root, p in roots.items() for c in _commands(root / "commands", p, problems)
         ]
     setup.skills = [_as_configured(skill, layers, state.keys) for skill in skills]
-    setup.instructions = [file for project in local for file in _instructions(project)]
+    setup.instructions = with_imports((f for p in local for f in _instructions(p)), home)
     setup.problems = list(dict.fromkeys(problems))
     return setup
 
@@ -80,9 +83,9 @@ def _shared_servers(
 ) -> Iterator[Asset]:
     file = JsonFile(project / ".mcp.json", config.Servers, problems)
     if file.keys.mcp_servers:
-        _folder, entry = state.entry_for(str(project))
+        users = [(state.entry_for(p)[1], layers[p]) for p in _within(str(project), layers)]
         for name, line in file.lines("mcpServers").items():
-            enabled = _is_on(name, entry, layers[str(project)], shared=True)
+            enabled = any(_is_on(name, entry, own, shared=True) for entry, own in users)
             yield Asset(name=name, path=file.path, line=line, enabled=enabled, project=str(project))
 
 
@@ -119,7 +122,7 @@ def _commands(folder: Path, project: str, problems: list[Problem]) -> Iterator[A
 
 
 def _as_configured(skill: Asset, layers: Layers, state: config.State) -> Asset:
-    projects = [skill.project] if skill.project else layers
+    projects = _within(skill.project, layers)
     listed = any(_is_listed(skill.name, layers[project]) for project in projects)
     usage = (state.skill_usage or {}).get(skill.name, config.SkillUsage())
     last_used = (usage.last_used_at or 0) / 1000
@@ -128,6 +131,11 @@ def _as_configured(skill: Asset, layers: Layers, state: config.State) -> Asset:
         enabled=skill.enabled and listed,
         last_used=last_used if 0 < last_used <= LAST_SECOND else 0,
     )
+
+
+def _within(folder: str, layers: Layers) -> list[str]:
+    """The working folders that a folder's files apply to; all of them, for the user's own."""
+    return [project for project in layers if not folder or below(project, folder) is not None]
 
 
 def _is_listed(skill: str, layers: list[config.Settings]) -> bool:

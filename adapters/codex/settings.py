@@ -11,6 +11,7 @@ from clinic.adapters.common import text_argument
 from clinic.adapters.xcode import xcode_folders
 from clinic.settings.assets import instruction_files, local_projects, read_skills
 from clinic.settings.documents import Document
+from clinic.settings.instructions import with_parents
 from clinic.setups import Asset, Home, Setup
 
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md")  # the first replaces the second
@@ -46,7 +47,7 @@ def project_config(project: Path, user: Document) -> Document | None:
 def read_setup(home: Home, projects: Sequence[str]) -> Setup:
     setup = Setup(harness="codex", home=str(home.path))
     root = codex_home(home)
-    local = local_projects(projects)
+    local = with_parents(local_projects(projects), home)
     user = user_config(home)
     layers = [(user, ""), *((Document(path), "") for path in sorted(root.glob("*.config.toml")))]
     layers += [(config, str(p)) for p in local if (config := project_config(p, user))]

@@ -6,6 +6,7 @@ from pathlib import Path
 from clinic.adapters.dsh.patches import Row, compose, dsh_home, layers_by_profile, problems_of, text
 from clinic.settings.assets import instruction_files, local_projects, read_skills
 from clinic.settings.documents import lookup
+from clinic.settings.instructions import with_parents
 from clinic.setups import Asset, Home, Setup
 
 MCP_PLUGIN = "@deepseek-ai/dsh-mcp-client"
@@ -30,7 +31,7 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
     servers = (_server(row) for row in rows if row.origin.get("name") == MCP_PLUGIN)
     setup.servers = list(dict.fromkeys(servers))
 
-    local = local_projects(projects)
+    local = with_parents(local_projects(projects), home)
     folders = [dsh_home(home) / "skills", home.folder("DSH_AGENTS_HOME", ".agents") / "skills"]
     folders += [
         _folder(home, folder)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from clinic.adapters.gemini_cli.layout import user_folder
 from clinic.settings.assets import instruction_files, local_projects, read_skills
 from clinic.settings.documents import Document, Keys
+from clinic.settings.instructions import from_root_down, with_imports
 from clinic.setups import Asset, Home, Setup
 
 INSTRUCTIONS = "GEMINI.md"
@@ -55,7 +56,8 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
 
     for project in local_projects(projects):
         names = instruction_names(layers.get(str(project), [user]))
-        setup.instructions += instruction_files([project], names)
+        setup.instructions += instruction_files(from_root_down(project, home), names)
+    setup.instructions = with_imports(setup.instructions, home)
     return setup
 
 

@@ -36,9 +36,9 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
         files += own
         rules[str(project)] = _rules(user + own)
         setup.servers += _servers(own, str(project))
-        setup.instructions += _instructions(project, user + own)
         folders = _named_skill_folders(own, home, project)
         for folder in config.up_to_repository(project):
+            setup.instructions += _instructions(folder, user + own)
             folders += _skill_folders(folder, [folder / ".opencode"])
         scoped += [(folder, str(project)) for folder in folders]
     setup.problems = sorted({problem for file in files for problem in file.problems})

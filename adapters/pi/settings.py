@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from clinic.records import Problem
 from clinic.settings.assets import instruction_files, local_projects, read_skills
 from clinic.settings.documents import Document
+from clinic.settings.instructions import with_parents
 from clinic.setups import Asset, Home, Setup
 
 INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
@@ -59,7 +60,7 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
         for skill in _skills(home, settings, outer / ".agents", project, setup.problems):
             skills.setdefault(skill.path, skill)
     setup.skills = list(skills.values())
-    for local in local_projects(projects):
+    for local in with_parents(local_projects(projects), home):
         setup.instructions += list(instruction_files([local], INSTRUCTIONS))[:1]
     return setup
 
