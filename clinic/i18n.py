@@ -69,8 +69,35 @@ def duration(seconds: float) -> str:
     return _("{hours} h {minutes} min", hours=minutes // 60, minutes=minutes % 60)
 
 
+class Headcount(int):
+    """A number of sessions and subagents, which a message about sessions tells apart.
+
+    In `{count:session|sessions}` it reads "60 sessions and 27 subagents".
+    """
+
+    subagents: int
+
+    def __new__(cls, sessions: int, subagents: int = 0) -> "Headcount":
+        count = super().__new__(cls, sessions + subagents)
+        count.subagents = subagents
+        return count
+
+    def in_words(self, format_spec: str) -> str:
+        sessions = self - self.subagents
+        if "|" not in format_spec:  # the word for sessions follows in the message
+            message = N_("{count:subagent|subagents} and {sessions}")
+        elif sessions:
+            message = N_("{sessions:session|sessions} and {count:subagent|subagents}")
+        else:
+            message = N_("{count:subagent|subagents}")
+        translated = _catalogue(_language.get()).get(message, message)
+        return _FORMATTER.format(translated, sessions=sessions, count=self.subagents)
+
+
 class _MessageFormatter(Formatter):
     def format_field(self, value: object, format_spec: str) -> str:
+        if isinstance(value, Headcount) and value.subagents:
+            return value.in_words(format_spec)
         if isinstance(value, int | float):
             if format_spec == "usd":
                 return usd(value)

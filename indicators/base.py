@@ -14,7 +14,7 @@ from msgspec import Meta, Struct, field
 from typing_extensions import TypeVar
 from xxhash import xxh3_64_hexdigest
 
-from clinic.i18n import _
+from clinic.i18n import Headcount, _
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import Kind, LogFeature, PromptMark, Role, Session
@@ -214,10 +214,12 @@ class SessionIndicator(Indicator[Check[Facts] | None, Facts], frozen=True):
     ) -> Verdict[Facts]:
         checks = [check for _session, check in seen if check]
         if not checks:
-            return Verdict(judged=False, reason=self.when_insufficient(len(seen)))
+            return Verdict(judged=False, reason=self.when_insufficient(headcount(seen)))
         return Verdict(
             signals=[signal for check in checks for signal in check.signals],
-            reason=self.when_clear(max(check.peak for check in checks), len(checks)),
+            reason=self.when_clear(
+                max(check.peak for check in checks), headcount(p for p in seen if p[1])
+            ),
             set_aside=add_counts(check.set_aside for check in checks),
         )
 
@@ -232,6 +234,12 @@ def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+def headcount(sessions: Iterable[SessionSummary | tuple[SessionSummary, object]]) -> Headcount:
+    """How many these are, for a message. Agents that the harness starts are in neither number."""
+    roles = Counter((each[0] if isinstance(each, tuple) else each).role for each in sessions)
+    return Headcount(roles[Role.MAIN], roles[Role.SUBAGENT])
 
 
 def by_harness(seen: Observed[Observation]) -> dict[str, list[tuple[SessionSummary, Observation]]]:

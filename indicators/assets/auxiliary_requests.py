@@ -12,6 +12,7 @@ from clinic.indicators.base import (
     Verdict,
     add_counts,
     by_harness,
+    headcount,
     listing,
 )
 from clinic.indicators.costs import severity_of
@@ -82,12 +83,12 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
             counts = add_counts(side.counts for _session, side in group)
             peak = max(peak, counts.total())
             if counts.total() >= self.min_count:
-                sessions = sum(session.harness == harness for session, _side in seen)
+                sessions = headcount(pair for pair in seen if pair[0].harness == harness)
                 signals.append(self._signal(environment.title(harness), group, sessions))
         reason = _(
             "In {sessions:session|sessions}, a harness logs at most {peak} title, search or review "
             "requests (limit {limit}).",
-            sessions=len(seen),
+            sessions=headcount(seen),
             peak=peak,
             limit=self.min_count,
         )

@@ -7,7 +7,15 @@ from math import ceil
 from msgspec import Struct
 
 from clinic.i18n import _
-from clinic.indicators.base import Count, Environment, Indicator, Observed, Signal, Verdict
+from clinic.indicators.base import (
+    Count,
+    Environment,
+    Indicator,
+    Observed,
+    Signal,
+    Verdict,
+    headcount,
+)
 from clinic.records import LogFeature, Role
 from clinic.report import SessionSummary
 from clinic.setups import Asset, Setup
@@ -55,7 +63,7 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
             reason = _(
                 "Only a selection of {sessions:session|sessions} was read; telling that something "
                 "is never used takes a whole home.",
-                sessions=len(seen),
+                sessions=headcount(seen),
             )
             return Verdict(judged=False, reason=reason)
         past = environment.past_uses.get(self.id, [])

@@ -14,6 +14,7 @@ from clinic.indicators.base import (
     Verdict,
     by_harness,
     group_by,
+    headcount,
 )
 from clinic.indicators.effects import drives_a_screen
 from clinic.indicators.failures import went_wrong
@@ -92,7 +93,9 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
     ) -> Verdict[SequenceFacts]:
         active = [(session, sequences) for session, sequences in seen if sequences]
         if not active:
-            reason = _("None of {sessions:session|sessions} made a tool call.", sessions=len(seen))
+            reason = _(
+                "None of {sessions:session|sessions} made a tool call.", sessions=headcount(seen)
+            )
             return Verdict(judged=False, reason=reason)
         signals: list[Signal[SequenceFacts]] = []
         peak = everyday = 0
@@ -109,13 +112,13 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
                 peak = max(peak, counts[tools])
                 restates_a_pair = len(tools) == 3 and frequent & set(map(_merged, pairwise(tools)))
                 if tools in frequent and not restates_a_pair:
-                    signals.append(self._signal(tools, group, len(sessions)))
+                    signals.append(self._signal(tools, group, headcount(sessions)))
         return Verdict(
             signals=signals,
             reason=_(
                 "In {sessions:session|sessions}, the commonest sequence of specific tools occurs "
                 "{peak:time|times} (limit {limit}).",
-                sessions=len(active),
+                sessions=headcount(active),
                 peak=peak,
                 limit=self.min_count,
             ),

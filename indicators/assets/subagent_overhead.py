@@ -9,6 +9,7 @@ from clinic.indicators.base import (
     Signal,
     Verdict,
     by_harness,
+    headcount,
     listing,
 )
 from clinic.indicators.costs import severity_of
@@ -59,7 +60,7 @@ class SubagentOverhead(Indicator[str], frozen=True):
         if not shares:
             reason = _(
                 "None of {sessions:session|sessions} is a main session with usage.",
-                sessions=len(seen),
+                sessions=headcount(seen),
             )
             return Verdict(judged=False, reason=reason)
         reason = _(

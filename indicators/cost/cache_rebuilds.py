@@ -16,6 +16,7 @@ from clinic.indicators.base import (
     add_counts,
     by_harness,
     group_by,
+    headcount,
     listing,
 )
 from clinic.indicators.cost.cache_causes import (
@@ -130,7 +131,9 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
     ) -> Verdict[RebuildFacts]:
         cached = [(session, caching) for session, caching in seen if caching]
         if not cached:
-            reason = _("None of {sessions:session|sessions} used a cache.", sessions=len(seen))
+            reason = _(
+                "None of {sessions:session|sessions} used a cache.", sessions=headcount(seen)
+            )
             return Verdict(judged=False, reason=reason)
         rebuilds = [
             (session, rebuild) for session, caching in cached for rebuild in caching.rebuilds
@@ -139,7 +142,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             "{count:request|requests} in {sessions:session|sessions} paid again for {tokens} or "
             "more cached tokens (limit {limit}).",
             count=len(rebuilds),
-            sessions=len(cached),
+            sessions=headcount(cached),
             tokens=self.min_tokens,
             limit=self.min_count,
         )

@@ -9,6 +9,7 @@ from clinic.indicators.base import (
     Signal,
     Verdict,
     by_harness,
+    headcount,
 )
 from clinic.indicators.costs import ContextFacts, severity_of
 from clinic.money.bill import PricedSession
@@ -76,7 +77,7 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
         reason = _(
             "In any of {sessions:session|sessions}, at most {peak} requests carried over {tokens} "
             "tokens (limit {limit}).",
-            sessions=len(seen),
+            sessions=headcount(seen),
             peak=max((len(load.contexts) for _session, load in seen if load), default=0),
             tokens=self.max_tokens,
             limit=self.min_requests,
@@ -111,7 +112,7 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
                 "{tokens} tokens of context. Those {requests} requests took {share:.0%} of all "
                 "input.",
                 count=len(loads),
-                sessions=len(peers),
+                sessions=headcount(peers),
                 limit=self.min_requests,
                 tokens=self.max_tokens,
                 requests=len(contexts),

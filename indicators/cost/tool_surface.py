@@ -11,6 +11,7 @@ from clinic.indicators.base import (
     Signal,
     Verdict,
     by_harness,
+    headcount,
 )
 from clinic.indicators.costs import severity_of
 from clinic.money.bill import PricedSession
@@ -96,7 +97,9 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
     ) -> Verdict[ToolFacts]:
         offers = [(session, offer) for session, offer in seen if offer]
         if not offers:
-            reason = _("None of {sessions:session|sessions} sent a request.", sessions=len(seen))
+            reason = _(
+                "None of {sessions:session|sessions} sent a request.", sessions=headcount(seen)
+            )
             return Verdict(judged=False, reason=reason)
         signals, largest = [], (0, 0)
         for harness, group in by_harness(offers).items():
@@ -149,7 +152,7 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
                 limit=self.min_chars,
                 uncalled=len(uncalled),
                 offered=offered,
-                sessions=len(group),
+                sessions=headcount(group),
                 removable=len(sizes),
                 chars=sum(sizes.values()),
             ),
