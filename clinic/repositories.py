@@ -91,6 +91,12 @@ class Repositories:
         namesakes = (other for other in self._by_name[_folder_name(own)] if other is not own)
         return own.name if any(_differ(own, other) for other in namesakes) else _folder_name(own)
 
+    def spelled_out(self, id_: str) -> str:
+        """A prescription's id with its repository's name, if an anonymized report gave a hash."""
+        start, _dash, ending = id_.rpartition("-")
+        hashed = (each for each in self.by_key.values() if hash_in_ids(each) == ending)
+        return next((f"{start}-{name_in_ids(each)}" for each in hashed), id_)
+
     def in_main_checkout(self, folder: str) -> str:
         """A worktree's folder as it is called in the main checkout. Any other folder is itself."""
         checkout = self._checkout_of(folder)

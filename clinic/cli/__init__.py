@@ -18,6 +18,7 @@ from clinic.cli.explain import explain
 from clinic.cli.fingerprints import fingerprints
 from clinic.cli.history import history
 from clinic.cli.hook import hook
+from clinic.cli.instructions import instructions
 from clinic.cli.lesson import lesson
 from clinic.cli.report import report
 from clinic.cli.scan import scan
@@ -70,7 +71,7 @@ def clinic() -> None:
 
 for command in (
     *(report, demo, scan, show, explain),
-    *(apply, undo, dismiss, compare, lesson, hook),
+    *(instructions, apply, undo, dismiss, compare, lesson, hook),
     *(verify, history, fingerprints, cache),
     *(schema, skill, completion),
 ):

@@ -23,15 +23,23 @@ def apply(options: "Options", prescription: str, yes: bool) -> None:
     """
     from clinic.changes import files
     from clinic.changes.plan import plan
-    from clinic.pipeline.config import indicator_id
-    from clinic.pipeline.prescribe import judge_one
+    from clinic.pipeline.advise import judge
+    from clinic.pipeline.config import chosen_ids, indicator_id
+    from clinic.pipeline.prescribe import Recommendations
+    from clinic.prescriptions import diffs
     from clinic.redact import printable
     from clinic.stores.journal import Change
 
     if (home := options.sole_home()) is None:
         raise ClinicError("Settings are changed in one home at a time; give --home once.")
     wanted = prescription.strip().casefold()
-    _result, recommended = judge_one(options, indicator_id(wanted.partition("-")[0]))
+    kind = wanted.partition("-")[0]
+    ids = chosen_ids(options) if kind == diffs.ID else [indicator_id(kind)]
+    inputs, _results, recommended = judge(options, ids)
+    offers, repositories = recommended.advice, inputs.environment.repositories
+    if kind == diffs.ID:
+        recommended = Recommendations(list(diffs.combined(offers, repositories)), [], [])
+    wanted = repositories.spelled_out(wanted).casefold()
     advice = next((each for each in recommended.advice if each.id.casefold() == wanted), None)
     if advice is None:
         click.echo(printable(_why_not_needed(prescription.strip(), recommended, str(home.path))))
@@ -57,6 +65,7 @@ def apply(options: "Options", prescription: str, yes: bool) -> None:
         harness=advice.harness,
         home=str(home.path),
         title=advice.title,
+        lines=diffs.written(advice, offers, repositories),
     )
     files.apply(rewrites, change)
     click.echo(f"Made change {change.id}. It holds from the next session on.")

@@ -10,12 +10,12 @@ from clinic.followup import measures
 from clinic.followup.circumstances import also_changed
 from clinic.followup.measures import Measure
 from clinic.followup.sessions import Split, split
-from clinic.followup.verdicts import judge_all, judge_target
+from clinic.followup.verdicts import judge_all, judge_targets
 from clinic.indicators.base import Indicator
 from clinic.records import Problem
 from clinic.report import FollowUp, Metric
 from clinic.stores.history import Entry
-from clinic.stores.journal import Change
+from clinic.stores.journal import Change, WrittenLine
 
 SCHEMA_VERSION = 1
 
@@ -35,6 +35,8 @@ class Comparison(Struct, kw_only=True):
     change: str | None = None
     target: str | None = None
     """The name of the metric that the change was meant to move."""
+    targets: list[str] = []
+    """All of them, as each line of an instruction file has its own."""
     undone: datetime | None = None
     sessions: Counts
     metrics: list[Metric]
@@ -63,30 +65,37 @@ def compare_at(known: SessionSet, at: datetime) -> Comparison:
 
 
 def compare_change(known: SessionSet, change: Change) -> Comparison:
-    sides, target = _sides(known, change), _target(known, change)
+    sides, targets = _sides(known, change), _targets(known, change)
     main, rates = measures.main_measures(), measures.rates(known.indicators)
     return Comparison(
         at=change.time,
         change=str(change.id),
-        target=target.name,
+        target=targets[0].name,
+        targets=[target.name for target in targets],
         undone=change.undone,
         sessions=_counts(sides),
-        metrics=judge_all(sides, main, rates, target),
+        metrics=judge_all(sides, main, rates, *targets),
         also_changed=_besides(known, sides, change),
     )
 
 
-def follow_up(known: SessionSet, change: Change) -> FollowUp:
+def follow_up(known: SessionSet, change: Change) -> list[FollowUp]:
+    """A verdict on the change, or on each of its lines."""
     sides = _sides(known, change)
-    return FollowUp(
-        change=str(change.id),
-        prescription=change.prescription,
-        indicator=change.indicator,
-        harness=change.harness,
-        applied=change.time,
-        metric=judge_target(sides, _target(known, change)),
-        also_changed=_besides(known, sides, change),
-    )
+    metrics = judge_targets(sides, _targets(known, change))
+    parts: Sequence[Change | WrittenLine] = change.lines or [change]
+    return [
+        FollowUp(
+            change=str(change.id),
+            prescription=change.prescription,
+            indicator=part.indicator,
+            harness=part.harness,
+            applied=change.time,
+            metric=metric,
+            also_changed=_besides(known, sides, change),
+        )
+        for part, metric in zip(parts, metrics, strict=True)
+    ]
 
 
 def _sides(known: SessionSet, change: Change) -> Split:
@@ -95,15 +104,27 @@ def _sides(known: SessionSet, change: Change) -> Split:
         session
         for session in known.sessions
         if change.harness in ("", session.harness)
+        and (
+            not change.lines
+            or any(x.reaches(session.harness, session.repo, session.project) for x in change.lines)
+        )
         and (not change.undone or session.ended < change.undone.timestamp())
     )
     return split(affected, change.time.timestamp())
 
 
-def _target(known: SessionSet, change: Change) -> Measure:
+def _targets(known: SessionSet, change: Change) -> list[Measure]:
     main = measures.main_measures()
     by_name = {measure.name: measure for measure in (*main, *measures.rates(known.indicators))}
-    return by_name.get(measures.target(change.indicator), main[0])
+
+    def usual(indicator: str) -> Measure:
+        return by_name.get(measures.target(indicator), main[0])
+
+    # A line is meant to stop what its indicator finds, whatever that does to the cost.
+    return [
+        measures.of_a_line(line, number, by_name.get(line.indicator) or usual(line.indicator))
+        for number, line in enumerate(change.lines, 1)
+    ] or [usual(change.indicator)]
 
 
 def _counts(sides: Split) -> Counts:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from math import log
+from textwrap import shorten
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
@@ -10,8 +11,12 @@ from xxhash import xxh32_hexdigest
 from clinic.i18n import _
 from clinic.indicators.base import Indicator
 from clinic.indicators.registry import INDICATORS
+from clinic.provenance import named
 from clinic.report import Unit
 from clinic.stores.history import Entry
+from clinic.stores.journal import WrittenLine
+
+_LINE_CHARS = 60
 
 
 class Measure(NamedTuple):
@@ -42,6 +47,25 @@ def target(indicator_id: str) -> str:
     """The name of the measure that a remedy for this indicator is meant to move."""
     indicator = INDICATORS.get(indicator_id)
     return (indicator and indicator.target) or indicator_id
+
+
+def of_a_line(line: WrittenLine, number: int, usual: Measure) -> Measure:
+    """What a line is judged by, in the sessions that had it: its one thing, or else `usual`."""
+
+    def score(session: Entry) -> float | None:
+        if not line.reaches(session.harness, session.repo, session.project):
+            return None
+        if not line.stops:
+            return usual.score(session)
+        met = session.met.get(line.indicator)
+        return None if met is None else line.stops in met
+
+    text = named(shorten(line.text, _LINE_CHARS, placeholder="…"))
+    if not line.stops:
+        label = _("{measure}, for “{line}”", measure=usual.label, line=text)
+        return Measure(f"line_{number}", label, usual.unit, score)
+    label = _("Sessions that ran into what “{line}” is to stop", line=text)
+    return Measure(f"line_{number}", label, Unit.SHARE, score)
 
 
 def rule(indicator: Indicator[Any]) -> str:

@@ -63,5 +63,9 @@ def _add_up(family: Sequence[Entry]) -> Entry:
         ended=max(entry.ended for entry in family),
         rebuild_usd=sum(rebuilds) if rebuilds else None,
         found=dict(found) | {rule: True for rule, has_finding in found if has_finding},
+        met={
+            id_: [trace for entry in family for trace in entry.met.get(id_, ())]
+            for id_ in {id_ for entry in family for id_ in entry.met}
+        },
         comparable=all(entry.comparable for entry in family),
     )

@@ -41,8 +41,7 @@ def _heading(comparison: Comparison) -> Iterator[str]:
         yield f"Left out, as they ran across that moment: {counts.straddling:,}"
     if counts.incomplete:
         yield f"Left out, as their own work is not known in full: {counts.incomplete:,}"
-    if comparison.change:
-        target = comparison.metrics[0]
+    for target in comparison.metrics[: len(comparison.targets)]:
         yield f"Meant to move: {target.label}. Verdict: {_verdict(target)}."
 
 

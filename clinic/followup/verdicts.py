@@ -19,25 +19,24 @@ _TARGET_RISK = 0.025
 
 
 def judge_all(
-    sides: Split, main: Sequence[Measure], rates: Sequence[Measure], target: Measure | None = None
+    sides: Split, main: Sequence[Measure], rates: Sequence[Measure], *targets: Measure
 ) -> list[Metric]:
-    """A verdict on each measure. A target comes first, with half the risk, as in `judge_target`."""
-    left = 1 - _TARGET_RISK / (_MAIN_RISK + _RATES_RISK) if target else 1
-    main, rates = (
-        [m for m in group if not target or m.name != target.name] for group in (main, rates)
-    )
+    """A verdict on each measure. The targets come first, and share half the risk."""
+    left = 1 - _TARGET_RISK / (_MAIN_RISK + _RATES_RISK) if targets else 1
+    taken = {target.name for target in targets}
+    main, rates = ([m for m in group if m.name not in taken] for group in (main, rates))
     scores = [(rate.scores(sides.before), rate.scores(sides.after)) for rate in rates]
     tested = [pair for pair in scores if min(map(len, pair)) >= MIN_SESSIONS]
     rate_level = inference.share_out(left * _RATES_RISK, tested)
     return [
-        *([judge_target(sides, target)] if target else []),
+        *judge_targets(sides, targets),
         *(_judge(sides, measure, left * _MAIN_RISK / len(main)) for measure in main),
         *(_judge(sides, rate, rate_level) for rate in rates),
     ]
 
 
-def judge_target(sides: Split, target: Measure) -> Metric:
-    return _judge(sides, target, _TARGET_RISK)
+def judge_targets(sides: Split, targets: Sequence[Measure]) -> list[Metric]:
+    return [_judge(sides, target, _TARGET_RISK / len(targets)) for target in targets]
 
 
 def amount(value: float, unit: Unit) -> str:

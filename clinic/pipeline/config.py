@@ -62,10 +62,10 @@ def indicator_id(typed: str) -> str:
     return id_
 
 
-def chosen_ids(options: Options, also: str = "") -> list[str]:
+def chosen_ids(options: Options, *also: str) -> list[str]:
     """The indicators that `--only` leaves in, and `also`, in the order of the report."""
     only = set(map(indicator_id, options.only))
-    return [id_ for id_ in INDICATORS if id_ in (*only, also) or not only]
+    return [id_ for id_ in INDICATORS if id_ in (*only, *also) or not only]
 
 
 def _files() -> list[Path]:

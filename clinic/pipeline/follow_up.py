@@ -31,12 +31,17 @@ def follow_up(
         for change in changes
         if not (change.undone or change.unfinished)
         and (not change.harness or options.covers_harness(change.harness))
-        and (not options.only or change.indicator in ids)
+        and (not options.only or not change.indicators.isdisjoint(ids))
     ]
     if not judged:
         return []
     known = _session_set(inputs, ids, entries, changes)
-    return [comparison.follow_up(known, change) for change in judged]
+    return [
+        each
+        for change in judged
+        for each in comparison.follow_up(known, change)
+        if each.indicator in ids or not options.only
+    ]
 
 
 def compare_at(options: Options, at: datetime) -> Comparison:
@@ -59,13 +64,13 @@ def compare_change(options: Options, name: str) -> Comparison:
         raise ClinicError(
             f"Change {named[-1].id} was made in {named[-1].home}; read that home alone."
         )
-    known, problems = read_session_set(options, also=change.indicator)
+    known, problems = read_session_set(options, *change.indicators)
     return replace(comparison.compare_change(known, change), problems=problems)
 
 
-def read_session_set(options: Options, also: str = "") -> tuple[SessionSet, list[Problem]]:
-    """The sessions to compare. The indicator `also` is judged even if `--only` leaves it out."""
-    ids = chosen_ids(options, also)
+def read_session_set(options: Options, *also: str) -> tuple[SessionSet, list[Problem]]:
+    """The sessions to compare. The indicators `also` are judged, whatever `--only` says."""
+    ids = chosen_ids(options, *also)
     inputs = read_inputs(options)
     changes, journal_problems = read_changes(options)
     entries, unsaved = inputs.history.entries(inputs.conclude(ids))

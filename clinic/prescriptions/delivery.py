@@ -1,18 +1,16 @@
 """Getting lessons to the agent: by the hook, or else by an instruction file."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from clinic.adapters.controls import Installation
 from clinic.i18n import _
-from clinic.indicators.base import group_by
 from clinic.invocation import for_a_harness, program
 from clinic.lessons.entries import Lesson
 from clinic.prescriptions.base import Advice, Case
+from clinic.prescriptions.lines import Line, offer_lines
 from clinic.provenance import named
 from clinic.redact import mask_secrets
 from clinic.report import Snippet, Withdrawn
-from clinic.settings.assets import read_text
 from clinic.settings.splice import snippet
 
 
@@ -49,25 +47,31 @@ def _install_hook(case: Case, hook: Installation) -> Advice | Withdrawn:
     return advice
 
 
-def _instruct(case: Case) -> Iterator[Advice]:
-    projects = {session.project for session in case.sessions}
-    relevant = (x for x in case.lessons if x.anchors and any(map(x.holds_in, projects)))
-    snippets = []
-    for project, lessons in group_by(relevant, lambda lesson: lesson.project).items():
-        path = Path(project, case.instructions)
-        written = (read_text(path, []) if project else "") or ""
-        if missing := [line for line in map(_line, lessons) if line not in written]:
-            snippets.append(Snippet(str(path), "\n".join(map(named, missing))))
-    if snippets:
-        yield case.advise(
-            "instructions",
-            title=_("Put your lessons into {file}", file=case.instructions),
-            rationale=_("This harness has no pre-tool hook that can hand them to the agent."),
-            steps=[_("Add the lines to the file. Global lessons go into that of each project.")],
-            snippets=snippets,
-            risk=_("The line is sent with every request, and the agent may not follow it."),
+def _instruct(case: Case) -> Iterator[Advice | Withdrawn]:
+    in_main = case.environment.repositories.in_main_checkout
+    places = sorted({(session.repo, session.project) for session in case.sessions})
+    lines = {
+        (repo, lesson.id): Line(
+            repo=repo,
+            text=named(text),
+            signals=[signal for signal in case.signals if signal.id in lesson.findings],
+            reason=_("This is your lesson {id}.", id=named(lesson.id)),
         )
+        for lesson in case.lessons
+        if lesson.anchors and (text := _sentence(lesson))
+        for repo, folder in places
+        if lesson.holds_in(folder, in_main)
+    }
+    yield from offer_lines(
+        case,
+        lines.values(),
+        name="instructions",
+        title=_("Put your lessons into {file}", file=case.instructions),
+        rationale=_("This harness has no pre-tool hook that can hand them to the agent."),
+    )
 
 
-def _line(lesson: Lesson) -> str:
-    return mask_secrets(" ".join(f"- {lesson.title.rstrip('.')}. {lesson.body}".split()))
+def _sentence(lesson: Lesson) -> str:
+    """A lesson as a line. A draft's title is left out, as it quotes an error from a log."""
+    title = "" if lesson.findings else f"{lesson.title.rstrip('.')}."
+    return mask_secrets(" ".join(f"{title} {lesson.body}".split()))

@@ -29,6 +29,7 @@ from clinic.settings.assets import read_text
 from clinic.settings.edits import AddLine, CorrectLine, Edit
 
 RISK = N_("A line is sent with every request, and the agent may not follow it.")
+UNPROVEN = N_("That the model obeys such a line is not proven.")
 
 _MOST_EVIDENCE = 3
 _PATH = re.compile(r"[\w./@+:~\[\]-]{1,120}")
@@ -189,8 +190,7 @@ def _proof(case: Case) -> dict[str, Any]:
         "proven.",
         versions=", ".join(versions),
     )
-    unproven = _("That the model obeys such a line is not proven.")
-    return {"proven_on": versions, "proof": reaches if versions else unproven}
+    return {"proven_on": versions, "proof": reaches if versions else _(UNPROVEN)}
 
 
 def _files_lacking(

@@ -54,6 +54,8 @@ class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
     """Whether a rule had a finding here, for each rule that could judge the session."""
     used: dict[str, list[str]] = {}
     """The names of the servers (A1) and skills (A2) that it used, where that is logged."""
+    met: dict[str, list[str]] = {}
+    """Hashes of the single things, such as one failure, that it ran into, by indicator."""
     comparable: bool = True
     """False if the counts are of a part of the session, or include another session's work."""
     landmarks: bytes = b""

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from clinic.folders import data_folder
+from clinic.paths import below
 from clinic.stores.database import DamagedStoreError, transaction
 
 FORMAT_VERSION = 1
@@ -31,6 +32,25 @@ class ChangedFile(Struct, frozen=True):
     """A copy of the file as the change left it. Version 0.1.0 kept none."""
 
 
+class WrittenLine(Struct, frozen=True, kw_only=True):
+    """A line of an instruction file, with what it is judged by."""
+
+    indicator: str
+    harness: str
+    """Empty if it is for all."""
+    repo: str
+    root: str
+    text: str
+    stops: str = ""
+    """The hash of the one thing that it is to stop; empty for all that its indicator finds."""
+    findings: tuple[str, ...] = ()
+
+    def reaches(self, harness: str, repo: str, folder: str) -> bool:
+        """Whether a session had the line. A repository's key changes when it gets a remote."""
+        is_inside = repo == self.repo or below(folder, self.root) is not None
+        return is_inside and self.harness in ("", harness)
+
+
 class Change(Struct, kw_only=True):
     id: int = 0
     """Counts up from 1; `recording` gives it."""
@@ -41,9 +61,14 @@ class Change(Struct, kw_only=True):
     home: str
     title: str
     files: list[ChangedFile] = []
+    lines: list[WrittenLine] = []
     undone: datetime | None = None
     unfinished: bool = False
     """True while its files are being written, and for good if the process is killed meanwhile."""
+
+    @property
+    def indicators(self) -> set[str]:
+        return {line.indicator for line in self.lines} or {self.indicator}
 
 
 def location() -> Path:

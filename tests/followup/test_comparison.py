@@ -137,7 +137,7 @@ def test_a_change_is_judged_on_its_own_harness_and_metric():
     own = before(12, found={E3: True}) + after(12, found={E3: False})
     others = after(50, harness="dsh", found={E3: True})
     known = record(own + others, [change("E3")])
-    result = follow_up(known, change("E3"))
+    (result,) = follow_up(known, change("E3"))
     assert (result.metric.name, result.metric.verdict) == ("E3", Trend.BETTER)
     assert (result.metric.after, result.also_changed) == (Side(12, 0), [])
     first, *rest = compare_change(known, change("E3")).metrics

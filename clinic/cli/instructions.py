@@ -1,0 +1,87 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from clinic.cli.scope import scope, text_or_json
+
+if TYPE_CHECKING:
+    from clinic.pipeline.options import Options
+    from clinic.prescriptions.diffs import RepositoryDiff
+    from clinic.report import InstructionLine, Scope
+
+
+@click.command(short_help="Show what to change in each repository's instruction file.")
+@scope()
+@text_or_json()
+def instructions(options: "Options", format_: str) -> None:
+    """Show a small diff of CLAUDE.md or AGENTS.md for each repository. Nothing is written.
+
+    It corrects lines that send the agent wrong, and adds a line only where the logs say what it
+    should be. `clinic apply` writes a diff, `clinic undo` takes it back, and `clinic compare` says
+    whether each line stopped what it was meant to.
+    """
+    import msgspec
+
+    from clinic.cli.progress import progress_bar
+    from clinic.pipeline.advise import judge
+    from clinic.pipeline.config import chosen_ids
+    from clinic.prescriptions.diffs import diffs
+    from clinic.prescriptions.lines import UNPROVEN
+    from clinic.redact import printable
+    from clinic.report import SCHEMA_VERSION
+
+    with progress_bar() as progress:
+        inputs, _results, recommended = judge(options, chosen_ids(options), progress)
+    found = list(diffs(recommended.advice, inputs.environment.repositories))
+    if format_ == "json":
+        view = {
+            "schema_version": SCHEMA_VERSION,
+            "repositories": found,
+            "problems": inputs.problems,
+        }
+        click.echo(msgspec.json.encode(view))
+        return
+    for each in found:
+        click.echo(printable("\n".join(_describe(each, options.scope))))
+    if found:
+        click.echo(f"Savings hold if the agent follows the line. {UNPROVEN}")
+    elif inputs.sessions:
+        click.echo("These logs show no line to correct, and none that is worth adding.")
+    else:
+        click.echo("No sessions were found, so there is nothing to go by.")
+    for problem in inputs.problems:
+        click.echo(printable(f"Could not read {problem.path}: {problem.reason}"), err=True)
+
+
+def _describe(found: "RepositoryDiff", scope: "Scope") -> Iterator[str]:
+    from clinic.commands import apply_command
+
+    repository = found.repository
+    yield from (f"{repository.name} ({repository.root or repository.key})", "", found.diff, "")
+    for number, line in enumerate(found.lines, 1):
+        first, *rest = _explain(line)
+        yield from (f"{number}. {first}", *(f"   {text}" for text in rest if text))
+    yield ""
+    if found.obstacle:
+        yield found.obstacle
+    if found.applicable:
+        yield f"To write it: {apply_command(found.id, scope)}"
+    yield ""
+
+
+def _explain(line: "InstructionLine") -> Iterator[str]:
+    from clinic.i18n import usd
+    from clinic.report import Basis
+
+    yield f"{line.wrong} becomes {line.text}" if line.number else line.text
+    yield line.reason
+    saving = "What it saves cannot be priced."
+    if line.saving and line.saving.usd:
+        how = "at most" if line.saving.basis is Basis.BOUND else "about"
+        saving = f"It would have saved {how} {usd(line.saving.usd)}."
+    carrying = (
+        f"It adds {line.tokens} tokens to every request: {usd(line.carrying_usd)} in these logs."
+    )
+    yield f"{saving} {carrying if line.tokens else 'It makes the file no longer.'}"
+    yield from (f"Evidence: {evidence.locator}" for evidence in line.evidence)
