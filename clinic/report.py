@@ -74,6 +74,8 @@ class Finding(Struct, kw_only=True):
     sessions: list[str]
     evidence: list[Evidence]
     cost: Cost | None = None
+    minor: bool = False
+    """Whether it is too small to act on, so that its advice is no top action."""
     in_baseline: bool = False
     dismissed: bool = False
     """By `clinic dismiss`. It is still counted, but gets no prescription and fails no gate."""

@@ -24,7 +24,9 @@ def top_actions(
 ) -> list[TopAction]:
     """The changes to make first, each with what it adds to those before it. `signals` are by id."""
     waiting = {
-        each.id: (each, each.saving) for each in advice if each.findings and not each.is_lead
+        each.id: (each, each.saving)
+        for each in advice
+        if not (each.is_lead or all(signals[finding].minor for finding in each.findings))
     }
     chosen: list[tuple[Advice, Cost | None]] = []
     made: list[Change] = []

@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from math import ceil, floor, log10
 
 from clinic.adapters import home_folders
 from clinic.commands import filters
@@ -64,6 +65,7 @@ _METHODS = {
     Basis.ESTIMATED: N_("Estimated: {method}."),
     Basis.BOUND: N_("Upper bound: {method}."),
 }
+_HALF_A_CENT, _WHOLE_DOLLARS = 0.005, 10
 _DEMO = N_("`clinic demo` shows a report on made-up sessions.")
 _SEPARATOR = re.compile(r"[/\\]")
 
@@ -166,11 +168,22 @@ def derivation(cost: Cost | None) -> str:
 
 def _figures(cost: Cost) -> list[str]:
     figures = (
-        cost.usd and usd(cost.usd),
+        cost.usd
+        and (usd(cost.usd) if cost.basis is Basis.MEASURED else _rounded(cost.usd, cost.basis)),
         cost.seconds and duration(cost.seconds),
         cost.tokens and _("{count} tokens", count=compact(cost.tokens)),
     )
     return [figure for figure in figures if figure]
+
+
+def _rounded(dollars: float, basis: Basis) -> str:
+    """Two significant digits, since more would claim a precision that it lacks. Bounds round up."""
+    if dollars < _HALF_A_CENT:
+        return usd(dollars)
+    step = max(0.01, 10 ** (floor(log10(dollars)) - 1))
+    steps = round(dollars / step, 6)
+    rounded = step * (ceil(steps) if basis is Basis.BOUND else round(steps))
+    return usd(rounded) if rounded < _WHOLE_DOLLARS else f"${rounded:,.0f}"
 
 
 def subject(finding: Finding) -> str:

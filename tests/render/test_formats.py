@@ -102,10 +102,16 @@ def test_a_dismissed_finding_is_only_counted(month, format_):
 
 @pytest.mark.parametrize("format_", FOR_PEOPLE)
 @pytest.mark.parametrize(
-    ("basis", "shown"), [(Basis.ESTIMATED, "about $7.77"), (Basis.BOUND, "at most $7.77")]
+    ("basis", "usd", "shown"),
+    [
+        (Basis.ESTIMATED, 7.72, "about $7.70"),
+        (Basis.ESTIMATED, 1234, "about $1,200"),
+        (Basis.BOUND, 7.72, "at most $7.80"),
+        (Basis.BOUND, 0.07, "at most $0.07"),
+    ],
 )
-def test_a_figure_says_what_it_is(month, format_, basis, shown):
-    only(month, "E1").findings[0].cost = Cost(basis=basis, method="a guess", usd=7.77)
+def test_a_figure_says_what_it_is(month, format_, basis, usd, shown):
+    only(month, "E1").findings[0].cost = Cost(basis=basis, method="a guess", usd=usd)
     assert shown in render(month, format_)
 
 
