@@ -22,6 +22,7 @@ LAST_SECOND = 32_503_680_000
 """The year 3000: a later time is damage, and beyond what some platforms can show as a date."""
 
 _FREE_TEXT_ARGUMENTS = frozenset({"description", "justification"})
+_RANGE_STARTS = ("offset", "start_line")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _NO_OUTPUT = re.compile(r"(?:\((?:\w+ completed with )?no output\))?")
 _ERROR_WINDOW = 4000
@@ -99,6 +100,12 @@ def read_arguments(call: ToolCall, arguments: Mapping[str, object], *file_keys: 
         call.searched = text_argument(arguments, "path")
     elif call.kind is Kind.MCP and not call.name.startswith("mcp__"):
         call.server = text_argument(arguments, "server")
+
+
+def asks_for_all(arguments: Mapping[str, object], *range_keys: str) -> bool:
+    """Whether a read names no range. To start at the first line is to name none."""
+    given = ((key, arguments.get(key)) for key in range_keys)
+    return all(not value or (value == 1 and key in _RANGE_STARTS) for key, value in given)
 
 
 def settle(call: ToolCall, outcome: Outcome, result: str, *, line: int, time: float) -> None:

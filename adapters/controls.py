@@ -192,6 +192,14 @@ class Controls:
     def switch_off_titles(self) -> Change | None:
         return None
 
+    def how_to_wait(self) -> str:
+        """The end of an instruction that begins "While a slow command runs, "."""
+        return _("check on it at most once a minute, and give each check a timeout that long.")
+
+    def switch_off_plans(self) -> tuple[frozenset[str], list[Change]]:
+        """The tools that keep the to-do list, and how to take them away."""
+        return frozenset(), []
+
     def switch_off_server(self, server: Asset) -> Change | None:
         return None
 

@@ -75,6 +75,11 @@ class Environment(Struct, kw_only=True):
     def title(self, harness: str) -> str:
         return self.titles.get(harness, harness)
 
+    def repository(self, key: str) -> str:
+        """A repository's name for people."""
+        known = self.repositories.by_key.get(key)
+        return known.name if known else key or _("no repository")
+
 
 class Verdict(Struct, Generic[Facts], kw_only=True):
     signals: Sequence[Signal[Facts]] = ()
@@ -192,6 +197,8 @@ class Check(Struct, Generic[Facts], array_like=True, omit_defaults=True):
     """The value that is held against the main threshold."""
     signals: Sequence[Signal[Facts]] = ()
     set_aside: dict[str, int] = {}
+    facts: Facts | None = None
+    """What a remedy must know of this session, even if it has no signal."""
 
 
 class SessionIndicator(Indicator[Check[Facts] | None, Facts], frozen=True):

@@ -30,6 +30,12 @@ def carrying_cost(tokens: float, usd: float) -> Cost | None:
     )
 
 
+def requests_cost(tokens: int, usd: float) -> Cost:
+    """What whole requests cost."""
+    method = _("what those requests were billed")
+    return Cost(basis=Basis.MEASURED, method=method, usd=usd or None, tokens=tokens)
+
+
 def severity_of(cost: Cost | None, *, of_total: float | None = None) -> Severity:
     """The severity: high only for a large sum that is a large share of `of_total`, if given."""
     usd = (cost and cost.usd) or 0

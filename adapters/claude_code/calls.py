@@ -21,6 +21,7 @@ class Calls:
         self._made: set[str] = set()
         self._open: dict[str, tuple[ToolCall, dict[str, Any]]] = {}
         self._killed: list[ToolCall] = []  # since the last call was made
+        self._background: dict[str, ToolCall] = {}  # commands, by the id of their task
         # Tools start while the response streams, so a result can be written before its call.
         self._early: dict[str, tuple[rows.Block, rows.Row, Place]] = {}
 
@@ -39,6 +40,8 @@ class Calls:
         if call.kind is Kind.SKILL:
             name = text_argument(arguments, "skill", "command").strip().partition(" ")[0]
             timeline.add(SkillUse(**timeline.at, name=name.removeprefix("/")), key)
+        elif call.kind is Kind.POLL:
+            call.awaited = self._background.get(tools.task_of(call, arguments))
         elif call.kind is Kind.DELEGATE:
             self.delegated.add(hash_text(text_argument(arguments, "prompt")))
             if team := text_argument(arguments, "team_name"):
@@ -59,13 +62,7 @@ class Calls:
             return
         call, arguments = self._open.pop(call_id)
         tools.finish_call(call, result, row, at)
-        details = row.tool_use_result
-        if isinstance(details, rows.ResultDetails) and isinstance(details.team_name, str):
-            self._timeline.session.teams.add(details.team_name)
-        elif call.kind is Kind.DELEGATE and (
-            spawned := _TEAMMATE.match(rows.text_of(result.content))
-        ):
-            self._timeline.session.teams.add(spawned[1])
+        self._note_what_it_started(call, result, row)
         if call.exit_code == _KILLED:
             self._killed.append(call)
         provides = self._timeline.session.provides
@@ -84,3 +81,14 @@ class Calls:
             ):
                 place = Place(path=call.path, line=call.line, time=at["time"])
                 self._timeline.add(Plan(**place, items=tally[0], done=tally[1]), call.key)
+
+    def _note_what_it_started(self, call: ToolCall, result: rows.Block, row: rows.Row) -> None:
+        details = row.tool_use_result
+        if isinstance(details, rows.ResultDetails) and isinstance(details.team_name, str):
+            self._timeline.session.teams.add(details.team_name)
+        elif call.kind is Kind.DELEGATE and (
+            spawned := _TEAMMATE.match(rows.text_of(result.content))
+        ):
+            self._timeline.session.teams.add(spawned[1])
+        if isinstance(details, rows.ResultDetails) and details.background_task_id:
+            self._background[str(details.background_task_id)] = call

@@ -51,6 +51,7 @@ SKILL_OFF = Setting(("disable-model-invocation",), False, _PROVEN)
 
 _PREVIEW_CHARS = 2200
 _RESERVE = 33_000  # it compacts this many tokens below its window
+_PLAN_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList")
 _SMALLEST_SCHEMA = 1000  # characters; a deferred tool costs only its name
 
 
@@ -99,6 +100,9 @@ class ClaudeCodeControls(Controls):
 
     def switch_off_titles(self) -> Change:
         return Change(NO_TITLES, "1")
+
+    def switch_off_plans(self) -> tuple[frozenset[str], list[Change]]:
+        return frozenset(_PLAN_TOOLS), [Change(DENY, tool) for tool in _PLAN_TOOLS]
 
     def switch_off_server(self, server: Asset) -> Change:
         # Claude Code may ignore a whole settings file in which a `serverName` is not plain.

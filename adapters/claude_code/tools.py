@@ -8,12 +8,14 @@ from xxhash import xxh3_64_intdigest
 from clinic.adapters.claude_code import rows
 from clinic.adapters.common import (
     Place,
+    asks_for_all,
     hash_arguments,
     json_chars,
     kinds_by_name,
     mark_malformed,
     read_arguments,
     settle,
+    text_argument,
 )
 from clinic.records import Answer, Guard, Kind, Outcome, ToolCall, ToolSchema
 
@@ -23,16 +25,17 @@ _KINDS = kinds_by_name(
         Kind.READ: "Read NotebookRead",
         Kind.SEARCH: "Grep Glob LS LSP ToolSearch MCPSearch",
         Kind.EDIT: "Edit MultiEdit Write NotebookEdit",
-        Kind.PLAN: "TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList EnterPlanMode",
+        Kind.PLAN: "TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList",
         Kind.DELEGATE: "Agent Task Workflow SendMessage",
         Kind.POLL: "Monitor TaskOutput TaskStop BashOutput AgentOutputTool KillShell KillBash "
         "ListAgents McpTaskCheck ScheduleWakeup Sleep",
-        Kind.ASK: "AskUserQuestion ExitPlanMode exit_plan_mode",
+        Kind.ASK: "AskUserQuestion EnterPlanMode ExitPlanMode exit_plan_mode",
         Kind.WEB: "WebFetch WebSearch",
         Kind.SKILL: "Skill SlashCommand",
         Kind.MCP: "ListMcpResourcesTool ReadMcpResourceTool",
     }
 )
+_WAITING_TOOLS = ("TaskOutput", "BashOutput", "AgentOutputTool", "ListAgents", "McpTaskCheck")
 # What ordinary coding needs, and so what no one should be told to deny.
 _ESSENTIAL = re.compile(
     r"Bash|PowerShell|Read|Write|(Multi)?Edit|Grep|Glob|LS|Agent|Task\w*|Todo\w+|Skill|\w+Search"
@@ -76,7 +79,7 @@ _FAULT_WINDOW = 4000
 _STOPPED = ("stopped_before_run", "stopped_during_run")
 _INTERRUPTED_WHILE_RUNNING = "[Request interrupted by user"
 _MALFORMED_CALL = ("InputValidationError", "Error: No such tool available")
-_BACKGROUND_OUTPUT = re.compile(r"[/\\]tasks[/\\]\w+\.output\Z")
+_BACKGROUND_OUTPUT = re.compile(r"[/\\]tasks[/\\](\w+)\.output\Z")
 _AGENTS_REPORT = "<task_type>local_agent</task_type>"
 _OPEN, _CLOSE = "<tool_use_error>", "</tool_use_error>"
 
@@ -96,9 +99,18 @@ def new_call(name: str, arguments: dict[str, Any], cwd: str, at: Place) -> ToolC
     call = ToolCall(**at, name=name, kind=kind, cwd=cwd, arguments_hash=hash_arguments(arguments))
     read_arguments(call, arguments, "file_path", "notebook_path")
     call.powershell = name == "PowerShell"
-    if kind is Kind.READ and any(map(_BACKGROUND_OUTPUT.search, call.targets)):
-        call.kind = Kind.POLL
+    call.only_waits = name in _WAITING_TOOLS
+    if kind is Kind.READ:
+        call.whole_file = asks_for_all(arguments, "offset", "limit", "pages", "cell_id")
+        if any(map(_BACKGROUND_OUTPUT.search, call.targets)):
+            call.kind, call.only_waits = Kind.POLL, call.whole_file  # not paging through it
     return call
+
+
+def task_of(poll: ToolCall, arguments: dict[str, Any]) -> str:
+    """The id of the background task that a poll looks at."""
+    file = _BACKGROUND_OUTPUT.search("".join(poll.targets))
+    return file[1] if file else text_argument(arguments, "task_id", "bash_id")
 
 
 def finish_call(call: ToolCall, result: rows.Block, row: rows.Row, at: Place) -> None:

@@ -9,7 +9,7 @@ from clinic.adapters.codex.literals import UNKNOWN
 from clinic.adapters.codex.operations import Operation, Operations
 from clinic.adapters.codex.results import Result
 from clinic.adapters.common import decoded, hash_arguments
-from clinic.records import CHARS_PER_TOKEN, Kind, Outcome
+from clinic.records import CHARS_PER_TOKEN, Kind, Outcome, ToolCall
 
 _KIND_OF_ITEM = {"CommandExecution": Kind.SHELL, "FileChange": Kind.EDIT, "McpToolCall": Kind.MCP}
 _NOT_THE_AGENTS = ("user_shell", "unified_exec_interaction")
@@ -43,6 +43,8 @@ class Calls:
         else:
             arguments = tools.as_arguments(decoded(row.arguments))
         operation = self._direct[row.call_id] = operations.start(name, arguments, operations.at)
+        if name == "wait" and (cell := self._yielded.get(str(arguments.get("cell_id")))):
+            operation.call.awaited = _awaited_in(cell)
         if row.type in ("web_search_call", "image_generation_call"):  # no output row follows
             operation.call.outcome = _SERVER_SIDE.get(row.status or "", Outcome.UNKNOWN)
             if row.action is None:
@@ -158,6 +160,13 @@ class Calls:
             candidates = [m for m in candidates if m.call.name.endswith(tool)]
             exact = (m for m in candidates if m.arguments == argument)
         return next(exact, None) or next(iter(candidates), None) or self._add_member(name, argument)
+
+
+def _awaited_in(cell: Cell) -> ToolCall | None:
+    """The command that keeps a cell running, if there is only one that it can be."""
+    running = (member.call for member in cell.members if member.runs_process and not member.result)
+    commands = [call if call.kind is Kind.SHELL else call.awaited for call in running]
+    return commands[0] if len(set(map(id, commands))) == 1 else None
 
 
 def _complete(operation: Operation, item: rows.Item) -> None:

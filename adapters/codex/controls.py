@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from clinic import provenance
 from clinic.adapters.codex.settings import codex_home, project_config, user_config
 from clinic.adapters.controls import (
     LIMIT_OUTPUT,
@@ -33,6 +34,7 @@ EFFORT = Setting(
     ("model_reasoning_effort",), levels=("none", "minimal", "low", "medium", "high", "xhigh")
 )
 AGENTS = Setting(("agents", "enabled"), True, _PROVEN)
+PLAN_TOOL = Setting(("tools", "update_plan", "enabled"), None, _PROVEN)
 RULES = Setting(("prefix_rule",), None, _PROVEN, is_list=True)
 SERVER_ON = Setting(("enabled",), True, _PROVEN)
 SKILLS = Setting(("skills", "config"), None, _PROVEN, is_list=True)
@@ -65,6 +67,17 @@ class CodexControls(Controls):
         if self.home and not any(slot.line for slot in self.slots(EFFORT)):
             return ruled_out(_("You have not raised it above the model's default."))
         return Change(EFFORT, "medium")
+
+    def how_to_wait(self) -> str:
+        # `exec_command` waits 30 s at most, and a cell yields on a clock of its own.
+        return _(
+            "poll once a minute: pass `yield_time_ms: 60000` to `write_stdin` and `wait`, and "
+            "start any `exec` cell that polls with `{pragma}`.",
+            pragma=provenance.own('// @exec: {"yield_time_ms": 70000}'),
+        )
+
+    def switch_off_plans(self) -> tuple[frozenset[str], list[Change]]:
+        return frozenset({"update_plan"}), [Change(PLAN_TOOL, False)]
 
     def switch_off_server(self, server: Asset) -> Change:
         keys = ("mcp_servers", server.name, "enabled")

@@ -41,6 +41,9 @@ class Operations:
         operation = Operation(call, arguments, [call])
         if name == tools.PLAN_TOOL:
             operation.events.append(tools.plan(arguments, at))
+        elif name == tools.POLL_TOOL:
+            command = self._polled_command(arguments)
+            call.awaited = command.call if command else None
         elif self.asks_on_request and tools.asks_to_escalate(arguments):
             operation.events.append(self._approval(call))
         self._events += operation.events
@@ -78,16 +81,19 @@ class Operations:
         """Take in a poll's result. An exit belongs to the command, not the poll that saw it."""
         if result.exit_code is None and not result.process:
             return result
-        process = poll.arguments.get("session_id")
-        if not isinstance(process, int | str):  # computed by the cell
-            process = next(reversed(self.processes), "")
-        if command := self.processes.get(str(process)):
+        if command := self._polled_command(poll.arguments):
             command.output.append(result.body)
             if result.exit_code and poll.arguments.get("chars") == "\x03":
                 self.end(command, Result(Outcome.CANCELLED, "interrupted", result.exit_code))
             elif result.exit_code is not None and command.call.outcome is Outcome.UNKNOWN:
                 self.end(command, Result(result.outcome, "".join(command.output), result.exit_code))
         return Result(Outcome.OK, result.body) if command or result.process else result
+
+    def _polled_command(self, arguments: dict[str, Any]) -> Operation | None:
+        process = arguments.get("session_id")
+        if not isinstance(process, int | str):  # computed by the cell
+            process = next(reversed(self.processes), "")
+        return self.processes.get(str(process))
 
     def _approval(self, call: ToolCall) -> Approval:
         """The approval that a call implies. No row says that a person, and not a rule, gave it."""

@@ -6,7 +6,7 @@ import re
 import shlex
 from typing import Any
 
-from clinic.adapters.common import Place, hash_arguments, kinds_by_name, text_argument
+from clinic.adapters.common import Place, asks_for_all, hash_arguments, kinds_by_name, text_argument
 from clinic.records import Kind, Plan, ToolCall
 
 CODE_CELL = "exec"
@@ -30,6 +30,7 @@ _KINDS = kinds_by_name(
         Kind.MCP: "list_mcp_resources list_mcp_resource_templates read_mcp_resource",
     }
 )
+_WAITING_TOOLS = ("wait", "wait_agent", "list_agents")
 _SCRIPT_FLAGS = ("-c", "-lc", "-command", "/c")
 _POWERSHELL = re.compile("powershell|pwsh", re.IGNORECASE)
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
@@ -71,9 +72,18 @@ def new_call(name: str, arguments: dict[str, Any], cwd: str, at: Place) -> ToolC
         call.targets = _patched_files(text_argument(arguments, "input", "patch"), cwd)
     elif kind is Kind.READ and (target := text_argument(arguments, "path", "file_path")):
         call.targets = (resolve(cwd, target),)
+        call.whole_file = name == "read_file" and asks_for_all(arguments, "offset", "limit")
+    elif kind is Kind.POLL:
+        call.only_waits = _only_waits(name, arguments)
     elif kind is Kind.MCP and name in _KINDS:
         call.server = text_argument(arguments, "server")
     return call
+
+
+def _only_waits(name: str, arguments: dict[str, Any]) -> bool:
+    if name == POLL_TOOL:  # a cell that computes all the arguments may be typing
+        return "session_id" in arguments and arguments.get("chars") in (None, "")
+    return name.rpartition("__")[2] in _WAITING_TOOLS and not arguments.get("terminate")
 
 
 def set_command(call: ToolCall, command: object) -> None:

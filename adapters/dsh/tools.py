@@ -7,6 +7,7 @@ import orjson
 
 from clinic.adapters.common import (
     Place,
+    asks_for_all,
     decoded,
     hash_arguments,
     kinds_by_name,
@@ -35,6 +36,8 @@ _KINDS = kinds_by_name(
         Kind.MCP: "read_mcp_resource list_mcp_resources list_mcp_resource_templates",
     }
 )
+
+_WAITING_TOOLS = ("job_output", "job_list", "list_agents", "terminal_read", "terminal_list")
 
 ROW_OF_TOOL = {
     "workflow": "tool-workflow",
@@ -94,6 +97,9 @@ def new_call(name: str, arguments: dict[str, Any], at: Place) -> ToolCall:
     read_arguments(call, arguments, "file_path", "path")
     if kind is Kind.SHELL:
         call.cwd, call.powershell = text_argument(arguments, "workdir"), name == "pwsh"
+    elif kind is Kind.READ:
+        call.whole_file = asks_for_all(arguments, "offset", "limit", "view_range")
+    call.only_waits = name in _WAITING_TOOLS
     return call
 
 

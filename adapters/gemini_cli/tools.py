@@ -7,6 +7,7 @@ import orjson
 
 from clinic.adapters.common import (
     Place,
+    asks_for_all,
     hash_arguments,
     kinds_by_name,
     mark_malformed,
@@ -40,7 +41,7 @@ _MCP_TITLE = re.compile(r"(?P<tool>[^()]+) \((?P<server>.+) MCP Server\)")
 _MCP_ERROR = re.compile(r'"type":"text","text":"((?:[^"\\]|\\.)*+)"')
 _CLIENT_ID = re.compile(r"-(\d{13})-[0-9a-f]+$")
 _ON_POWERSHELL = "This tool executes a given shell command as `powershell"
-_RANGE = frozenset({"start_line", "end_line", "offset", "limit"})
+_RANGE = ("start_line", "end_line", "offset", "limit")
 _NO_MATCH = ("Could not find an exact match", "Failed to edit", "No changes to apply")
 _REFUSAL = re.compile(r'Tool execution (denied by policy|blocked:|for "[^"]*" (denied|requires))')
 _MALFORMED = re.compile(r'params\b|Value of params|Command cannot be empty|Tool "[^"]*" not found')
@@ -103,7 +104,7 @@ def new_call(logged: rows.Call, at: Place, *, on_windows: bool) -> ToolCall:
         call.cwd = text_argument(arguments, "dir_path", "directory")
         call.powershell = on_windows or logged.description.startswith(_ON_POWERSHELL)
     elif call.kind in (Kind.READ, Kind.EDIT):
-        call.whole_file = call.kind is Kind.READ and _RANGE.isdisjoint(arguments)
+        call.whole_file = call.kind is Kind.READ and asks_for_all(arguments, *_RANGE)
         arguments = {name: value for name, value in arguments.items() if name != "instruction"}
     elif call.kind is Kind.SEARCH:
         call.searched = text_argument(arguments, "dir_path", "path")
@@ -111,6 +112,7 @@ def new_call(logged: rows.Call, at: Place, *, on_windows: bool) -> ToolCall:
         call.server = text_argument(arguments, "serverName")
     elif is_delegation(logged):
         call.kind = Kind.DELEGATE
+    call.only_waits = call.kind is Kind.POLL
     call.arguments_hash = hash_arguments(arguments)
     return call
 

@@ -8,6 +8,7 @@ import msgspec
 
 from clinic.adapters.common import (
     Place,
+    asks_for_all,
     hash_arguments,
     kinds_by_name,
     mark_malformed,
@@ -117,7 +118,8 @@ def _new_call(name: str, arguments: dict[str, Any], at: Place) -> ToolCall:
     elif kind in (Kind.READ, Kind.EDIT):
         patched = _PATCHED_FILE.findall(text_argument(arguments, "patchText"))
         call.targets = (path,) if path else tuple(patched)
-        call.whole_file = kind is Kind.READ and arguments.keys().isdisjoint(("offset", "limit"))
+        call.whole_file = kind is Kind.READ and asks_for_all(arguments, "offset", "limit")
+    call.only_waits = kind is Kind.POLL
     return call
 
 

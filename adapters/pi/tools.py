@@ -8,6 +8,7 @@ import msgspec
 
 from clinic.adapters.common import (
     Place,
+    asks_for_all,
     hash_arguments,
     json_chars,
     kinds_by_name,
@@ -57,6 +58,7 @@ class _Details(msgspec.Struct):
 def new_call(name: str, arguments: object, at: Place) -> ToolCall:
     kind = Kind.MCP if name.startswith("mcp__") else _KINDS.get(name, Kind.OTHER)
     call = ToolCall(**at, name=name, kind=kind, powershell=name == "powershell")
+    call.only_waits = kind is Kind.POLL
     if not isinstance(arguments, dict):
         return call
     call.arguments_hash = hash_arguments(arguments)
@@ -64,7 +66,7 @@ def new_call(name: str, arguments: object, at: Place) -> ToolCall:
     if kind is Kind.READ and text_argument(arguments, "path").endswith("SKILL.md"):
         call.kind = Kind.SKILL  # this is how the model loads one
     elif kind is Kind.READ:
-        call.whole_file = not arguments.get("limit") and arguments.get("offset") in (None, 0, 1)
+        call.whole_file = asks_for_all(arguments, "offset", "limit")
     return call
 
 

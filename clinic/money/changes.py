@@ -133,6 +133,20 @@ class DropRequests(_AtPlaces):
         return run.with_steps(steps)
 
 
+class AddRequests(_AtPlaces):
+    """One more request, which makes a small call, comes before each of these."""
+
+    def apply(self, session: str, run: Run) -> Run:
+        before = self.tokens[session]
+        steps: list[Step] = []
+        for step in run.steps:
+            if step.position in before:
+                size = steps[-1].context if steps else step.context
+                steps.append(_added(step, size, size, _CALL_TOKENS))
+            steps.append(step)
+        return run.with_steps(steps)
+
+
 class CompactAt(Change):
     """Each context grows as it did, but is compacted whenever it is over `tokens`."""
 
@@ -198,6 +212,7 @@ ORDER = (
     ShrinkStartup,
     StartAfresh,
     KeepCache,
+    AddRequests,
     DropRequests,
     CompactAt,
     CacheForAnHour,
