@@ -88,6 +88,8 @@ def _name_first(aliases: Aliases, text: str, field: str) -> str:
     """These come first, so that an alias says what it is, and text from logs can refer to it."""
     if field in _PROJECTS or field == "home":
         aliases.path(unmarked(text))
+    elif field in _NAMES:
+        aliases.name(unmarked(text), _NAMES[field])
     for origin, piece in pieces(text):
         if origin is Origin.NAME:
             aliases.add_name(piece)

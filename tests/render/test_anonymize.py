@@ -89,6 +89,7 @@ class View(Struct):
     id: str = ""
     model: str = ""
     project: str = ""
+    branch: str = ""
 
 
 def aliased(text, **fields):
@@ -117,8 +118,9 @@ def test_a_project_changes_no_count_flag_or_rule(project):
     assert aliased(text, project=project) == text
 
 
-def test_a_project_made_of_common_words_is_known_in_an_error():
+def test_a_project_or_branch_made_of_common_words_is_known_in_an_error():
     assert aliased("web-server: failed", project="/web-server") == "project-1: failed"
+    assert aliased("no ref fix-login", branch="fix-login") == "no ref branch-1"
 
 
 def test_a_message_keeps_its_words_but_not_a_name_that_is_one_of_them():
