@@ -93,7 +93,7 @@ class ClaudeCodeControls(Controls):
 
     def cheaper_subagent_model(self) -> CheaperModel:
         change = Change(SUBAGENT_MODEL, "sonnet")
-        return CheaperModel("claude-sonnet-4-6", "Sonnet 4.6", "Sonnet", change)
+        return CheaperModel("sonnet", _("the latest Sonnet"), "Sonnet", change)
 
     def cache_for_an_hour(self) -> Change:
         return Change(CACHE, "1h")

@@ -15,9 +15,10 @@ class Place(Struct, frozen=True, array_like=True, gc=False):
     session: str
     request: int  # its position among the session's own
     tokens: int
+    line: int  # tells apart the things that one request brought
 
     def part(self, share: float) -> "Place":
-        return Place(self.session, self.request, round(self.tokens * share))
+        return Place(self.session, self.request, round(self.tokens * share), self.line)
 
 
 class Bill(Struct, frozen=True):
@@ -49,7 +50,7 @@ class Bill(Struct, frozen=True):
             tokens = self.charge(event).rebuilt_tokens
         else:
             tokens = round(self.tokens(event))
-        return Place(self._session, self._positions.get(id(event), 0), tokens)
+        return Place(self._session, self._positions.get(id(event), 0), tokens, event.line)
 
     def carried_usd(self, item: Content) -> float:
         """What all the requests that held the item paid for it."""

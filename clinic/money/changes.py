@@ -40,11 +40,21 @@ class _AtPlaces(Change):
         self.sessions = frozenset(self.tokens)
 
 
-class ShrinkContent(_AtPlaces):
+class ShrinkContent(Change):
     """Each place's tokens never enter the context, so no request carries them."""
 
+    def __init__(self, places: Iterable[Place]) -> None:
+        self.tokens: defaultdict[str, Counter[tuple[int, int]]] = defaultdict(Counter)
+        for place in places:
+            self.tokens[place.session][place.request, place.line] += place.tokens
+        self.sessions = frozenset(self.tokens)
+
     def apply(self, session: str, run: Run) -> Run:
-        return run.with_steps(list(self._steps(self.tokens[session], run)))
+        # Two pieces of advice can be about the same result, which can only be left out once.
+        wanted, already, cuts = self.tokens[session], Counter(run.left_out), Counter[int]()
+        for (request, _line), tokens in (wanted - already).items():
+            cuts[request] += tokens
+        return replace(run, steps=list(self._steps(cuts, run)), left_out=wanted | already)
 
     def _steps(self, cuts: Counter[int], run: Run) -> Iterator[Step]:
         gone = before = 0.0  # of the history: what is left out of it, and its logged size
@@ -75,7 +85,7 @@ class ShrinkStartup(Change):
             cached = gone * _share(step.read, run.startup)
             carries_it = step.is_reply or step.is_summary
             steps.append(_less(step, cached, gone - cached) if carries_it else step)
-        return Run(run.startup - gone, run.rates, steps)
+        return replace(run, startup=run.startup - gone, steps=steps)
 
 
 class KeepCache(_AtPlaces):
@@ -204,7 +214,7 @@ class SwitchModel(Change):
         self.sessions, self.rates = frozenset(sessions), latest_rates(model, prices)
 
     def apply(self, session: str, run: Run) -> Run:
-        return Run(run.startup, [own and (self.rates or own) for own in run.rates], run.steps)
+        return replace(run, rates=[own and (self.rates or own) for own in run.rates])
 
 
 ORDER = (

@@ -2,6 +2,7 @@
 
 import msgspec
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from clinic.money.bill import PricedSession
 from clinic.money.prices import Rates
@@ -37,6 +38,8 @@ class Run(Struct, array_like=True):
     """The tokens that its first request held besides the prompt."""
     rates: list[Rates | None]
     steps: list[Step]
+    left_out: dict[tuple[int, int], int] = {}
+    """The tokens that changes have already taken from content, by its request and line."""
 
     @property
     def tokens(self) -> float:
@@ -62,7 +65,7 @@ class Run(Struct, array_like=True):
         return sum(step.is_summary and step.position == ADDED for step in self.steps)
 
     def with_steps(self, steps: list[Step]) -> "Run":
-        return Run(self.startup, self.rates, steps)
+        return replace(self, steps=steps)
 
 
 def pack(session: PricedSession) -> Raw:

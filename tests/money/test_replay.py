@@ -81,6 +81,14 @@ def test_content_that_is_left_out_is_spared_in_every_request_up_to_a_summary():
     assert logged.saves(ShrinkContent([result])) == carried / MICRO
 
 
+def test_two_changes_cannot_leave_out_the_same_content_twice():
+    first, second = growing(10_000, 30_000)
+    logged = Logged(first, output(40_000), output(40_000), second)
+    one, other = logged.results
+    assert logged.saves(ShrinkContent([one]), ShrinkContent([one.part(0.5)])) == 10_000 * WRITE
+    assert logged.saves(ShrinkContent([one]), ShrinkContent([other])) == 20_000 * WRITE
+
+
 def test_a_smaller_startup_is_spared_in_every_request():
     logged = Logged(*growing(10_000, 20_000, 21_000))
     assert logged.saves(ShrinkStartup({logged.ids[0]: 4000})) == 4000 * (WRITE + 2 * READ)

@@ -13,6 +13,7 @@ from clinic.fixtures.scenarios.model import Planted, session
 from clinic.fixtures.script import Ask, Delegate, Edit, Read, Run, Say, Script, Toolbox, Wait
 from clinic.folders import config_folder
 from clinic.indicators.registry import INDICATORS
+from clinic.money.price_list import latest_of
 from clinic.prescriptions.registry import REMEDIES
 from clinic.report import Basis
 from tests.prescriptions.clinics import HEAVY, LONG_READS, LOUD, diagnose, given, ids, reasons
@@ -174,7 +175,7 @@ def test_subagents_are_replayed_at_the_users_own_prices(home, sonnet, share):
     config_folder().mkdir(parents=True, exist_ok=True)
     (config_folder() / "config.toml").write_text(
         '[prices."our-own-model"]\ninput = 100\noutput = 100\n'
-        f'[prices."claude-sonnet-4-6"]\ninput = {sonnet}\noutput = {sonnet}\n'
+        f'[prices."{latest_of("sonnet")}"]\ninput = {sonnet}\noutput = {sonnet}\n'
     )
     work = session(Delegate([Say(context=90_000)]), model="our-own-model")
     report = diagnose(home, "claude-code", [work])

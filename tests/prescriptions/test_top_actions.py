@@ -32,7 +32,7 @@ def test_the_size_that_is_said_is_the_one_that_is_written(home, harness):
 def test_only_a_break_between_turns_is_a_chance_to_start_afresh(home, is_between_turns):
     pause = [Wait(120), Ask()] if is_between_turns else [Run("make", seconds=7200)]
     again = [*pause, Say(forgotten=140_000), Say()]
-    script = Script("breaks", [Ask(), Say(context=140_000), Say(), *again * 3])
+    script = Script("breaks", [Ask(), Say(), Say(context=140_000), Say(), *again * 3])
     report = diagnose(home, "claude-code", [script])
     saving = given(report, "C8-claude-code-idle").saving
     (finding,) = next(result for result in report.indicators if result.id == "C8").findings
