@@ -124,6 +124,7 @@ def settle(call: ToolCall, outcome: Outcome, result: str, *, line: int, time: fl
     call.result_hash = hash_text(redact.mask_numbers(result))
     ran = outcome is Outcome.FAILED and (call.exit_code is not None or bool(call.command))
     error = errors.error_line(result, is_output=ran)
+    call.printed_more = ran and errors.says_more(result, error)
     _note_error(call, error)
 
 

@@ -208,7 +208,9 @@ class ToolCall(Content, kw_only=True):
     outcome: Outcome = Outcome.UNKNOWN
     guard: Guard | None = None
     exit_code: int | None = None
-    error: str = ""  # one redacted line
+    error: str = ""
+    """One redacted line. Of a command that is not known to have failed: the error that ends its
+    output, if one does."""
     error_signature: str = ""  # that line as failures are compared; never shown or stored
     printed_more: bool = False  # a failed command printed something besides its errors
     result_hash: int = 0

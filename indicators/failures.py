@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from clinic import redact, shell
-from clinic.i18n import N_
+from clinic.i18n import N_, _
 from clinic.paths import resolve
-from clinic.records import Outcome, ToolCall
+from clinic.records import Outcome, Session, ToolCall
 from clinic.shell import intent
+from clinic.shell.command import program_name
 
 RECOVERY_CALLS = 4
 """How many calls the agent gets to make a failed tool work."""
 
+_PROGRAM_FINDERS = ("command", "which", "type", "where")
 _GONE_WRONG = frozenset({Outcome.FAILED, Outcome.GUARDED})
 
 
@@ -22,15 +24,29 @@ class Cause(StrEnum):
     PERMISSION = "permission"
     NETWORK = "network"
     PATH = "missing_path"
+    NOT_FOUND = "not_found"
+    SERVICE = "service"
+    REJECTED = "rejected"
+    USAGE = "usage"
+
+
+LASTING_CAUSES = frozenset({Cause.PROGRAM, Cause.LOGIN, Cause.PERMISSION, Cause.NETWORK})
+"""The faults of the machine, which stay until a person mends them."""
 
 
 CAUSE_LABELS = {
-    Cause.PROGRAM: N_("missing program"),
-    Cause.LOGIN: N_("login"),
-    Cause.PERMISSION: N_("permission"),
-    Cause.NETWORK: N_("network"),
-    Cause.PATH: N_("missing path"),
+    Cause.PROGRAM: N_("program or module not installed"),
+    Cause.LOGIN: N_("login or signing failed"),
+    Cause.PERMISSION: N_("permission denied"),
+    Cause.NETWORK: N_("no connection"),
+    Cause.PATH: N_("file or folder not found"),
+    Cause.NOT_FOUND: N_("not found on the server"),
+    Cause.SERVICE: N_("server down or busy"),
+    Cause.REJECTED: N_("rejected by the server"),
+    Cause.USAGE: N_("wrong arguments"),
+    None: N_("other error"),
 }
+_STATUS = r"(?:http(?:/[\d.]+| error)?|status(?: code)?:?|returned error:) "
 _WORDING = {
     Cause.PROGRAM: re.compile(
         r"command not found|sh: (?:\d+: )?\S+: not found|is not recognized"
@@ -52,7 +68,23 @@ _WORDING = {
         r"no such file|does not exist|cannot find (?:the )?(?:path|file)|can't open"
         r"|cannot open|enoent|\": not found|no matches found"
     ),
+    Cause.NOT_FOUND: re.compile(rf"{_STATUS}404\b|\b404:? not found|\be404\b"),
+    Cause.SERVICE: re.compile(
+        rf"{_STATUS}(?:5\d\d|429)\b|service unavailable|bad gateway|rate limit exceeded"
+    ),
+    Cause.REJECTED: re.compile(
+        rf"{_STATUS}4\d\d\b|403 forbidden|protected branch|failed to push|not mergeable|^graphql: "
+    ),
+    Cause.USAGE: re.compile(
+        r"(?:unknown|invalid|illegal|unrecognized|unexpected) (?:flag|option|argument|json field)"
+        r"|^usage: |^accepts .*arg|a value is required|is incompatible with"
+    ),
 }
+_MISSING_PROGRAM = re.compile(
+    r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found(?!:)"
+    r"|'([\w.+-]+)' is not recognized"
+)
+_MAY_HIDE_AN_EXIT = re.compile(r"[|;\n]")
 _NEVER_STARTED = re.compile(
     r"command not found|sh: (?:\d+: )?\S+: not found|is not recognized|can't open|cannot open"
     r"|^\S*python[\w.]*: no module named"
@@ -61,6 +93,7 @@ _NEVER_STARTED = re.compile(
 )
 _STOPPED_BY_TIMEOUT = 124  # the way to try a server: `timeout 10 npm start`
 _TERMINATED = (143, 144)  # `pkill -f` finds the shell that runs it too
+_MATCH = re.compile(r"(?!\S*sh:|\(eval)(?:[^\s:]+:)?\d+:|\S+\.\w+:\S")
 _EMPTY_GLOB = re.compile(r"no matches found: (?!-)")  # an unquoted `--include=*.py` is a mistake
 _MALFORMED_CALL = re.compile(
     r"inputvalidationerror|invalid arguments|no such tool|unknown tool|unsupported call"
@@ -74,6 +107,77 @@ def went_wrong(call: ToolCall) -> bool:
     return call.outcome in _GONE_WRONG
 
 
+def is_suspect(call: ToolCall) -> bool:
+    """Whether a command's exit code is lost, and its output ends as that of a failure does."""
+    if not call.error or call.outcome not in (Outcome.OK, Outcome.UNKNOWN):
+        return False
+    if call.outcome is Outcome.OK and not _MAY_HIDE_AN_EXIT.search(call.command.strip()):
+        return False
+    if _runs_what_is_missing(call):
+        program = missing_program(call.error)
+        asked = (c.arguments for c in shell.commands(call) if c.program in _PROGRAM_FINDERS)
+        return not any(program in arguments for arguments in asked)
+    return not intent.ends_in_a_display(call)
+
+
+def worked(call: ToolCall) -> bool:
+    """Whether nothing shows that a call failed or was stopped. Its outcome need not be logged."""
+    return call.outcome in (Outcome.OK, Outcome.UNKNOWN) and not is_suspect(call)
+
+
+def setbacks(session: Session) -> list[ToolCall]:
+    """The session's calls that went wrong, or are suspected of it."""
+    found: dict[object, ToolCall] = {}
+    for call in session.own(ToolCall):
+        if went_wrong(call):
+            found[id(call)] = call
+        elif call.error and is_suspect(call):
+            # The commands of a code cell may share one output, which tells of one failure.
+            key = (call.locator, call.result_hash) if call.nested else id(call)
+            if key not in found or not _runs_what_is_missing(found[key]):
+                found[key] = call
+    kept = set(map(id, found.values()))
+    return [call for call in session.own(ToolCall) if id(call) in kept] if kept else []
+
+
+def hedged(summary: str, suspected: int, total: int) -> str:
+    """A finding's summary, saying how many of its failures are only suspected."""
+    if not suspected:
+        return summary
+    if suspected == total:
+        return _(
+            "Suspected: {summary} The log has no exit codes for them; the output ends in an error.",
+            summary=summary,
+        )
+    return _(
+        "{summary} For {count} of them this is only suspected: the log has no exit code, but the "
+        "output ends in an error.",
+        summary=summary,
+        count=suspected,
+    )
+
+
+def missing_program(error: str) -> str:
+    """The program that a shell says it cannot find. Each shell words that differently."""
+    found = _MISSING_PROGRAM.search(error)
+    return found[found.lastindex or 0] if found else ""
+
+
+def failed_program(call: ToolCall) -> str:
+    """The step of a failed command that is most likely at fault; empty if it has none."""
+    if _runs_what_is_missing(call):
+        return missing_program(call.error)
+    named = [command for command in shell.commands(call) if command.is_named]
+    speaker = program_name(call.error.partition(": ")[0])
+    complained = (redact.label(command.name) for command in named if command.program == speaker)
+    return next(complained, shell.label(call) if named else "")
+
+
+def _runs_what_is_missing(call: ToolCall) -> bool:
+    program = missing_program(call.error)
+    return bool(program) and any(command.program == program for command in shell.commands(call))
+
+
 def cause(call: ToolCall) -> Cause | None:
     error = call.error.lower()
     named = next((cause for cause, wording in _WORDING.items() if wording.search(error)), None)
@@ -82,11 +186,11 @@ def cause(call: ToolCall) -> Cause | None:
 
 def is_verdict(call: ToolCall) -> bool:
     """Whether a failed command is a test, build, search or the like that ran and said no."""
-    if (
-        not call.command
-        or call.exit_code in (126, 127)
-        or _NEVER_STARTED.search(call.error.lower())
-    ):
+    if not call.command or call.exit_code in (126, 127):
+        return False
+    if _found_something(call):
+        return True
+    if _NEVER_STARTED.search(call.error.lower()):
         return False
     if intent.runs_a_check(call) or call.exit_code == _STOPPED_BY_TIMEOUT:
         return True
@@ -96,13 +200,28 @@ def is_verdict(call: ToolCall) -> bool:
         # A probe such as `ls a b 2>/dev/null`; or `grep`, whose finds may read like errors.
         found_nothing = call.exit_code == 1 and intent.searches(call) and not cause(call)
         return not call.error or found_nothing or bool(_EMPTY_GLOB.search(call.error))
-    is_silent = not call.error and call.exit_code in (1, None, *_TERMINATED)
-    return is_silent and intent.searches(call)
+    if call.error:
+        return False
+    is_a_probe = not call.printed_more and intent.probes(call)
+    return is_a_probe or (call.exit_code in (1, None, *_TERMINATED) and intent.searches(call))
+
+
+def _found_something(call: ToolCall) -> bool:
+    """Whether it is a search that gave matches, though one of the places was not there."""
+    if not call.printed_more:
+        return False
+    speaker = program_name(call.error.partition(": ")[0])
+    if intent.is_finder(speaker):
+        return cause(call) in (Cause.PATH, Cause.PERMISSION)
+    # What reads like an error is then one of the matches.
+    return (
+        intent.only_looks(call) and intent.searches(call) and _MATCH.match(call.error) is not None
+    )
 
 
 def is_attributable(call: ToolCall) -> bool:
     """Whether a call failed for a reason that lies in the project, the machine or a service."""
-    if call.outcome is not Outcome.FAILED:
+    if call.outcome is not Outcome.FAILED and not is_suspect(call):
         return False
     # The error of a verdict or of a malformed call itself tells the agent what to do instead.
     return not (is_verdict(call) if call.command else _MALFORMED_CALL.search(call.error.lower()))
@@ -126,5 +245,12 @@ def describe(call: ToolCall) -> str:
 
 
 def describe_failure(call: ToolCall) -> str:
-    error = call.error or (f"exit {call.exit_code}" if call.exit_code else "")
-    return f"{describe(call)}: {error}" if error else describe(call)
+    what, error = describe(call), call.error
+    if not error and call.exit_code:
+        error = _("exit code {code}", code=str(call.exit_code))
+    text = f"{what}: {error.removeprefix(f'{what}: ')}" if error else what
+    return as_suspected(text) if is_suspect(call) else text
+
+
+def as_suspected(note: str) -> str:
+    return _("{note} (suspected from its output)", note=note)

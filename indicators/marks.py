@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from xxhash import xxh3_64_hexdigest
 
-from clinic.indicators.failures import is_verdict
-from clinic.records import Outcome, Prompt, PromptMark, Reply, Retry, Session, SkillUse, ToolCall
+from clinic.indicators.failures import is_attributable
+from clinic.records import Kind, Prompt, PromptMark, Reply, Retry, Session, SkillUse, ToolCall
 
 _JOB_OPENING_CHARS = 45
 _VARIABLE = re.compile(r"\b[0-9a-f-]*\d[0-9a-f-]*\b|\d+")  # a number, a date or a commit
@@ -34,7 +34,7 @@ def marks(session: Session) -> Iterator[PromptMark]:
         elif type(event) in (Reply, ToolCall):  # a response of calls alone may log no message
             tally["replies"] += 1
         if type(event) is Retry or (
-            type(event) is ToolCall and event.outcome is Outcome.FAILED and not is_verdict(event)
+            type(event) is ToolCall and event.kind is not Kind.POLL and is_attributable(event)
         ):
             tally["setbacks"] += 1
     for prompt, tally in turns.values():

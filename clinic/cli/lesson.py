@@ -73,6 +73,7 @@ def add(
         repository = inputs.environment.repositories.by_key.get(failure.repo)
         found_in = (repository and repository.root) or failure.project
         project, entry = "" if everywhere else project or found_in, lesson_draft(failure)
+    draft = entry.copy()
     entry |= {k: list(v) if isinstance(v, tuple) else v for k, v in given.items() if v}
     entry |= {"id": read_entry(entry, project).id, "written": options.now.isoformat("T", "seconds")}
     entry = {key: entry[key] for key in KEYS if entry.get(key)}
@@ -83,7 +84,9 @@ def add(
     text.show_lesson(new[0])
     if finding and not new[0].body:
         text.warn("The draft has no advice; --body says what the agent should do instead.")
-    text.try_anchors(new, options, force=force, inputs=inputs)
+    # The anchors of a draft with advice are those of the calls that need it, however many they are.
+    is_as_drafted = bool(finding and draft.get("body")) and not given["anchors"]
+    text.try_anchors(new, options, force=force or is_as_drafted, inputs=inputs)
     if not dry_run:
         editing.add(offered)
         click.echo(f"Saved lesson {entry['id']}.")

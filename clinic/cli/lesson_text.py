@@ -51,7 +51,7 @@ def try_anchors(
     force: bool,
     inputs: Inputs | None = None,
 ) -> None:
-    """Show what the anchors match in the logs, and refuse one that matches too much."""
+    """Show what the anchors match in the logs, and refuse a broad one that matches too much."""
     if not any(lesson.anchors for lesson in lessons):
         return
     with progress_bar() as progress:
@@ -60,7 +60,8 @@ def try_anchors(
     show_problems(inputs.problems)
     for reach in reaches:
         _show_reach(reach)
-    if not force and (wide := [str(reach.anchor) for reach in reaches if reach.is_too_wide]):
+    wide = [str(each.anchor) for each in reaches if each.is_too_wide and each.anchor.is_broad]
+    if wide and not force:
         raise ClinicError(
             f"Nothing was saved: {', '.join(wide)} would fire on over {MAX_SHARE:.0%} of calls or "
             f"{MAX_HITS} times. Narrow it, or add --force."
@@ -81,6 +82,10 @@ def _show_reach(reach: Reach) -> None:
         say(hits, *(f"  {example.note}  {example.locator}" for example in reach.examples))
     else:
         warn(f"{reach.anchor} could not be tried: no log has a call in the lesson's scope.")
+    if reach.calls and not reach.hits:
+        warn(f"{reach.anchor} matches no call in your logs, so the lesson may never be delivered.")
+    if reach.is_too_wide:
+        warn(f"{reach.anchor} matches many calls, so the agent will be given the lesson often.")
     if reach.anchor.is_bare_file_name:
         warn(f"{reach.anchor} is a bare file name, and matches that name in every folder.")
 

@@ -72,6 +72,12 @@ class Anchor(NamedTuple):
     def is_bare_file_name(self) -> bool:
         return self.kind == "path" and "/" not in plain_path(self.value)
 
+    @property
+    def is_broad(self) -> bool:
+        """Whether it names a whole tool, a program without arguments, or a file in any folder."""
+        is_bare_program = self.kind == "command" and len(self.value.split()) == 1
+        return self.kind == "tool" or is_bare_program or self.is_bare_file_name
+
     def matches(self, call: Call) -> bool:
         if self.kind == "tool":
             return call.tool == tool_name(self.value)

@@ -4,14 +4,18 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from clinic.indicators.knowledge.shapes import Shape, shape_of
+from clinic.indicators.detours import Detours
+from clinic.indicators.knowledge.recurrences import Fix, recurrences
+from clinic.indicators.knowledge.shapes import Shape
 from clinic.lessons.entries import Lesson
 from clinic.lessons.replay import logged_call
-from clinic.records import Delivery, Reply, Request, Session, ToolCall
+from clinic.records import Delivery, Reply, Request, Session
 
 
 class Failure(Struct, array_like=True):
     shape: Shape
+    alone: Shape
+    fix: Fix | None
     locator: str
     time: float
     matches: list[str]
@@ -35,6 +39,7 @@ def find_occurrences(session: Session, lessons: Sequence[Lesson]) -> Occurrences
     failures, deliveries = [], []
     delivered: list[str] = []
     read = 0
+    shaped = {id(each.call): each for each in recurrences(session, Detours(session))}
     for event in session.events:
         if type(event) is Delivery:
             delivered.append(event.lesson)
@@ -43,12 +48,10 @@ def find_occurrences(session: Session, lessons: Sequence[Lesson]) -> Occurrences
         elif type(event) in (Request, Reply):
             # A hook's text reaches the model only with the next request.
             read = len(delivered)
-        elif (
-            type(event) is ToolCall
-            and not event.inherited
-            and (shape := shape_of(event, session.project))
-        ):
-            call = logged_call(event, session)
-            matches = [x.id for x in lessons if x.matches(call)]
-            failures.append(Failure(shape, event.locator, event.time, matches, delivered[:read]))
+        elif id(event) in shaped:
+            call, shape, alone, fix = shaped[id(event)]
+            seen = logged_call(call, session)
+            matches = [x.id for x in lessons if x.matches(seen)]
+            known = delivered[:read]
+            failures.append(Failure(shape, alone, fix, call.locator, call.time, matches, known))
     return Occurrences(failures, deliveries)

@@ -11,8 +11,10 @@ from msgspec.structs import replace
 from clinic.commands import lesson_command
 from clinic.i18n import N_, _
 from clinic.indicators.base import Indicator, Observed, group_by
+from clinic.indicators.knowledge.recurrences import advice_from
 from clinic.indicators.knowledge.recurring_failure import RecurringFailure
 from clinic.indicators.knowledge.shapes import Shape
+from clinic.lessons.drafts import makes_a_lesson
 from clinic.lessons.entries import Lesson
 from clinic.lessons.occurrences import DeliveredLesson, Failure, Occurrences
 from clinic.provenance import named
@@ -60,7 +62,9 @@ def prevention_ledger(
     for shape, pairs in hits.items():
         failed = [family for _shape, family in pairs]
         finding = indicator.finding_id(shape.id)
-        named = {lesson.id for lesson in lessons if finding in lesson.findings}
+        former = {each.alone.id for family in failed for each in family.failures[shape]}
+        ids = {finding, *map(indicator.finding_id, former)}
+        named = {lesson.id for lesson in lessons if not ids.isdisjoint(lesson.findings)}
         if len(failed) < indicator.min_sessions and not named:
             continue
         matched = {
@@ -91,7 +95,11 @@ def quiet_sessions_needed(before: Incidence) -> int:
 
 
 def _families(sessions: Observed[Occurrences], repositories: Repositories) -> list[_Family]:
-    active = (pair for pair in sessions if pair[0].tool_calls > pair[0].tool_outcomes_unknown)
+    active = (
+        (session, seen)
+        for session, seen in sessions
+        if seen.failures or session.tool_calls > session.tool_outcomes_unknown
+    )
     families = []
     for members in group_by(active, lambda pair: pair[0].parent or pair[0].id).values():
         head = min((session for session, _seen in members), key=lambda s: bool(s.parent))
@@ -144,9 +152,12 @@ def _row(
         evidence = [*_evidence(recurrences), Evidence(first.locator, note)]
     elif lessons:
         status, reason = PreventionStatus.NEVER_DELIVERED, _why_undelivered(lessons)
-    else:
+    elif makes_a_lesson(shape, advice_from(failure.fix for failure in failures)):
         status = PreventionStatus.NO_LESSON
         reason = _("To keep a draft, run `{command}`.", command=lesson_command(finding, scope))
+    else:
+        status = PreventionStatus.NO_LESSON
+        reason = _("The logs do not give enough to draft one.")
     return Prevention(
         finding=finding,
         subject=str(shape),

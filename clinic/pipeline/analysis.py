@@ -25,9 +25,11 @@ from clinic.money.quotas import Quota, quota_of
 from clinic.money.steps import pack
 from clinic.pipeline.config import Config
 from clinic.pipeline.discover import Source
+from clinic.pipeline.outcomes import Outcomes, outcomes_by_kind
 from clinic.pipeline.timeline import trace
 from clinic.provenance import is_marking, marking
 from clinic.records import (
+    Kind,
     LogFeature,
     Outcome,
     Problem,
@@ -75,6 +77,7 @@ class SessionAnalysis(Struct, array_like=True):
     trace: Raw
     steps: Raw  # for replays
     occurrences: Occurrences
+    outcomes: dict[Kind, Outcomes]
     quota: Quota
     teams: tuple[str, ...]
     user_costs: Costs | None = None  # without the prices of a project's config, if it has any
@@ -171,6 +174,7 @@ def analyse_session(
         trace(session),
         pack(session),
         find_occurrences(session, lessons),
+        outcomes_by_kind(session),
         quota_of(session),
         tuple(session.teams),
         None if config.user_prices is None else _costs(price(parsed, config.user_prices)),

@@ -1,17 +1,17 @@
 """Asking an indicator for its verdict, and saying what it could not see."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Generic, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Environment, Facts, Indicator, Signal, Verdict
+from clinic.indicators.base import Environment, Facts, Indicator, Signal, Verdict, group_by
 from clinic.money.attribution import Part
 from clinic.pipeline.analysis import SessionAnalysis
-from clinic.records import LogFeature, Role
+from clinic.pipeline.outcomes import outcomes_of
+from clinic.records import Kind, LogFeature, Role
 from clinic.report import Coverage, IndicatorResult, SetAside, Status
 
 _FEATURES = {
@@ -68,7 +68,8 @@ def conclude(
                 signals = _finished(
                     _placed(verdict.signals, sessions, environment), sessions, dismissed
                 )
-                return Conclusion(indicator, _with_verdict(result, verdict, signals), signals)
+                result = _with_verdict(result, verdict, signals)
+                return Conclusion(indicator, _if_known(result, indicator, sessions), signals)
             result.status = Status.NOT_LOGGED
             result.reason = " ".join(coverage.note for coverage in result.coverage)
         except Exception as error:  # one indicator's crash is that indicator's result
@@ -132,7 +133,8 @@ def _finished(
         # The ledger books all that a subagent spends in one row.
         if rows and not subagents.isdisjoint(signal.sessions):
             rows = tuple(dict.fromkeys((*rows, Part.SUBAGENTS)))
-        is_dismissed, reason = signal.id in dismissed, dismissed.get(signal.id, "")
+        reasons = [dismissed[id_] for id_ in (signal.id, *signal.former_ids) if id_ in dismissed]
+        is_dismissed, reason = bool(reasons), next(iter(reasons), "")
         finished.append(
             replace(signal, draws_on=rows, dismissed=is_dismissed, dismissal_reason=reason)
         )
@@ -153,6 +155,31 @@ def _with_verdict(
     )
 
 
+def _if_known(
+    result: IndicatorResult, indicator: Indicator[Any], sessions: Sequence[SessionAnalysis]
+) -> IndicatorResult:
+    """The result, unless it is "clear" and too many of the outcomes that it needs are unknown."""
+    outcomes = outcomes_of(indicator.needs_outcomes, (session.outcomes for session in sessions))
+    if result.status is not Status.CLEAR or outcomes.can_clear:
+        return result
+    reason = _(
+        "Nothing was found, but that proves little: the logs do not say whether {unknown} of "
+        "{calls} ({share:.0%}) worked.",
+        unknown=outcomes.unknown,
+        calls=_calls(indicator.needs_outcomes, outcomes.calls),
+        share=outcomes.unknown / outcomes.calls,
+    )
+    return replace(result, status=Status.INSUFFICIENT, reason=reason)
+
+
+def _calls(kinds: Collection[Kind], count: int) -> str:
+    if kinds == {Kind.SHELL}:
+        return _("{count:command|commands}", count=count)
+    if kinds == {Kind.EDIT}:
+        return _("{count:edit|edits}", count=count)
+    return _("{count:tool call|tool calls} other than waits", count=count)
+
+
 def _worst_first(signal: Signal) -> tuple[int, float, float, float, int, str]:
     cost = signal.cost
     usd, seconds, tokens = (cost.usd, cost.seconds, cost.tokens) if cost else (0, 0, 0)
@@ -163,19 +190,34 @@ def _worst_first(signal: Signal) -> tuple[int, float, float, float, int, str]:
 def _coverage(
     indicator: Indicator[Any], sessions: Sequence[SessionAnalysis], environment: Environment
 ) -> list[Coverage]:
-    kinds = Counter((session.summary.harness, session.provides) for session in sessions)
     coverage = []
-    for harness in sorted({harness for harness, _provides in kinds}):
-        own = {provides: count for (name, provides), count in kinds.items() if name == harness}
-        total = sum(own.values())
-        logged = sum(count for provides, count in own.items() if indicator.needs <= provides)
-        lacking = {feature for provides in own for feature in indicator.needs - provides}
-        note = _(
-            "{harness} does not log {what} in {count} of {total:session|sessions}.",
-            harness=environment.titles[harness],
-            what=", ".join(_(_FEATURES[feature]) for feature in LogFeature if feature in lacking),
-            count=total - logged,
-            total=total,
-        )
-        coverage.append(Coverage(harness, total, logged, note if lacking else ""))
+    for harness, own in sorted(group_by(sessions, lambda each: each.summary.harness).items()):
+        title, notes = environment.titles[harness], []
+        logged = [session for session in own if indicator.needs <= session.provides]
+        if lacking := {
+            feature for session in own for feature in indicator.needs - session.provides
+        }:
+            note = _(
+                "{harness} does not log {what} in {count} of {total:session|sessions}.",
+                harness=title,
+                what=", ".join(_(_FEATURES[each]) for each in LogFeature if each in lacking),
+                count=len(own) - len(logged),
+                total=len(own),
+            )
+            notes.append(note)
+        kinds = indicator.needs_outcomes
+        covered = sum(outcomes_of(kinds, [session.outcomes]).can_clear for session in logged)
+        if covered < len(logged):
+            outcomes = outcomes_of(kinds, (session.outcomes for session in logged))
+            note = _(
+                "{harness} does not log whether {unknown} of {calls} worked. In {count} of "
+                "{total:session|sessions} that is over a fifth, so failures may have been missed.",
+                harness=title,
+                unknown=outcomes.unknown,
+                calls=_calls(kinds, outcomes.calls),
+                count=len(logged) - covered,
+                total=len(own),
+            )
+            notes.append(note)
+        coverage.append(Coverage(harness, len(own), covered, " ".join(notes)))
     return coverage

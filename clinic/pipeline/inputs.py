@@ -16,6 +16,7 @@ from clinic.pipeline.config import Config, load_config
 from clinic.pipeline.discover import chosen_adapters, discover
 from clinic.pipeline.history import History
 from clinic.pipeline.options import Options
+from clinic.pipeline.overlaps import with_repeats_marked
 from clinic.pipeline.prompts import MarksByHome, PromptMemory
 from clinic.pipeline.selection import Selection, with_repositories
 from clinic.pipeline.sources import Progress, analyse_sources
@@ -41,7 +42,9 @@ class Inputs(Struct, frozen=True, kw_only=True):
 
     def conclude(self, ids: Iterable[str], dismissed: Mapping[str, str] = {}) -> list[Conclusion]:
         indicators = (self.config.indicators[id_] for id_ in ids)
-        return [conclude(each, self.sessions, self.environment, dismissed) for each in indicators]
+        return with_repeats_marked(
+            [conclude(each, self.sessions, self.environment, dismissed) for each in indicators]
+        )
 
 
 def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:

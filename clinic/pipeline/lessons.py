@@ -38,7 +38,7 @@ def why_no_failures(inputs: Inputs) -> str:
 
 def recurring_failure(inputs: Inputs, finding_id: str) -> Signal[Any]:
     for signal in conclude(_indicator(inputs), inputs.sessions, inputs.environment).signals:
-        if signal.id.casefold() == finding_id.strip().casefold():
+        if finding_id.strip().casefold() in map(str.casefold, (signal.id, *signal.former_ids)):
             return signal
     raise ClinicError(
         f"These logs have no recurring failure {finding_id}. `clinic lesson ledger` lists them."

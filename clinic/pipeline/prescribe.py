@@ -60,7 +60,7 @@ def _cases(
     inputs: Inputs, conclusion: Conclusion, taught: frozenset[str], replay: Replay
 ) -> Iterator[tuple[Remedy, Case]]:
     indicator = conclusion.indicator
-    signals = [signal for signal in conclusion.signals if not signal.dismissed]
+    signals = [signal for signal in conclusion.signals if not (signal.dismissed or signal.same_as)]
     # Lessons need delivering whether or not there is a finding.
     lessons = inputs.lessons if indicator.takes_lessons else []
     if not (signals or lessons):

@@ -10,6 +10,7 @@ from clinic.indicators.base import Indicator
 from clinic.indicators.registry import INDICATORS
 from clinic.pipeline.analysis import Costs, SessionAnalysis
 from clinic.pipeline.conclude import Conclusion
+from clinic.pipeline.outcomes import outcomes_of
 from clinic.records import LogFeature
 from clinic.report import Status
 from clinic.stores.history import Entry
@@ -75,5 +76,6 @@ def _judges(indicator: Indicator[Any], session: SessionAnalysis) -> bool:
     return (
         observation is not None
         and indicator.needs <= session.provides
+        and outcomes_of(indicator.needs_outcomes, [session.outcomes]).can_clear
         and (observation != _NOTHING or indicator.none_is_clear)
     )

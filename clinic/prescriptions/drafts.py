@@ -1,30 +1,46 @@
 """K3 and A3: what was worked out afresh in each session, written down."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from clinic.commands import ledger_command, lesson_command
 from clinic.i18n import _
 from clinic.indicators.assets.manual_sequence import SequenceFacts
+from clinic.indicators.base import Signal
 from clinic.indicators.knowledge.recurring_failure import RecurrenceFacts
-from clinic.lessons.drafts import lesson_draft, skill_draft
-from clinic.prescriptions.base import Advice, Case
-from clinic.report import Snippet
+from clinic.lessons.drafts import advice_for, lesson_draft, makes_a_lesson, skill_draft
+from clinic.money.bill import Place
+from clinic.money.changes import DropRequests
+from clinic.prescriptions.base import Advice, Case, Forecast, about
+from clinic.prescriptions.lines import Line, offer_lines, quoted_command, quoted_path
+from clinic.report import Snippet, Withdrawn
 
 _MOST_DRAFTS = 5
 
 
-def keep_lessons(case: Case[RecurrenceFacts]) -> Iterator[Advice]:
-    untaught = [signal for signal in case.signals if signal.id not in case.taught][:_MOST_DRAFTS]
+def keep_lessons(case: Case[RecurrenceFacts]) -> Iterator[Advice | Withdrawn]:
+    yield from offer_lines(
+        case,
+        (line for signal in case.signals for line in _lines(case, signal)),
+        title=_("Tell the agent the command or path that works"),
+        rationale=_("Each new session tries the wrong one first, and then finds the right one."),
+    )
+    untaught = [
+        signal
+        for signal in case.signals
+        if signal.id not in case.taught and makes_a_lesson(signal.facts.shape, signal.facts.swap)
+    ][:_MOST_DRAFTS]
     steps = [
         _(
-            "Where you can, remove the cause, or write the way round it into {file}.",
+            "Remove the cause of “{failure}”, or say in {file} what to do instead.",
+            failure=signal.subject,
             file=case.instructions,
         )
+        for signal in case.signals[:_MOST_DRAFTS]
     ]
     steps += [
         _(
-            "Keep the draft of a lesson on “{failure}”: `{command}`",
+            "Or have the agent told only when it runs into “{failure}”: `{command}`",
             failure=signal.subject,
             command=lesson_command(signal.id, case.scope),
         )
@@ -35,12 +51,37 @@ def keep_lessons(case: Case[RecurrenceFacts]) -> Iterator[Advice]:
     yield case.advise(
         "fix",
         title=_("Fix the failures that keep coming back"),
-        rationale=_("Each new session runs into them, as none remembers the last."),
+        rationale=_("A new session does not know what the last one found out, so it fails anew."),
+        forecast=_without(request for s in case.signals for request in s.facts.requests),
         steps=steps,
         snippets=[Snippet("lessons.json", text)] if drafts else [],
-        risk=_("The call that worked next need not be the fix: read a draft before you keep it."),
+        risk=_("What the agent did next need not be the best fix: check it before you keep it."),
         check=_("`{command}` says whether each has come back.", command=ledger_command(case.scope)),
     )
+
+
+def _lines(case: Case[RecurrenceFacts], signal: Signal[RecurrenceFacts]) -> Iterator[Line]:
+    """The line for each repository that had the failure, if the logs show what works instead."""
+    facts = signal.facts
+    if not (swap := facts.swap):
+        return
+    if not all(map(quoted_path if swap.is_path else quoted_command, (swap.wrong, swap.right))):
+        return
+    hit = set(signal.sessions)
+    repo_of = {session.id: session.repo for session in case.sessions if session.id in hit}
+    for repo in sorted(set(repo_of.values())):
+        yield Line(
+            repo=repo,
+            text=advice_for(swap),
+            signals=[signal],
+            forecast=_without(r for r in facts.requests if repo_of.get(r.session) == repo),
+            stops=facts.shape.id,
+        )
+
+
+def _without(requests: Iterable[Place]) -> Forecast:
+    method = _("your sessions without the requests that only dealt with these failures")
+    return about(method, DropRequests(requests))
 
 
 def write_skills(case: Case[SequenceFacts]) -> Iterator[Advice]:

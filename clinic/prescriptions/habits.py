@@ -9,7 +9,7 @@ from clinic.i18n import N_, _
 from clinic.indicators.base import add_counts
 from clinic.indicators.environment.api_retries import RetryFacts
 from clinic.indicators.environment.failing_commands import FailureFacts
-from clinic.indicators.failures import Cause
+from clinic.indicators.failures import LASTING_CAUSES, Cause
 from clinic.prescriptions.base import Advice, Case
 
 COMPACT_WHEN_DONE = N_("When a task is done, type `{compact}` or start a new session.")
@@ -80,13 +80,13 @@ HABITS = {
         name="stop",
         title=N_("Stop the agent from retrying a failure"),
         rationale=N_("The same call fails in the same way until its cause is gone."),
-        steps=(N_("Fix what the error names for: {subjects}."),),
+        steps=(N_("Open the evidence, and fix the cause of the error in: {subjects}."),),
         line=N_("If a call fails twice with the same error, change your approach or ask me."),
     ),
     "E2": Habit(
         name="facts",
         title=N_("Give the agent the facts that it keeps guessing"),
-        rationale=N_("Most of these failures are wrong guesses at a command or a path."),
+        rationale=N_("So many failures often mean that it is guessing at a command or a path."),
         steps=(N_("Open the evidence, and write the right commands and paths into {file}."),),
         risk=_GOES_STALE,
     ),
@@ -132,27 +132,32 @@ HABITS = {
     ),
 }
 
-_REPAIRS = {
-    Cause.PROGRAM: N_("Install the missing program, or name its substitute in {file}: {failure}"),
-    Cause.LOGIN: N_("Log in before the session: {failure}"),
-    Cause.PERMISSION: N_("Have the agent work where it may write, by a line in {file}: {failure}"),
-    Cause.NETWORK: N_("Check the network or proxy, or say in {file} that it is off: {failure}"),
-    Cause.PATH: N_("Create the path, or give the right one in {file}: {failure}"),
+_REPAIRS: dict[Cause | None, str] = {
+    Cause.PROGRAM: N_("Install what is missing, or say in {file} what to use instead ({failure})."),
+    Cause.LOGIN: N_("Log in, or unlock your key, before the session starts ({failure})."),
+    Cause.PERMISSION: N_("Give the agent access, or say in {file} where it may work ({failure})."),
+    Cause.NETWORK: N_("Check the network or proxy, or say in {file} that it is off ({failure})."),
+    Cause.PATH: N_(
+        "If the agent will need this path again, give the right one in {file} ({failure})."
+    ),
+    Cause.REJECTED: N_("Say in {file} what the server allows, such as how to merge ({failure})."),
+    Cause.SERVICE: N_("Check the service's status page; the fault was not yours ({failure})."),
 }
-_UNEXPLAINED = N_("Run this yourself, and write the form that works into {file}: {failure}")
+_UNEXPLAINED = N_("If this comes up again, write the command that works into {file} ({failure}).")
 
 
 def repair_machine(case: Case[FailureFacts]) -> Iterator[Advice]:
     """N1: a step for each cause, with its most frequent failure."""
     failures = Counter(pair for signal in case.signals for pair in signal.facts.failures)
-    steps: dict[Cause | None, str] = {}
-    for cause, failure in sorted(failures, key=lambda pair: (not pair[0], -failures[pair])):
-        repair = _REPAIRS[cause] if cause else _UNEXPLAINED
-        steps.setdefault(cause, _(repair, file=case.instructions, failure=failure))
+    steps: dict[str, str] = {}
+    ranked = sorted(failures, key=lambda p: (p[0] not in LASTING_CAUSES, not p[0], -failures[p]))
+    for cause, failure in ranked:
+        repair = _REPAIRS.get(cause, _UNEXPLAINED)
+        steps.setdefault(repair, _(repair, file=case.instructions, failure=failure))
     yield case.advise(
         "repair",
-        title=_("Fix what the failing commands lack"),
-        rationale=_("The agent cannot repair the machine, so every session fails anew."),
+        title=_("Fix what makes commands fail"),
+        rationale=_("Until the cause is gone, any session can run into it again."),
         steps=list(steps.values())[:_MOST_NAMED],
         risk=_(_GOES_STALE),
     )

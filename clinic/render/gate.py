@@ -48,7 +48,7 @@ def read_baseline(path: Path) -> frozenset[str]:
 def mark_known(report: Report, ids: Set[str]) -> None:
     for result in report.indicators:
         for finding in result.findings:
-            finding.in_baseline = finding.id in ids
+            finding.in_baseline = not ids.isdisjoint([finding.id, *finding.former_ids])
 
 
 def failing(report: Report, threshold: Severity) -> list[Finding]:

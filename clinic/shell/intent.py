@@ -37,6 +37,12 @@ _LOOK = re.compile(
     r"(?:cat|head|tail|less|ls|pwd|cd|echo|printf|wc|find|fd|tree|stat|file|nl|sort|uniq|cut|tr"
     r"|awk|jq|sed|diff|cmp|date|true|get-\w+|git (?:status|log|show|diff|blame|ls-files))(?: |$)"
 )
+_PRINTS_A_RECORD = re.compile(
+    r"(?:git (?:show|log|diff)|gh (?:run|pr|issue) (?:view|diff)|\w+ logs|journalctl)(?: |$)"
+)
+_HIDES_ERRORS = re.compile(r"[2&]> ?(?:/dev/null|\$null|nul\b)|> ?/dev/null 2>&1")
+_ASKS_QUIETLY = re.compile(r"git (?:config|rev-parse|show-ref|symbolic-ref|cat-file|ls-remote)|nc")
+_LISTERS = frozenset({"find", "fd", "ls"})
 _EDITORS = frozenset({"patch", "git apply", "set-content", "add-content"})
 
 
@@ -58,6 +64,39 @@ def searches(call: ToolCall) -> bool:
 def only_looks(call: ToolCall) -> bool:
     found = commands(call)
     return bool(found) and all(_looks(command) and not _writes(command) for command in found)
+
+
+def probes(call: ToolCall) -> bool:
+    """Whether it asks a question to which failing without a word is an answer."""
+    return bool(_HIDES_ERRORS.search(call.command)) or any(
+        _ASKS_QUIETLY.fullmatch(command.name) or command.has_option("", "-q", "--quiet")
+        for command in commands(call)
+    )
+
+
+def is_finder(program: str) -> bool:
+    """Whether a program goes on to the other places when one that it was given is not there."""
+    return program in _LISTERS or _SEARCH.match(program) is not None
+
+
+def ends_in_a_display(call: ToolCall) -> bool:
+    """Whether the last lines that it prints are from a file or a log, and not about itself."""
+    steps = [c for c in commands(call) if c.is_step and c.program not in ("echo", "printf", "true")]
+    return not steps or _looks(steps[-1]) or _PRINTS_A_RECORD.match(steps[-1].name) is not None
+
+
+def may_launch(command: Command) -> bool:
+    """Whether a program's name among its arguments may be one that it runs."""
+    manages = not _INSTALLING.isdisjoint(command.arguments) or any(
+        word in ("show", "info", "list", "search", "which", "use") for word in command.arguments[:1]
+    )
+    is_about_it = command.program in ("man", "whereis") or _TAKING_NAMES.fullmatch(command.program)
+    return not (manages or is_about_it or _looks(command))
+
+
+def are_alike(one: Command, other: Command) -> bool:
+    """Whether two programs could stand in for each other, as `rg` and `grep` do."""
+    return _looks(one) == _looks(other) and not _TAKING_NAMES.fullmatch(other.program)
 
 
 def waits(call: ToolCall) -> bool:

@@ -3,13 +3,21 @@ from collections import Counter
 from msgspec import Struct
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Check, Count, SessionIndicator, listing
-from clinic.indicators.costs import carrying, dearest_first
-from clinic.indicators.failures import CAUSE_LABELS, Cause, cause, describe_failure, is_verdict
-from clinic.money.attribution import Part
+from clinic.indicators.base import Check, Count, SessionIndicator
+from clinic.indicators.detours import Detours, cost_of
+from clinic.indicators.failures import (
+    CAUSE_LABELS,
+    LASTING_CAUSES,
+    Cause,
+    cause,
+    describe_failure,
+    hedged,
+    is_suspect,
+    is_verdict,
+)
 from clinic.money.bill import PricedSession
 from clinic.records import Event, Kind, LogFeature, Outcome, Prompt, Session, ToolCall
-from clinic.report import Confidence, Severity
+from clinic.report import Confidence, Evidence, Severity
 from clinic.shell import intent
 
 _EVENTS_TO_ANSWER = 100
@@ -27,8 +35,9 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
 
     Guards: refusals and cancellations do not count. Nor does ordinary work: a test, lint or build
     runner, search, diff, merge, commit hook, silent probe or status poll that ran and gave its
-    verdict, or a failure that the agent answered with an edit, at most looking around first. Low
-    when the errors name no cause.
+    verdict, a search that found matches though one place was absent, or a failure that the agent
+    answered with an edit, at most looking around first. Low unless an error names a fault of the
+    machine. Where an exit code is lost, output that ends in an error counts as a suspected failure.
 
     False alarms: the agent probing what the machine has.
 
@@ -38,72 +47,83 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
     id = "N1"
     title = N_("Failing commands")
     needs = frozenset({LogFeature.CALLS})
+    needs_outcomes = frozenset({Kind.SHELL})
+    precedence = 3
 
     min_count: Count = 3
 
     def observe(self, session: PricedSession) -> Check[FailureFacts] | None:
         commands = [call for call in session.own(ToolCall) if call.kind is Kind.SHELL]
-        if all(call.outcome is Outcome.UNKNOWN for call in commands):
+        if not commands:
             return None
-        failures, set_aside = _unexplained_failures(session)
+        detours = Detours(session)
+        failures, set_aside = _unexplained_failures(session, detours.failures)
         if len(failures) < self.min_count:
             return Check(len(failures), set_aside=set_aside)
-        causes = Counter(filter(None, map(cause, failures)))
-        named = listing({_(CAUSE_LABELS[name]): count for name, count in causes.items()})
+        causes = Counter(map(cause, failures))
+        suspected = sum(map(is_suspect, failures))
+        is_proven = any(causes) and len(failures) - suspected >= self.min_count
+        summary = _(
+            "{count} of the session's {commands:command|commands} failed, not counting failed "
+            "tests, builds and searches (reported from {threshold}): {causes}.",
+            count=len(failures),
+            commands=len(commands),
+            threshold=self.min_count,
+            causes=", ".join(
+                _("{cause} ({count})", cause=_(CAUSE_LABELS[name]), count=count)
+                for name, count in sorted(causes.items(), key=lambda c: (not c[0], -c[1]))
+            ),
+        )
+        ranked = sorted(failures, key=lambda c: (cause(c) not in LASTING_CAUSES, not cause(c)))
         signal = self.signal(
             [session],
-            severity=Severity.MEDIUM if causes else Severity.LOW,
-            confidence=Confidence.HIGH if causes else Confidence.MEDIUM,
-            summary=_(
-                "{count} of {commands} commands (limit {limit}) failed outside ordinary work: "
-                "{causes}.",
-                count=len(failures),
-                commands=len(commands),
-                limit=self.min_count,
-                causes=named or _("no cause in the log"),
-            ),
-            caveat=_("The agent may have been probing what the machine has."),
-            evidence=dearest_first(session.bill, failures, describe_failure),
-            cost=carrying(session.bill, failures),
-            draws_on=(Part.TOOL_RESULTS,),
+            severity=Severity.LOW if LASTING_CAUSES.isdisjoint(causes) else Severity.MEDIUM,
+            confidence=Confidence.HIGH if is_proven else Confidence.MEDIUM,
+            summary=hedged(summary, suspected, len(failures)),
+            caveat=_("The agent may have been trying out what this machine has."),
+            evidence=(Evidence(call.locator, describe_failure(call)) for call in ranked),
+            cost=cost_of([detours.waste(session.bill, failures)]),
+            failures=[call.locator for call in failures],
             facts=FailureFacts([(cause(call), describe_failure(call)) for call in failures]),
         )
         return Check(len(failures), [signal], set_aside)
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "In any of {sessions:session|sessions}, at most {peak} commands failed outside "
-            "ordinary work (limit {limit}).",
+            "Apart from tests, builds and searches, no session had more than "
+            "{peak:failed command|failed commands} ({sessions:session|sessions} checked; reported "
+            "from {threshold}).",
             sessions=sessions,
-            peak=peak,
-            limit=self.min_count,
+            peak=round(peak),
+            threshold=self.min_count,
         )
 
     def when_insufficient(self, sessions: int) -> str:
         return _(
-            "None of {sessions:session|sessions} ran a command whose outcome is logged.",
+            "The agent ran no shell commands in the {sessions:session|sessions} read.",
             sessions=sessions,
         )
 
 
-def _unexplained_failures(session: Session) -> tuple[list[ToolCall], Counter[str]]:
+def _unexplained_failures(
+    session: Session, setbacks: list[ToolCall]
+) -> tuple[list[ToolCall], Counter[str]]:
     failures = []
     set_aside: Counter[str] = Counter()
-    events = session.own_events
+    events, failed = session.own_events, set(map(id, setbacks))
     for index, call in enumerate(events):
         if type(call) is not ToolCall or call.kind is not Kind.SHELL:
             continue
         if call.outcome in (Outcome.REFUSED, Outcome.CANCELLED):
             set_aside[_("refused or cancelled calls")] += 1
-        elif call.outcome is Outcome.UNKNOWN:
-            set_aside[_("calls whose outcome is not logged")] += 1
-        elif call.outcome is Outcome.FAILED:
-            if is_verdict(call) or (not cause(call) and intent.waits(call)):
-                set_aside[_("verdicts of tests, builds, searches, diffs and merges")] += 1
-            elif _edit_follows(call, events[index + 1 : index + _EVENTS_TO_ANSWER]):
-                set_aside[_("failures that were answered with an edit")] += 1
-            else:
-                failures.append(call)
+        elif id(call) not in failed or call.outcome is Outcome.GUARDED:
+            continue
+        elif is_verdict(call) or (not cause(call) and intent.waits(call)):
+            set_aside[_("tests, builds, searches and status checks that ran and said no")] += 1
+        elif _edit_follows(call, events[index + 1 : index + _EVENTS_TO_ANSWER]):
+            set_aside[_("failures that the agent answered with an edit")] += 1
+        else:
+            failures.append(call)
     return failures, set_aside
 
 

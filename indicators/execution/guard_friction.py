@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import Count, Environment, Indicator, Observed, Signal, Verdict, listing
-from clinic.indicators.costs import carrying
+from clinic.indicators.detours import Detours, cost_of
 from clinic.indicators.failures import (
     RECOVERY_CALLS,
     describe,
@@ -12,15 +12,14 @@ from clinic.indicators.failures import (
     recovery,
     went_wrong,
 )
-from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
-from clinic.records import Guard, LogFeature, Outcome, ToolCall
+from clinic.records import Guard, Kind, LogFeature, Outcome, ToolCall
 from clinic.report import Evidence, Severity
 
 _LABELS = {
     Guard.UNREAD: N_("file not read first"),
     Guard.STALE: N_("file changed since it was read"),
-    Guard.NO_MATCH: N_("text did not match"),
+    Guard.NO_MATCH: N_("text to replace did not match"),
 }
 
 
@@ -50,6 +49,8 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
     id = "E6"
     title = N_("Guard friction")
     needs = frozenset({LogFeature.CALLS})
+    needs_outcomes = frozenset({Kind.EDIT})
+    precedence = 2
 
     min_count: Count = 5
 
@@ -73,33 +74,37 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
             [session],
             severity=Severity.LOW,
             summary=_(
-                "{count} of {calls} calls (limit {limit}) were stopped by a tool's own guard: "
-                "{kinds}.",
+                "{count} of the session's {calls} tool calls were edits that the tool turned down "
+                "(reported from {threshold}): {kinds}.",
                 count=len(guarded),
                 calls=len(session.own(ToolCall)),
-                limit=self.min_count,
+                threshold=self.min_count,
                 kinds=listing(Counter(_(_LABELS[kind]) for kind in kinds)),
             ),
-            caveat=_("The guards did their job, and the agent usually recovers at once."),
+            caveat=_("These checks prevent bad edits, and the agent usually recovers at once."),
             evidence=(
                 Evidence(call.locator, f"{describe(call)}: {_(_LABELS[kind])}")
                 for call, kind in zip(guarded, kinds, strict=True)
             ),
-            cost=carrying(session.bill, guarded),
-            draws_on=(Part.TOOL_RESULTS,),
+            cost=cost_of([Detours(session).waste(session.bill, guarded)]),
+            failures=[call.locator for call in guarded],
         )
 
     def conclude(self, seen: Observed[Friction | None], environment: Environment) -> Verdict:
         sessions = [friction for _session, friction in seen if friction]
         if not sessions:
-            reason = _("None of {sessions:session|sessions} made a tool call.", sessions=len(seen))
+            reason = _(
+                "The agent used no tools in the {sessions:session|sessions} read.",
+                sessions=len(seen),
+            )
             return Verdict(judged=False, reason=reason)
         failures = sum(friction.failures for friction in sessions)
         attributable = sum(friction.attributable for friction in sessions)
         note = _(
-            "Of {failures:failure|failures} in all, {plain} explained themselves (guards, red "
-            "tests, malformed calls) and {attributable} lie with the project or the machine. "
-            "In {unrecovered} cases the tool had no success in the next {calls} calls.",
+            "The logs show {failures:failed call|failed calls} in all: {plain} in the course of "
+            "normal work (failed tests, edits turned down, mistyped calls) and {attributable} for "
+            "other reasons. After {unrecovered} of them, the log shows no success of that tool in "
+            "the next {calls} calls.",
             failures=failures,
             plain=failures - attributable,
             attributable=attributable,
@@ -109,11 +114,11 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
         return Verdict(
             signals=[friction.signal for friction in sessions if friction.signal],
             reason=_(
-                "In any of {sessions:session|sessions}, at most {peak} calls were stopped by a "
-                "guard (limit {limit}).",
+                "No session had more than {peak:edit|edits} turned down by the tool ({sessions} "
+                "checked; reported from {threshold}).",
                 sessions=len(sessions),
                 peak=max(friction.guarded for friction in sessions),
-                limit=self.min_count,
+                threshold=self.min_count,
             ),
             notes=[note] if failures else [],
         )

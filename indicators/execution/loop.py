@@ -1,14 +1,15 @@
 from itertools import groupby
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Check, Count, SessionIndicator, Signal, group_by
-from clinic.indicators.costs import carrying
+from clinic.indicators.base import ALL_BUT_POLLS, Check, Count, SessionIndicator, Signal, group_by
+from clinic.indicators.detours import Detours, cost_of
 from clinic.indicators.execution.repeats import excused, is_polling, repeated, stretches
-from clinic.indicators.failures import describe, describe_failure, went_wrong
-from clinic.money.attribution import Part
+from clinic.indicators.failures import describe, describe_failure, hedged, is_suspect
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Outcome, ToolCall
-from clinic.report import Evidence, Severity
+from clinic.report import Confidence, Evidence, Severity
+
+_STOPPED = (Outcome.REFUSED, Outcome.CANCELLED)
 
 
 class Loop(SessionIndicator, frozen=True):
@@ -18,7 +19,8 @@ class Loop(SessionIndicator, frozen=True):
 
     Guards: arguments are compared as values, without free-text descriptions. A new turn, a
     successful edit, or a command or server tool that may have changed something restarts the count.
-    Refusals, cancellations and polling do not count.
+    Refusals, cancellations and polling do not count. Where an exit code is lost, output that ends
+    in an error counts as a suspected failure.
 
     False alarms: retrying something flaky on purpose.
 
@@ -28,6 +30,8 @@ class Loop(SessionIndicator, frozen=True):
     id = "E1"
     title = N_("Loop")
     needs = frozenset({LogFeature.CALLS})
+    needs_outcomes = ALL_BUT_POLLS
+    precedence = 4
 
     min_count: Count = 3
 
@@ -35,51 +39,64 @@ class Loop(SessionIndicator, frozen=True):
         calls = session.own(ToolCall)
         if not calls:
             return None
-        errors = [call for call in calls if call.outcome not in (Outcome.OK, Outcome.UNKNOWN)]
+        detours = Detours(session)
+        failed = set(map(id, detours.failures))
+        errors = [c for c in calls if id(c) in failed or c.outcome in _STOPPED]
         keys = repeated(errors, min(2, self.min_count))
         runs = [
             run
             for stretch in stretches(session, keys, end_at_compaction=False)
             if not is_polling(stretch[0])
-            for succeeded, part in groupby(stretch, lambda call: call.outcome is Outcome.OK)
+            for succeeded, part in groupby(
+                stretch, lambda call: call.outcome is Outcome.OK and id(call) not in failed
+            )
             if not succeeded
-            for run in group_by(filter(went_wrong, part), lambda call: call.result_hash).values()
+            for run in group_by((c for c in part if id(c) in failed), _result).values()
         ]
         loops = [run for run in runs if len(run) >= self.min_count]
         reason = _(
             "repeats that were refused, were polling, failed differently or followed a change"
         )
         return Check(
-            max(map(len, runs), default=int(any(map(went_wrong, errors)))),
-            [self._signal(session, run) for run in loops],
+            max(map(len, runs), default=int(bool(failed))),
+            [self._signal(session, run, detours) for run in loops],
             {reason: excused(keys, loops, self.min_count)},
         )
 
-    def _signal(self, session: PricedSession, run: list[ToolCall]) -> Signal:
-        first = run[0]
+    def _signal(self, session: PricedSession, run: list[ToolCall], detours: Detours) -> Signal:
+        first, suspected = run[0], sum(map(is_suspect, run))
+        proven = len(run) - suspected
+        summary = _(
+            "The agent made the same call {count} times, changing nothing in between, and got the "
+            "same error each time (reported from {threshold}; the session made "
+            "{calls:call|calls}).",
+            count=len(run),
+            threshold=self.min_count,
+            calls=len(session.own(ToolCall)),
+        )
         return self.signal(
             [session],
             key=(session.id, first.arguments_hash, first.time or first.line),
             subject=describe(first),
-            severity=Severity.HIGH if len(run) >= 2 * self.min_count else Severity.MEDIUM,
-            summary=_(
-                "The same call failed the same way {count} times (limit {limit}) with no change in "
-                "between, of {calls:call|calls} in the session.",
-                count=len(run),
-                limit=self.min_count,
-                calls=len(session.own(ToolCall)),
-            ),
+            severity=Severity.HIGH if proven >= 2 * self.min_count else Severity.MEDIUM,
+            confidence=Confidence.HIGH if proven >= self.min_count else Confidence.MEDIUM,
+            summary=hedged(summary, suspected, len(run)),
             caveat=_("The agent may have been retrying something flaky on purpose."),
             evidence=(Evidence(call.locator, describe_failure(call)) for call in run),
-            cost=carrying(session.bill, run[1:]),
-            draws_on=(Part.TOOL_RESULTS,),
+            cost=cost_of([detours.waste(session.bill, run)]),
+            failures=[call.locator for call in run],
         )
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "In {sessions:session|sessions}, the longest run of one failure is {peak} (limit "
-            "{limit}).",
+            "No call failed the same way more than {peak:time|times} in a row "
+            "({sessions:session|sessions} checked; reported from {threshold}).",
             sessions=sessions,
-            peak=peak,
-            limit=self.min_count,
+            peak=round(peak),
+            threshold=self.min_count,
         )
+
+
+def _result(call: ToolCall) -> object:
+    """What two calls that failed alike share. A suspect's output may differ in its timings."""
+    return call.error if is_suspect(call) else call.result_hash

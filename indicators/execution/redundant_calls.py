@@ -1,12 +1,11 @@
 from collections.abc import Iterator
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Check, Count, SessionIndicator, Signal
+from clinic.indicators.base import ALL_BUT_POLLS, Check, Count, SessionIndicator, Signal
 from clinic.indicators.costs import carrying, severity_of
 from clinic.indicators.effects import drives_a_screen
 from clinic.indicators.execution.repeats import excused, is_polling, repeated, stretches
-from clinic.indicators.failures import describe, went_wrong
-from clinic.money.attribution import Part
+from clinic.indicators.failures import describe, is_suspect, went_wrong
 from clinic.money.bill import PricedSession
 from clinic.records import Kind, LogFeature, Outcome, ToolCall
 from clinic.report import Evidence
@@ -33,6 +32,7 @@ class RedundantCalls(SessionIndicator, frozen=True):
     id = "E5"
     title = N_("Redundant calls")
     needs = frozenset({LogFeature.CALLS})
+    needs_outcomes = ALL_BUT_POLLS
 
     min_count: Count = 3
 
@@ -47,7 +47,7 @@ class RedundantCalls(SessionIndicator, frozen=True):
         runs = [
             run
             for stretch in stretches(session, keys, end_at_compaction=True)
-            if not any(map(went_wrong, stretch))
+            if not any(went_wrong(call) or is_suspect(call) for call in stretch)
             for run in _same_results(stretch)
             if len(run) == 1 or not (is_polling(run[0]) or drives_a_screen(run[0]))
         ]
@@ -68,25 +68,25 @@ class RedundantCalls(SessionIndicator, frozen=True):
             subject=describe(first),
             severity=severity_of(cost),
             summary=_(
-                "The same call gave the same result {count} times (limit {limit}) with no change "
-                "in between, of {calls:call|calls} in the session.",
+                "The agent made the same call {count} times, changing nothing in between, and got "
+                "the same result each time (reported from {threshold}; the session made "
+                "{calls:call|calls}).",
                 count=len(run),
-                limit=self.min_count,
+                threshold=self.min_count,
                 calls=len(session.own(ToolCall)),
             ),
             caveat=_("The agent may have expected something outside the session to change."),
             evidence=(Evidence(call.locator, describe(call)) for call in run),
             cost=cost,
-            draws_on=(Part.TOOL_RESULTS,),
         )
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "In {sessions:session|sessions}, the longest run of one call with one result is {peak} "
-            "(limit {limit}).",
+            "No call gave the same result more than {peak:time|times} in a row "
+            "({sessions:session|sessions} checked; reported from {threshold}).",
             sessions=sessions,
-            peak=peak,
-            limit=self.min_count,
+            peak=round(peak),
+            threshold=self.min_count,
         )
 
 

@@ -1,13 +1,12 @@
 from collections import Counter
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Check, Count, SessionIndicator, Share, listing
-from clinic.indicators.costs import carrying, dearest_first
-from clinic.indicators.failures import describe, describe_failure, went_wrong
-from clinic.money.attribution import Part
+from clinic.indicators.base import ALL_BUT_POLLS, Check, Count, SessionIndicator, Share, listing
+from clinic.indicators.detours import Detours, cost_of
+from clinic.indicators.failures import describe, describe_failure, hedged, is_suspect
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Outcome, ToolCall
-from clinic.report import Severity
+from clinic.report import Confidence, Evidence, Severity
 
 
 class RepeatedFailure(SessionIndicator, frozen=True):
@@ -15,9 +14,8 @@ class RepeatedFailure(SessionIndicator, frozen=True):
 
     Why: the agent is guessing, usually because it lacks one fact about the project or the machine.
 
-    Guards: refused and cancelled calls are not the agent's failures, and are left out. A call whose
-    outcome is not logged never counts as a failure, and a session is judged only if most of its
-    outcomes are logged.
+    Guards: refused and cancelled calls are not the agent's failures, and are left out. Where an
+    exit code is lost, output that ends in an error counts as a suspected failure.
 
     False alarms: a session that probes on purpose, or that works through failing tests.
 
@@ -27,6 +25,8 @@ class RepeatedFailure(SessionIndicator, frozen=True):
     id = "E2"
     title = N_("Repeated failure")
     needs = frozenset({LogFeature.CALLS})
+    needs_outcomes = ALL_BUT_POLLS
+    precedence = 1
 
     max_share: Share = 0.3
     min_calls: Count = 10
@@ -34,48 +34,50 @@ class RepeatedFailure(SessionIndicator, frozen=True):
     def observe(self, session: PricedSession) -> Check | None:
         everything = session.own(ToolCall)
         calls = [c for c in everything if c.outcome not in (Outcome.REFUSED, Outcome.CANCELLED)]
-        unknown = sum(call.outcome is Outcome.UNKNOWN for call in calls)
         if len(calls) < self.min_calls:
             return None
-        failures = list(filter(went_wrong, calls))
+        detours = Detours(session)
+        failures = detours.failures
         share = len(failures) / len(calls)
-        set_aside = {
-            _("refused or cancelled calls"): len(everything) - len(calls),
-            _("calls whose outcome is not logged"): unknown,
-        }
+        set_aside = {_("refused or cancelled calls"): len(everything) - len(calls)}
         if share <= self.max_share:
-            return None if 2 * unknown > len(calls) else Check(share, set_aside=set_aside)
+            return Check(share, set_aside=set_aside)
+        suspected = sum(map(is_suspect, failures))
+        proven = (len(failures) - suspected) / len(calls)
+        summary = _(
+            "{count} of the session's {calls} tool calls failed, which is {share:.0%} (reported "
+            "above {threshold:.0%}): {which}.",
+            count=len(failures),
+            calls=len(calls),
+            share=share,
+            threshold=self.max_share,
+            which=listing(Counter(map(describe, failures))),
+        )
         signal = self.signal(
             [session],
-            severity=Severity.HIGH if share > 2 * self.max_share else Severity.MEDIUM,
-            summary=_(
-                "{count} of {calls} calls failed, {share:.0%} (limit {limit:.0%}): {which}.",
-                count=len(failures),
-                calls=len(calls),
-                share=share,
-                limit=self.max_share,
-                which=listing(Counter(map(describe, failures))),
-            ),
-            caveat=_("Probing, and working through failing tests, fail on purpose."),
-            evidence=dearest_first(session.bill, failures, describe_failure),
-            cost=carrying(session.bill, failures),
-            draws_on=(Part.TOOL_RESULTS,),
+            severity=Severity.HIGH if proven > 2 * self.max_share else Severity.MEDIUM,
+            confidence=Confidence.HIGH if proven > self.max_share else Confidence.MEDIUM,
+            summary=hedged(summary, suspected, len(failures)),
+            caveat=_("Calls also fail when the agent tries things out or works through red tests."),
+            evidence=(Evidence(call.locator, describe_failure(call)) for call in failures),
+            cost=cost_of([detours.waste(session.bill, failures)]),
+            failures=[call.locator for call in failures],
         )
         return Check(share, [signal], set_aside)
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "The highest failure rate in {sessions:session|sessions} is {peak:.0%} (limit "
-            "{limit:.0%}).",
+            "At worst, {peak:.0%} of a session's tool calls failed ({sessions:session|sessions} "
+            "checked; reported above {threshold:.0%}).",
             sessions=sessions,
             peak=peak,
-            limit=self.max_share,
+            threshold=self.max_share,
         )
 
     def when_insufficient(self, sessions: int) -> str:
         return _(
-            "None of {sessions:session|sessions} has the {needed} calls, most with a logged "
-            "outcome, that it takes to judge.",
+            "It takes a session with {needed} tool calls to tell, and the "
+            "{sessions:session|sessions} read had fewer.",
             sessions=sessions,
             needed=self.min_calls,
         )

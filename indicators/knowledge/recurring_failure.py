@@ -1,8 +1,11 @@
+from collections.abc import Iterator
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import (
+    ALL_BUT_POLLS,
     Count,
     Environment,
     Indicator,
@@ -11,22 +14,23 @@ from clinic.indicators.base import (
     Verdict,
     group_by,
 )
-from clinic.indicators.costs import carrying_cost
-from clinic.indicators.failures import describe, went_wrong
-from clinic.indicators.knowledge.shapes import Shape, shape_of, worked_next
-from clinic.money.attribution import Part
-from clinic.money.bill import PricedSession
+from clinic.indicators.detours import Detours, Waste, cost_of
+from clinic.indicators.failures import as_suspected, failed_program, hedged, is_suspect
+from clinic.indicators.knowledge.recurrences import Fix, Swap, advice_from, recurrences
+from clinic.indicators.knowledge.shapes import Shape
+from clinic.money.bill import Place, PricedSession
 from clinic.records import LogFeature, ToolCall
-from clinic.report import Evidence, SessionSummary, Severity
+from clinic.report import Confidence, Evidence, SessionSummary, Severity
 
 
 class Occurrence(Struct, array_like=True):
     shape: Shape
+    alone: Shape
     locator: str
-    time: float
-    tokens: float
-    usd: float
-    fix: Evidence | None  # the call that worked next
+    started: str  # the program that the agent ran, which need not be the one that was missing
+    is_suspect: bool
+    waste: Waste
+    fix: Fix | None
 
 
 class Failures(Struct, array_like=True):
@@ -36,7 +40,9 @@ class Failures(Struct, array_like=True):
 
 class RecurrenceFacts(Struct):
     shape: Shape
-    worked_next: str
+    programs: list[str]  # that the failed commands started
+    swap: Swap | None
+    requests: list[Place]  # that would not have been made without the failure
 
 
 class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True):
@@ -49,34 +55,41 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
     Guards: only attributable failures count: no guards, refusals, malformed calls or red tests,
     though tests that lack a module do. The error must be specific enough for one fix, so what is
     missing from a repository counts only there: in its worktrees, and in other users' clones of the
-    same name. A session and its subagents count as one. The call that worked next is shown.
+    same name. Paths under one wrong folder are one failure. A session and its subagents count as
+    one. Where an exit code is lost, output that ends in an error counts as a suspected failure.
 
     False alarms: a probe that is expected to fail, such as looking for an optional file.
 
-    Remedy: fix the cause, or keep the way round it as a lesson.
+    Remedy: fix the cause, or write down the command or path that worked instead.
     """
 
     id = "K3"
     title = N_("Recurring failure")
     needs = frozenset({LogFeature.CALLS})
+    needs_outcomes = ALL_BUT_POLLS
+    precedence = 5
     is_pooled = True
     takes_lessons = True
 
     min_sessions: Count = 3
 
     def observe(self, session: PricedSession) -> Failures | None:
-        calls = session.own(ToolCall)
-        if not calls:
+        if not session.own(ToolCall):
             return None
-        occurrences = []
-        failures = [(index, call) for index, call in enumerate(calls) if went_wrong(call)]
-        for index, call in failures:
-            if shape := shape_of(call, session.project):
-                worked = worked_next(calls, index, shape)
-                fix = Evidence(worked.locator, describe(worked)) if worked else None
-                tokens, usd = session.bill.tokens(call), session.bill.carried_usd(call)
-                occurrences.append(Occurrence(shape, call.locator, call.time, tokens, usd, fix))
-        return Failures(occurrences, len(failures) - len(occurrences))
+        detours = Detours(session)
+        occurrences = [
+            Occurrence(
+                shape,
+                alone,
+                call.locator,
+                failed_program(call),
+                is_suspect(call),
+                detours.waste(session.bill, [call]),
+                fix,
+            )
+            for call, shape, alone, fix in recurrences(session, detours)
+        ]
+        return Failures(occurrences, len(detours.failures) - len(occurrences))
 
     def conclude(
         self, seen: Observed[Failures | None], environment: Environment
@@ -98,51 +111,84 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
         groups = group_by(occurrences, lambda pair: pair[1].shape).values()
         shapeless = sum(failures.shapeless for _session, failures in active)
         return Verdict(
-            signals=[
-                self._signal(g, sessions) for g in groups if _families(g) >= self.min_sessions
-            ],
+            signals=[self._signal(g, active) for g in groups if _families(g) >= self.min_sessions],
             reason=_(
-                "Of {sessions:session|sessions}, at most {peak} share a failure (limit {limit}).",
+                "No failure came up in {threshold} or more of the {sessions:session|sessions}; the "
+                "most widespread was in {peak}.",
                 sessions=sessions,
                 peak=max(map(_families, groups), default=0),
-                limit=self.min_sessions,
+                threshold=self.min_sessions,
             ),
             set_aside={
-                _("guards, red tests, malformed calls and errors that say too little"): shapeless
+                _(
+                    "failed tests and edits, mistyped calls, and errors too vague to compare"
+                ): shapeless
             },
         )
 
+    def met(self, seen: Observed[Failures | None], environment: Environment) -> Iterator[set[str]]:
+        for session, failures in seen:
+            shapes = (each.shape for each in failures.occurrences) if failures else ()
+            yield {shape.placed(session, environment.repositories).id for shape in shapes}
+
     def _signal(
-        self, group: list[tuple[SessionSummary, Occurrence]], sessions: int
+        self, group: list[tuple[SessionSummary, Occurrence]], active: Observed[Failures]
     ) -> Signal[RecurrenceFacts]:
-        occurrences = sorted((o for _session, o in group), key=lambda o: -o.usd)
+        occurrences = sorted(
+            (o for _session, o in group), key=lambda o: (o.is_suspect, -o.waste.usd)
+        )
         shape = occurrences[0].shape
-        fixes = group_by((o.fix for o in occurrences if o.fix), lambda fix: fix.note)
-        fix = max(fixes.values(), key=len)[0] if fixes else None
-        evidence = [
-            Evidence(occurrence.locator, str(occurrence.shape)) for occurrence in occurrences
-        ]
-        if fix:
-            evidence.insert(1, Evidence(fix.locator, _("worked next: {call}", call=fix.note)))
+        swap = advice_from(o.fix for o in occurrences)
+        suspected = sum(o.is_suspect for o in occurrences)
+        repos = {session.repo for session, _occurrence in group}
+        summary = _(
+            "This failed {count:time|times}, in {hit} of the {sessions:session|sessions} that used "
+            "tools in {repos:repository|repositories} (reported from {threshold} sessions).",
+            count=len(group),
+            hit=_families(group),
+            sessions=_families([pair for pair in active if pair[0].repo in repos]),
+            repos=len(repos),
+            threshold=self.min_sessions,
+        )
+        summary = hedged(summary, suspected, len(group))
+        if swap:
+            summary = _(
+                "{summary} The agent then used `{right}`.", summary=summary, right=swap.right
+            )
+        is_proven = _families([p for p in group if not p[1].is_suspect]) >= self.min_sessions
         return self.signal(
             [session for session, _occurrence in group],
             key=shape.id,
+            former_keys={o.alone.id for o in occurrences} - {shape.id},
             subject=str(shape),
             severity=Severity.MEDIUM,
-            summary=_(
-                "The same failure occurred {count} times, in {hit} of {sessions} sessions (limit "
-                "{limit}).",
-                count=len(group),
-                hit=_families(group),
-                sessions=sessions,
-                limit=self.min_sessions,
+            confidence=Confidence.HIGH if is_proven else Confidence.MEDIUM,
+            summary=summary,
+            caveat=_("The agent may have been checking for something that is optional."),
+            evidence=_evidence(occurrences, swap),
+            cost=cost_of(o.waste for o in occurrences),
+            failures=[o.locator for o in occurrences],
+            facts=RecurrenceFacts(
+                shape,
+                sorted({o.started for o in occurrences} - {""}),
+                swap,
+                [request for o in occurrences for request in o.waste.requests],
             ),
-            caveat=_("The call that worked next need not be the fix."),
-            evidence=evidence,
-            cost=carrying_cost(sum(o.tokens for o in occurrences), sum(o.usd for o in occurrences)),
-            draws_on=(Part.TOOL_RESULTS,),
-            facts=RecurrenceFacts(shape, fix.note if fix else ""),
         )
+
+
+def _evidence(occurrences: list[Occurrence], swap: Swap | None) -> list[Evidence]:
+    """Each failure; and second, a call that got round one."""
+    evidence = []
+    for each in occurrences:
+        note = str(each.alone)
+        evidence.append(Evidence(each.locator, as_suspected(note) if each.is_suspect else note))
+    fixes = [o.fix for o in occurrences if o.fix and swap in (None, o.fix.swap)]
+    if fix := max(fixes, key=lambda fix: fix.is_proven, default=None):
+        worked = _("worked next: {call}", call=fix.note)
+        tried = _("run next, with no sign of failure: {call}", call=fix.note)
+        evidence.insert(1, Evidence(fix.locator, worked if fix.is_proven else tried))
+    return evidence
 
 
 def _families(pairs: Observed[object]) -> int:

@@ -1,5 +1,5 @@
 from clinic.i18n import N_, _
-from clinic.indicators.base import Signal, Verdict
+from clinic.indicators.base import ALL_BUT_POLLS, Signal, Verdict
 from clinic.indicators.knowledge.prompts import PromptIndicator
 from clinic.records import PromptMark
 from clinic.report import Confidence, Evidence, Severity
@@ -22,6 +22,7 @@ class Reopened(PromptIndicator, frozen=True):
 
     id = "K2"
     title = N_("Solved, then reopened")
+    needs_outcomes = ALL_BUT_POLLS
 
     def judge(self, repeats: list[list[PromptMark]], sessions: int, live: set[str]) -> Verdict:
         repeats = [marks for marks in repeats if len(marks) >= self.min_sessions]
@@ -33,8 +34,8 @@ class Reopened(PromptIndicator, frozen=True):
             if later.setbacks and later.id in live
         ]
         reason = _(
-            "{count:prompt|prompts} recurred among {sessions} sessions, and none went worse than "
-            "the first time.",
+            "No prompt that you typed again ran into more trouble than the first time "
+            "({count:repeated prompt|repeated prompts} in {sessions:session|sessions}).",
             count=len(repeats),
             sessions=sessions,
         )
@@ -45,7 +46,7 @@ class Reopened(PromptIndicator, frozen=True):
     ) -> Signal:
         evidence = [Evidence(later.locator, _("asked again"))]
         if first.id in live:
-            evidence.append(Evidence(first.locator, _("asked first, and answered without trouble")))
+            evidence.append(Evidence(first.locator, _("asked first, with no failure in the log")))
         return self.signal(
             [later],
             key=(later.id, later.time, later.length),
@@ -53,12 +54,15 @@ class Reopened(PromptIndicator, frozen=True):
             severity=Severity.LOW,
             confidence=Confidence.LOW,
             summary=_(
-                "Suspected: a prompt typed in {sessions} sessions (limit {limit}) went smoothly "
-                "the first time, and met {count:failure or retry|failures or retries} in this one.",
+                "Suspected: you typed this prompt in {sessions} sessions (reported from "
+                "{threshold}). The log shows no failure the first time, but "
+                "{count:failed call or retry|failed calls or retries} this time.",
                 sessions=sessions,
-                limit=self.min_sessions,
+                threshold=self.min_sessions,
                 count=later.setbacks,
             ),
-            caveat=_("The project or the service may have changed in between."),
+            caveat=_(
+                "The failures may be unrelated to the prompt, or the project may have changed."
+            ),
             evidence=evidence,
         )

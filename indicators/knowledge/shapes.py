@@ -1,22 +1,21 @@
 """The shape of a failure: what is the same each time that one mistake is made."""
 
 import re
-from collections.abc import Callable, Sequence
-from difflib import get_close_matches
+from collections.abc import Callable
 
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
 from clinic import redact, shell
-from clinic.indicators.failures import RECOVERY_CALLS, Cause, cause, is_attributable
-from clinic.paths import resolve
+from clinic.i18n import _
+from clinic.indicators.failures import Cause, cause, is_attributable, missing_program
+from clinic.paths import identity, resolve
 from clinic.records import Kind, Outcome, ToolCall
 from clinic.report import SessionSummary
 from clinic.repositories import Repositories
 from clinic.shell import intent
 
 _MIN_ERROR_CHARS = 12
-_ALIKE = 0.7
 _NO_SUCH_PROGRAM = 127
 _SAYS_NOTHING = re.compile(
     r"\W*(?:error\W*)?(?:exit (?:code|status) N"
@@ -26,9 +25,6 @@ _SAYS_NOTHING = re.compile(
     r"|killed by signal)\W*",
     re.IGNORECASE,
 )
-_MISSING_PROGRAM = re.compile(
-    r"command not found: (?P<after>[\w.+-]+)|(?P<before>[\w.+-]+): (?:command )?not found(?!:)"
-)
 _PATH = re.compile(r"[^\s\"']*[\\/][^\s\"']+")
 
 
@@ -37,8 +33,8 @@ class Shape(Struct, frozen=True, array_like=True, eq=False):
 
     hashed: tuple[str, str, str, str]
     """What the id is made of: the tool, the program, the error and, if it matters, the place."""
-    tool: str  # "shell" for any harness's shell, "file" for any tool that missed one
-    program: str  # or the end of the file's path
+    tool: str  # "shell" for any harness's shell, "file" for any tool that missed one, or "root"
+    program: str  # or the end of the file's path, or the wrong root
     error: str
 
     @property
@@ -72,11 +68,11 @@ class Shape(Struct, frozen=True, array_like=True, eq=False):
 
 
 def shape_of(call: ToolCall, project: str) -> Shape | None:
-    """A failure's shape; None unless it is attributable, and specific enough for one fix."""
+    """The shape of a known or suspected failure, if attributable and specific enough for a fix."""
     signature = call.error and (call.error_signature or redact.mask_numbers(call.error))
     if len(signature) < _MIN_ERROR_CHARS or _SAYS_NOTHING.fullmatch(signature):
         return None
-    if call.kind is Kind.POLL or call.outcome is not Outcome.FAILED:
+    if call.kind is Kind.POLL or call.outcome is Outcome.GUARDED:
         return None
     # Tests that lack the same module in session after session are not red: they cannot start.
     cannot_start = cause(call) is Cause.PROGRAM and intent.runs_a_check(call)
@@ -101,22 +97,16 @@ def _parts(
             # One wrong guess at a file, whichever tool made it and in whichever clone.
             return "file", file, "does not exist" if about is Cause.PATH else "not permitted", place
         return call.name, "", error, place
-    if missing := _MISSING_PROGRAM.search(error):
+    if missing := missing_program(error):
         # It may be any link of a chain, and shells word it differently.
-        return "shell", missing["after"] or missing["before"], "command not found", ""
+        return "shell", missing, "command not found", ""
     return "shell", shell.label(call), error, place
 
 
-def worked_next(calls: Sequence[ToolCall], index: int, shape: Shape) -> ToolCall | None:
-    """The success most like the failure at `index`, of those that soon followed it."""
-    failed = calls[index]
-    soon = [c for c in calls[index + 1 : index + 1 + RECOVERY_CALLS] if c.outcome is Outcome.OK]
-    if shape.tool == "file":
-        files = {_file(call, ""): call for call in reversed(soon) if call.targets}
-        return next((files[f] for f in get_close_matches(shape.program, files, 1, _ALIKE)), None)
-    words = set(failed.command.split())
-    same_tool = (call for call in soon if call.name == failed.name)
-    return max(same_tool, key=lambda c: len(words.intersection(c.command.split())), default=None)
+def root_shape(folder: str) -> Shape:
+    """The shape of all failures on paths that begin with the wrong folder."""
+    error = _("wrong folder at the start of paths")
+    return Shape(("root", identity(folder), "", ""), "root", redact.path(folder), error)
 
 
 def _project_of_the_path(call: ToolCall, project: str, error: str) -> str:

@@ -169,5 +169,5 @@ class TestGuardFriction:
     def test_all_failures_are_split_even_when_it_is_clear(self):
         result = judge("E6", session([STOPPED] * 4, edit(), run("pytest", code=1), FAIL))
         assert result.status == "clear"
-        assert "Of 6 failures in all, 5 explained" in result.notes[0]
+        assert "6 failed calls in all: 5 in the course of normal work" in result.notes[0]
         assert "In 2 cases" in result.notes[0]

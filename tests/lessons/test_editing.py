@@ -177,10 +177,19 @@ def test_import_refuses_as_a_whole(tmp_path, bad):
     assert titles() == ["Kept"]
 
 
+@pytest.mark.parametrize(
+    ("anchor", "warning"), [("command:uvx cider", "many calls"), ("command:pear", "no call")]
+)
+def test_an_anchor_that_is_not_refused_may_get_a_warning(tmp_path, anchor, warning):
+    write_home(tmp_path, "dsh", [session(1, FIX)])
+    result = run("lesson", "add", "Press", "--anchor", anchor, "--home", tmp_path)
+    assert (f"matches {warning}" in result.stderr, titles()) == (True, ["Press"])
+
+
 @pytest.mark.parametrize(("reads", "status"), [(49, 0), (48, 2)])
-def test_an_anchor_may_match_two_percent_of_calls(tmp_path, reads, status):
+def test_a_broad_anchor_may_match_two_percent_of_calls(tmp_path, reads, status):
     log = write_home(tmp_path, "dsh", [session(1, FIX, reads=reads)]).sessions[0].log
-    add = ["lesson", "add", "Press", "--anchor", "command:uvx cider", "--home", tmp_path]
+    add = ["lesson", "add", "Press", "--anchor", "command:uvx", "--home", tmp_path]
     result = run(*add)
     assert f"matches 1 of {reads + 1} calls" in result.stdout
     assert (f"{log}#L" in result.stdout, "mallory" in result.output) == (True, False)

@@ -1,0 +1,44 @@
+"""One cause is one finding: marking those that tell of the same failures as another."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from clinic.i18n import _
+from clinic.indicators.base import Signal
+from clinic.pipeline.conclude import Conclusion
+
+_MOSTLY = 2 / 3
+
+
+def with_repeats_marked(conclusions: Sequence[Conclusion]) -> list[Conclusion]:
+    """The conclusions, in which a finding that mostly repeats others names the chief of them.
+
+    It keeps its id and severity, so that gates and history do not depend on what else was checked.
+    """
+    told: dict[str, str] = {}
+    marked = {}
+    for conclusion in sorted(conclusions, key=lambda each: -each.indicator.precedence):
+        signals = [_marked(signal, told) for signal in conclusion.signals]
+        told = {f: s.id for s in signals if not s.same_as for f in s.failures} | told
+        result = conclusion.result
+        if any(signal.same_as for signal in signals):
+            signals.sort(key=lambda signal: bool(signal.same_as))
+            result = replace(result, findings=[signal.published() for signal in signals])
+        marked[result.id] = Conclusion(conclusion.indicator, result, signals)
+    return [marked[conclusion.result.id] for conclusion in conclusions]
+
+
+def _marked(signal: Signal, told: dict[str, str]) -> Signal:
+    tellers = Counter(told[failure] for failure in signal.failures if failure in told)
+    if not tellers or tellers.total() < _MOSTLY * len(signal.failures):
+        return signal
+    summary = _(
+        "Not a separate problem: {count} of these failures are already reported under {findings}. "
+        "{summary}",
+        count=tellers.total(),
+        findings=", ".join(sorted(tellers)),
+        summary=signal.summary,
+    )
+    return replace(signal, same_as=tellers.most_common(1)[0][0], summary=summary, cost=None)
