@@ -159,7 +159,12 @@ class Request(Event, kw_only=True):
 
     @property
     def context(self) -> int:
-        return self.input + self.cache_read + self.cache_write
+        return self.last_pass or self.input + self.cache_read + self.cache_write
+
+    @property
+    def tokens(self) -> int:
+        """All that it is billed for."""
+        return self.input + self.cache_read + self.cache_write + self.output
 
 
 class AuxiliaryRequest(Event, kw_only=True):

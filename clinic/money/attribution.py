@@ -173,8 +173,8 @@ class Attribution:
         output, premium = request.output_usd, request.rebuild_usd
         self.parts[Part.CACHE_REBUILDS] += premium
         self.parts[Part.OUTPUT] += output
-        self.parts[Part.AUXILIARY] += request.search_usd
-        rest = request.usd - output - premium - request.search_usd
+        self.parts[Part.AUXILIARY] += request.extra_usd
+        rest = request.usd - output - premium - request.extra_usd
         old = self.startup + self.history
         if old < 1 or not new:
             return rest / size, rest / size

@@ -49,7 +49,7 @@ class Bill(Struct, frozen=True):
         if isinstance(event, Request):
             tokens = self.charge(event).rebuilt_tokens
         else:
-            tokens = round(self.tokens(event))
+            tokens = int(self.tokens(event))
         return Place(self._session, self._positions.get(id(event), 0), tokens, event.line)
 
     def carried_usd(self, item: Content) -> float:

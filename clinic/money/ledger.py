@@ -84,7 +84,7 @@ def keep_account(session: PricedSession) -> Account:
             if (seconds := running_time(call)) >= _NOTABLE_SECONDS
         ),
         unpriced_requests=_sum((request.model, 1) for request in unpriced),
-        unpriced_tokens=_sum((r.model, r.context + r.output) for r in unpriced),
+        unpriced_tokens=_sum((r.model, r.tokens) for r in unpriced),
         priced_in_part=sum(charge.is_floor for _request, charge in priced),
         unlogged_output_usd=_unlogged_output_usd(session),
     )

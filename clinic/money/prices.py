@@ -91,7 +91,7 @@ class Charge(Struct, array_like=True, gc=False):
     rates: Rates | None  # None if the model has no price
     usd: float = 0
     fresh_usd: float = 0  # for the input that was not read from the cache
-    search_usd: float = 0
+    extra_usd: float = 0  # the part of `usd` for searches, and for further passes over the context
     is_floor: bool = False  # a fee or surcharge is missing from `usd`
     rebuilt_tokens: int = 0  # not read from the cache, though the previous request had cached them
     follows_summary: bool = False  # its history is new, not the previous request's
@@ -113,21 +113,29 @@ class Charge(Struct, array_like=True, gc=False):
         return self.rebuilt_tokens * max(0, self.fresh_rate - self.rates.cache_read)
 
 
-def charge_for(usage: Request, rates: Rates | None) -> Charge:
-    context, read, write = usage.context, usage.cache_read, usage.cache_write
+def charge_for(request: Request, rates: Rates | None) -> Charge:
+    """The request's charge. Its token counts are those of one pass over the context."""
+    context, read, write = request.context, request.cache_read, request.cache_write
+    if request.last_pass:  # the later passes read what the first one wrote
+        write = min(write, context)
+        read = max(0, min(read, context - write - request.input))
     rates = rates and rates.at(context)
-    charge = Charge(context, usage.output, read, write, usage.cache_write_1h, rates)
-    if rates:
-        for_an_hour = min(usage.cache_write_1h, write)
-        charge.fresh_usd = (
-            (context - read - write) * rates.input
-            + (write - for_an_hour) * rates.cache_write
-            + for_an_hour * rates.cache_write_1h
-        )
-        charge.usd = read * rates.cache_read + charge.fresh_usd + usage.output * rates.output
-        charge.is_floor = rates.is_floor
-        if usage.searches:
-            charge.search_usd = usage.searches * (rates.search or 0)
-            charge.usd += charge.search_usd
-            charge.is_floor |= rates.search is None
+    for_an_hour = min(request.cache_write_1h, write)
+    charge = Charge(context, request.output, read, write, for_an_hour, rates)
+    if rates is None:
+        return charge
+    charge.fresh_usd = _fresh_usd(context - read - write, write, for_an_hour, rates)
+    charge.usd = read * rates.cache_read + charge.fresh_usd + request.output * rates.output
+    charge.is_floor = rates.is_floor or (request.searches > 0 and rates.search is None)
+    if request.searches or request.last_pass:
+        fresh_usd = _fresh_usd(request.input, request.cache_write, request.cache_write_1h, rates)
+        passes = (request.cache_read - read) * rates.cache_read + fresh_usd - charge.fresh_usd
+        charge.extra_usd = passes + request.searches * (rates.search or 0)
+        charge.usd += charge.extra_usd
     return charge
+
+
+def _fresh_usd(uncached: int, written: int, for_an_hour: int, rates: Rates) -> float:
+    for_an_hour = min(for_an_hour, written)
+    writes = (written - for_an_hour) * rates.cache_write + for_an_hour * rates.cache_write_1h
+    return uncached * rates.input + writes

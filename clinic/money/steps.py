@@ -74,15 +74,15 @@ def pack(session: PricedSession) -> Raw:
     steps = []
     for position, request in enumerate(session.own(Request)):
         charge = session.bill.charge(request)
-        fresh = request.input + request.cache_write
+        fresh = charge.context - charge.cache_read
         steps.append(
             Step(
                 position,
-                request.cache_read,
+                charge.cache_read,
                 fresh,
                 request.output,
-                fresh and request.cache_write / fresh,
-                fresh and min(request.cache_write_1h, request.cache_write) / fresh,
+                fresh and charge.cache_write / fresh,
+                fresh and charge.cache_write_1h / fresh,
                 table.setdefault(charge.rates, len(table)),
                 request.purpose is Purpose.REPLY and request.context > 0,
                 request.purpose is Purpose.COMPACTION,

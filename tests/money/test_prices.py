@@ -6,7 +6,7 @@ from genai_prices import Usage, calc_price
 from clinic.money.bill import price
 from clinic.money.price_list import latest_of
 from clinic.money.prices import Price
-from tests.sessions import request, session
+from tests.sessions import PRICE, request, session
 
 
 def charge(made, prices=None):
@@ -148,3 +148,13 @@ def test_an_alias_means_the_latest_model():
 def test_the_users_own_price_is_the_standard_one():
     own = {"claude-opus-5": Price(input=1, output=0)}
     assert paid("claude-opus-5[1m]", prices=own, tier="fast", searches=1).usd == pytest.approx(0.21)
+
+
+def test_a_turn_of_two_passes_has_one_context_and_pays_for_both():
+    first = request(cache_write=100_000)
+    twice = request(cache_read=201_000, cache_write=2000, last_pass=102_000)
+    bill = (priced := price(session(first, twice), {"priced": PRICE})).bill
+    made = bill.charge(priced.events[1])
+    assert (made.context, made.rebuilt_tokens) == (102_000, 0)
+    assert made.usd == pytest.approx(0.201 + 0.025)
+    assert sum(bill.parts.values()) == pytest.approx(1.25 + made.usd)
