@@ -17,7 +17,7 @@ from clinic.records import Kind
 from clinic.settings.documents import Document, Keys, Slot, syntax
 from clinic.settings.edits import Append, Edit, Set
 from clinic.settings.splice import snippet
-from clinic.setups import Asset, Home
+from clinic.setups import Asset, Home, Plugin
 
 LIMIT_READS = N_("Limit the size of file reads")
 LIMIT_OUTPUT = N_("Limit the size of tool output")
@@ -162,6 +162,8 @@ class Controls:
     """How many tokens below the value given to `compact_at` the harness compacts."""
     subagent_model_step: ClassVar[str] = ""
     """How to choose a cheaper model by hand, where clinic cannot name one."""
+    script_model_step: ClassVar[str] = ""
+    """How a script chooses its `{model}`."""
     sandbox_step: ClassVar[str] = ""
     """How to keep work in the sandbox, for a harness that asks only before leaving it."""
     allow_step: ClassVar[str] = N_("In the harness, allow only the exact commands that you trust.")
@@ -204,6 +206,9 @@ class Controls:
         return None
 
     def switch_off_skill(self, skill: Asset) -> Change | None:
+        return None
+
+    def switch_off_plugin(self, plugin: Plugin) -> Change | None:
         return None
 
     def switch_off_tools(

@@ -20,6 +20,15 @@ class Home(Struct, frozen=True):
         return Path(moved).expanduser().absolute() if moved else self.path / default
 
 
+class Plugin(Struct, frozen=True):
+    """A package of servers and skills. Its files are not the user's to edit."""
+
+    id: str
+    name: str
+    skills: frozenset[str]
+    does_more: bool  # it has servers, hooks or other parts besides
+
+
 class Asset(Struct, frozen=True, kw_only=True):
     """An MCP server or a skill of the user's own, and the line that declares it."""
 
@@ -30,6 +39,7 @@ class Asset(Struct, frozen=True, kw_only=True):
     project: str = ""  # empty if it applies to all projects
     installed: float = 0
     last_used: float = 0  # as the harness itself keeps count, which outlasts its logs
+    plugin: Plugin | None = None  # that it came with
 
     @property
     def locator(self) -> str:
@@ -48,10 +58,19 @@ class LessonText(InstructionFile, frozen=True):
     lines: list[tuple[int, str]]
 
 
+class Retention(Struct, frozen=True):
+    """The setting by which a harness deletes its old logs."""
+
+    setting: str
+    days: int
+    path: str  # of the file that sets it, or that would
+
+
 class Setup(Struct, kw_only=True):
     harness: str
     home: str
     servers: list[Asset] = []
     skills: list[Asset] = []
     instructions: list[InstructionFile] = []
+    retention: Retention | None = None
     problems: list[Problem] = []

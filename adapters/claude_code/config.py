@@ -33,6 +33,16 @@ class Settings(_Part):
     denied_mcp_servers: list[DeniedServer] | None = None
     disabled_mcpjson_servers: list[str] | None = None
     skill_overrides: dict[str, Any] | None = None
+    enabled_plugins: dict[str, Any] | None = None
+    cleanup_period_days: Any = None
+
+
+class Install(_Part):
+    install_path: str | None = None
+
+
+class Plugins(_Part):
+    plugins: dict[str, list[Install] | Install] | None = None
 
 
 class Servers(_Part):

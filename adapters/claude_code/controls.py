@@ -26,7 +26,7 @@ from clinic.i18n import N_, _
 from clinic.records import Kind
 from clinic.settings.assets import local_projects
 from clinic.settings.documents import Document, Keys, Slot
-from clinic.setups import Asset, Home
+from clinic.setups import Asset, Home, Plugin
 
 _PROVEN = ("2.1.358",)
 SHELL = Setting(
@@ -62,6 +62,9 @@ class ClaudeCodeControls(Controls):
     skill_folder = "~/.claude/skills"
     compaction_reserve = _RESERVE
     compaction_override = Setting(("env", "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"))
+    script_model_step = N_(
+        "Add `--model {model}` to the script's `claude -p`, or set `model` in its SDK options."
+    )
     allow_step = N_("Type `/permissions`, and allow only the exact commands that you trust.")
     accept_edits_step = N_("For edits, press Shift+Tab to accept them for one session.")
 
@@ -115,7 +118,17 @@ class ClaudeCodeControls(Controls):
             _("No setting can name {server}: switch it off under `/mcp`.", server=server.name)
         )
 
+    def switch_off_plugin(self, plugin: Plugin) -> Change:
+        return Change(Setting(("enabledPlugins", plugin.id)), False)
+
     def switch_off_skill(self, skill: Asset) -> Change:
+        if skill.plugin:
+            reason = _(
+                "No setting hides one skill of a plugin. If you can do without the rest of "
+                "{plugin}, disable it under `/plugin`.",
+                plugin=skill.plugin.id,
+            )
+            return ruled_out(reason)
         return in_front_matter(skill, SKILL_OFF, True)
 
     def switch_off_tools(

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from clinic.adapters.claude_code import config
 from clinic.adapters.claude_code.config import JsonFile
 from clinic.adapters.claude_code.layout import config_folder
+from clinic.adapters.claude_code.plugins import MANIFEST, plugin_folders
 from clinic.adapters.common import LAST_SECOND
 from clinic.paths import below
 from clinic.records import Problem
@@ -22,10 +23,12 @@ from clinic.settings.assets import (
     skill_at,
 )
 from clinic.settings.instructions import from_root_down, with_imports, with_parents
-from clinic.setups import Asset, Home, InstructionFile, Setup
+from clinic.settings.plugins import read_plugin
+from clinic.setups import Asset, Home, InstructionFile, Retention, Setup
 
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md")
 _NOT_LISTED_TO_THE_MODEL = ("off", "user-invocable-only")
+_USUAL_RETENTION_DAYS = 30
 
 Layers = dict[str, list[config.Settings]]
 """The settings that apply, weakest first, in each project that has a log."""
@@ -56,9 +59,39 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
             c for root, p in roots.items() for c in _commands(root / "commands", p, problems)
         ]
     setup.skills = [_as_configured(skill, layers, state.keys) for skill in skills]
+    _add_plugins(setup, home, layers, state.keys)
+    days = user.cleanup_period_days
+    setup.retention = Retention(
+        "cleanupPeriodDays",
+        days if type(days) is int and days >= 0 else _USUAL_RETENTION_DAYS,
+        str(config.user_settings_path(home)),
+    )
     setup.instructions = with_imports((f for p in local for f in _instructions(p)), home)
     setup.problems = list(dict.fromkeys(problems))
     return setup
+
+
+def _add_plugins(setup: Setup, home: Home, layers: Layers, state: config.State) -> None:
+    switches = {
+        project: {id_: on for layer in own for id_, on in (layer.enabled_plugins or {}).items()}
+        for project, own in layers.items()
+    }
+    ids = {id_ for own in switches.values() for id_, on in own.items() if on}
+    for id_, folder in plugin_folders(home, ids, setup.problems):
+        servers, skills = read_plugin(id_, folder, MANIFEST, setup.problems)
+        used_in = [project for project in layers if switches[project].get(id_)]
+        user = layers[used_in[0]][0]
+        for scope in [""] if (user.enabled_plugins or {}).get(id_) else used_in:
+            for server in servers:
+                name = f"plugin:{server.plugin.name if server.plugin else id_}:{server.name}"
+                projects = [scope] if scope else used_in
+                is_on = any(
+                    _is_on(name, state.entry_for(p)[1], layers[p], shared=False) for p in projects
+                )
+                setup.servers.append(replace(server, name=name, enabled=is_on, project=scope))
+            if not home.variables.get("AGENT_CLINIC_SKILL_DIRS"):
+                # `skillOverrides` has no effect on these.
+                setup.skills += [_with_last_use(replace(s, project=scope), state) for s in skills]
 
 
 def _servers(state: JsonFile[config.State], layers: Layers) -> Iterator[Asset]:
@@ -124,13 +157,13 @@ def _commands(folder: Path, project: str, problems: list[Problem]) -> Iterator[A
 def _as_configured(skill: Asset, layers: Layers, state: config.State) -> Asset:
     projects = _within(skill.project, layers)
     listed = any(_is_listed(skill.name, layers[project]) for project in projects)
+    return _with_last_use(replace(skill, enabled=skill.enabled and listed), state)
+
+
+def _with_last_use(skill: Asset, state: config.State) -> Asset:
     usage = (state.skill_usage or {}).get(skill.name, config.SkillUsage())
     last_used = (usage.last_used_at or 0) / 1000
-    return replace(
-        skill,
-        enabled=skill.enabled and listed,
-        last_used=last_used if 0 < last_used <= LAST_SECOND else 0,
-    )
+    return replace(skill, last_used=last_used if 0 < last_used <= LAST_SECOND else 0)
 
 
 def _within(folder: str, layers: Layers) -> list[str]:

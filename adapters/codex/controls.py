@@ -81,9 +81,15 @@ class CodexControls(Controls):
 
     def switch_off_server(self, server: Asset) -> Change:
         keys = ("mcp_servers", server.name, "enabled")
+        if server.plugin:
+            return Change(Setting(("plugins", server.plugin.id, *keys), True), False)
         return Change(SERVER_ON, False, [Document(Path(server.path)).slot(keys)], ".".join(keys))
 
     def switch_off_skill(self, skill: Asset) -> Change:
+        if skill.plugin:  # its path changes with each version
+            return Change(
+                Setting(SKILLS.keys, is_list=True), {"name": skill.name, "enabled": False}
+            )
         # By path, since older releases do not start on an entry that has only a name.
         return Change(SKILLS, {"path": skill.path, "enabled": False})
 

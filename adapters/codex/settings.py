@@ -12,9 +12,12 @@ from clinic.adapters.xcode import xcode_folders
 from clinic.settings.assets import instruction_files, local_projects, read_skills
 from clinic.settings.documents import Document
 from clinic.settings.instructions import with_parents
+from clinic.settings.plugins import newest_version, read_plugin
 from clinic.setups import Asset, Home, Setup
 
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md")  # the first replaces the second
+_PLUGIN_ID = re.compile(r"(\w[\w.-]*)@(\w[\w.-]*)")
+_BUNDLED_MARKETPLACES = ("openai-bundled", "openai-primary-runtime")
 
 
 def codex_home(home: Home) -> Path:
@@ -61,9 +64,24 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
         replace(skill, enabled=_is_enabled(skill, user, home))  # its front matter has no switch
         for skill in read_skills(home, folders, setup.problems)
     ]
+    _add_plugins(setup, home, user)
     for project in local:
         setup.instructions += list(instruction_files([project], _INSTRUCTIONS))[:1]
     return setup
+
+
+def _add_plugins(setup: Setup, home: Home, user: Document) -> None:
+    for id_, table in _tables(user, "plugins"):
+        named = _PLUGIN_ID.fullmatch(id_)
+        if not named or named[2] in _BUNDLED_MARKETPLACES or table.get("enabled") is False:
+            continue
+        if folder := newest_version(codex_home(home) / "plugins" / "cache" / named[2] / named[1]):
+            servers, skills = read_plugin(id_, folder, ".codex-plugin/plugin.json", setup.problems)
+            for server in servers:
+                switch = user.get(("plugins", id_, "mcp_servers", server.name, "enabled"))
+                setup.servers.append(replace(server, enabled=switch is not False))
+            if not home.variables.get("AGENT_CLINIC_SKILL_DIRS"):
+                setup.skills += [replace(s, enabled=_is_enabled(s, user, home)) for s in skills]
 
 
 def _servers(config: Document, project: str) -> Iterator[Asset]:

@@ -217,6 +217,16 @@ class SwitchModel(Change):
         return replace(run, rates=[own and (self.rates or own) for own in run.rates])
 
 
+class SkipSessions(Change):
+    """These sessions are never started."""
+
+    def __init__(self, sessions: Iterable[str]) -> None:
+        self.sessions = frozenset(sessions)
+
+    def apply(self, session: str, run: Run) -> Run:
+        return run.with_steps([])
+
+
 ORDER = (
     ShrinkContent,
     ShrinkStartup,
@@ -226,6 +236,7 @@ ORDER = (
     DropRequests,
     CompactAt,
     CacheForAnHour,
+    SkipSessions,
     SwitchModel,
 )
 """Changes that name requests come before those that drop or add some, and rates come last."""

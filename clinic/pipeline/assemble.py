@@ -6,6 +6,7 @@ from typing import Any
 
 from clinic import __version__
 from clinic.i18n import _, speaking
+from clinic.indicators.retention import period_notes
 from clinic.money.ledger import Account, add_up
 from clinic.money.quotas import limits_reached
 from clinic.money.tariffs import edition
@@ -109,6 +110,7 @@ def _notes(totals: Totals, ledger: Ledger, inputs: Inputs) -> list[str]:
         for path, names in inputs.config.files.items()
     ]
     notes += _price_notes(totals, ledger) if totals.requests else []
+    notes += period_notes([session.summary for session in inputs.sessions], inputs.environment)
     if remote := inputs.options.remote_homes():
         notes.append(
             _(

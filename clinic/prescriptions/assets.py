@@ -21,7 +21,7 @@ _FEWEST_SESSIONS = 3
 
 
 def switch_off_servers(case: Case[IdleFacts]) -> Iterator[Advice | Withdrawn]:
-    yield _switch_off(
+    yield from _switch_off(
         case,
         "servers",
         case.controls.switch_off_server,
@@ -32,7 +32,7 @@ def switch_off_servers(case: Case[IdleFacts]) -> Iterator[Advice | Withdrawn]:
 
 
 def switch_off_skills(case: Case[IdleFacts]) -> Iterator[Advice | Withdrawn]:
-    yield _switch_off(
+    yield from _switch_off(
         case,
         "skills",
         case.controls.switch_off_skill,
@@ -99,6 +99,26 @@ def _assets(case: Case[IdleFacts]) -> list[Asset]:
 
 
 def _switch_off(
+    case: Case[IdleFacts], name: str, switch: Callable[[Asset], Change | None], **words: str
+) -> Iterator[Advice | Withdrawn]:
+    """Advice on the user's own, and apart from it on those of plugins."""
+    idle = {asset.name for asset in _assets(case)}
+
+    def switch_in_plugin(asset: Asset) -> Change | None:
+        plugin = asset.plugin
+        if plugin and not plugin.does_more and plugin.skills <= idle:
+            return case.controls.switch_off_plugin(plugin) or switch(asset)
+        return switch(asset)
+
+    packaged = [s for s in case.signals if all(asset.plugin for _setup, asset in s.facts.places)]
+    if own := [signal for signal in case.signals if signal not in packaged]:
+        yield _advise(replace(case, signals=own), name, switch, **words)
+    if packaged:
+        words["title"] = _("{action} that came with plugins", action=words["title"])
+        yield _advise(replace(case, signals=packaged), f"plugin-{name}", switch_in_plugin, **words)
+
+
+def _advise(
     case: Case[IdleFacts],
     name: str,
     switch: Callable[[Asset], Change | None],

@@ -16,6 +16,7 @@ from clinic.indicators.base import (
     Verdict,
     headcount,
 )
+from clinic.indicators.retention import retention_note
 from clinic.records import LogFeature, Role
 from clinic.report import SessionSummary
 from clinic.setups import Asset, Setup
@@ -129,7 +130,12 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
                     days=int(days),
                     needed=self.min_days,
                 )
-            return Verdict(judged=False, reason=reason)
+            notes = [
+                retention_note(environment.title(setup.harness), setup.retention)
+                for setup in environment.setups
+                if setup.retention and setup.retention.days <= self.min_days
+            ]
+            return Verdict(judged=False, reason=" ".join([reason, *dict.fromkeys(notes)]))
         if unreadable := {p.path for setup in environment.setups for p in setup.problems}:
             reason = _(
                 "{files:settings file|settings files} could not be read.", files=len(unreadable)

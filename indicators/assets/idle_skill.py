@@ -19,9 +19,9 @@ class IdleSkill(IdleIndicator, frozen=True):
     Why: it is listed to the model in every session. If it should have been used, its description
     does not match how the work is asked for.
 
-    Guards: only the user's own skills, not those bundled with a harness. A typed `/name` or
-    `$name` is a use, and so is reading its `SKILL.md`. A skill that harnesses share is idle only if
-    it is idle in all. The finding says if the skill was installed recently.
+    Guards: only the user's own skills and their plugins', not those bundled with a harness. A typed
+    `/name` or `$name` is a use, and so is reading its `SKILL.md`. A skill that harnesses share is
+    idle only if it is idle in all. The finding says if the skill was installed recently.
 
     False alarms: a skill that is kept for a rare task.
 
@@ -47,8 +47,12 @@ class IdleSkill(IdleIndicator, frozen=True):
     def is_used(self, places: Installed, seen: Observed[list[str]]) -> bool:
         setup, skill = places[0]
         names = {skill.name.lower()}
+        if plugin := skill.plugin:  # its name can be left out, where no other skill is called so
+            names.add(skill.name.removeprefix(f"{plugin.name}:").lower())
         # A skill's folder need not bear its name.
         names.update(f.lower() for _setup, asset in places for f in _SKILL_FILE.findall(asset.path))
+        if plugin:
+            names |= {f"{plugin.name.lower()}:{name}" for name in names}
         first = min((s.started.timestamp() for s, _skills in seen if s.started), default=1)
         return any(asset.last_used >= first for _setup, asset in places) or any(
             used.lower() in names
