@@ -75,7 +75,7 @@ class Finding(Struct, kw_only=True):
     evidence: list[Evidence]
     cost: Cost | None = None
     minor: bool = False
-    """Whether it is too small to act on, so that its advice is no top action."""
+    """Whether it is too small to act on. It counts in gates, but people see it folded away."""
     in_baseline: bool = False
     dismissed: bool = False
     """By `clinic dismiss`. It is still counted, but gets no prescription and fails no gate."""

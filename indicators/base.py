@@ -46,6 +46,8 @@ class Signal(Finding, Generic[Facts], kw_only=True):
     """The harnesses whose settings it is about, if it is not about sessions."""
     failures: Sequence[str] = ()
     """The locators of all the failed calls that it is about."""
+    endangers_work: bool = False
+    """Whether work that the session did not itself make is at risk, so that it is never minor."""
     facts: Facts
 
     def published(self) -> Finding:

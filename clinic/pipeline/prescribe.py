@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clinic.i18n import _
 from clinic.indicators.base import Signal, group_by
@@ -16,6 +17,7 @@ from clinic.prescriptions.base import Advice, Case, Remedy
 from clinic.prescriptions.delivery import deliver_lessons
 from clinic.prescriptions.registry import GENERAL_REMEDIES, REMEDIES
 from clinic.prescriptions.savings import top_actions
+from clinic.prescriptions.worth import Threshold, minor_findings
 from clinic.records import Problem
 from clinic.report import IndicatorResult, Prevention, TopAction, Withdrawn
 from clinic.stores import dismissals
@@ -26,6 +28,8 @@ class Recommendations(Struct):
     advice: list[Advice]
     withdrawn: list[Withdrawn]
     top_actions: list[TopAction]
+    results: list[IndicatorResult] = []
+    """The conclusions' results, with the minor findings marked: that depends on their advice."""
 
 
 def prescribe(
@@ -36,10 +40,17 @@ def prescribe(
     cases = (pair for each in conclusions for pair in _cases(inputs, each, taught, replay))
     outcomes = [outcome for remedy, case in cases for outcome in _outcomes(remedy, case)]
     advice = [outcome for outcome in outcomes if isinstance(outcome, Advice)]
-    by_id = {signal.id: signal for conclusion in conclusions for signal in conclusion.signals}
+    summaries = [session.summary for session in inputs.sessions]
+    signals = [conclusion.signals for conclusion in conclusions]
+    minor = minor_findings(signals, advice, Threshold.of(summaries))
+    by_id = {s.id: replace(s, minor=s.id in minor) for own in signals for s in own}
+    results = [
+        replace(each.result, findings=[by_id[signal.id].published() for signal in each.signals])
+        for each in conclusions
+    ]
     withdrawn = [outcome for outcome in outcomes if isinstance(outcome, Withdrawn)]
-    total_usd = sum(session.summary.cost_usd for session in inputs.sessions)
-    return Recommendations(advice, withdrawn, top_actions(advice, by_id, replay, total_usd))
+    actions = top_actions(advice, by_id, replay, sum(summary.cost_usd for summary in summaries))
+    return Recommendations(advice, withdrawn, actions, results)
 
 
 def judge_one(options: Options, indicator: str) -> tuple[IndicatorResult, Recommendations]:

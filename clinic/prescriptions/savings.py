@@ -10,12 +10,12 @@ from clinic.indicators.base import Signal
 from clinic.money.changes import Change
 from clinic.money.replay import Replay
 from clinic.prescriptions.base import Advice
-from clinic.report import Basis, Cost, Severity, TopAction
+from clinic.prescriptions.worth import likely_usd
+from clinic.report import Cost, Severity, TopAction
 
 MOST_ACTIONS = 5
 
 _NOTABLE_SHARE = 0.01
-_WEIGHT_OF_A_CEILING = 0.5
 _LEAST_LEFT = 0.2  # of an action's own saving; with less, those before it have done its work
 
 
@@ -72,10 +72,8 @@ def _rank(
 ) -> tuple[int | float | str, ...]:
     """A sort key: first what prevents harm, then what saves a notable sum, then by severity."""
     answered = [signals[finding] for finding in advice.findings]
-    usd = (saving and saving.usd) or 0
+    usd = likely_usd(saving)
     is_notable = usd > 0 and usd >= _NOTABLE_SHARE * total_usd
-    if saving and saving.basis is Basis.BOUND:
-        usd *= _WEIGHT_OF_A_CEILING
     severity = min((signal.severity for signal in answered), key=lambda each: each.rank)
     if any(signal.severity is Severity.HIGH and not signal.cost for signal in answered):
         tier = 0
