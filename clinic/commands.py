@@ -7,6 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from clinic.invocation import program
 from clinic.provenance import as_path, is_marking, own
 from clinic.redact import printable
 from clinic.report import Scope
@@ -18,7 +19,7 @@ _POWERSHELL_QUOTE = re.compile("['\u2018-\u201b]")
 
 
 def show_command(locator: str) -> str:
-    return f"clinic show {_path(locator)}"
+    return f"{program()} show {_path(locator)}"
 
 
 def apply_command(prescription: str, scope: Scope) -> str:
@@ -76,7 +77,7 @@ def _at_any_time(scope: Scope) -> Scope:
 
 
 def _command(*words: str) -> str:
-    return own(" ".join(["clinic", *words]))
+    return own(" ".join([program(), *words]))
 
 
 def _moment(moment: datetime) -> str:

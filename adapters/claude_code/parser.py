@@ -8,6 +8,7 @@ from clinic.adapters.claude_code import layout, rows
 from clinic.adapters.claude_code.conversation import Conversation
 from clinic.adapters.claude_code.side_file import SideFile
 from clinic.adapters.claude_code.transcript import Transcript
+from clinic.adapters.waits import add_waits
 from clinic.logs.reader import LogReader
 from clinic.records import LogFeature, Plan, Prompt, Reply, Request, Session
 
@@ -33,6 +34,10 @@ def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
     agents = list(_agents(transcripts))
     _link(main, agents)
     sessions = [conversation.finish() for conversation in (main, *agents)]
+    delays = {transcript.own.session.log: transcript.delays for transcript in transcripts}
+    for session in sessions:
+        if session.log in delays:
+            add_waits(session, delays[session.log].of(session, transcripts[0].delays))
     _mark_replays(sessions)
     return [_with_usage_features(session) for session in sessions if _did_anything(session)]
 

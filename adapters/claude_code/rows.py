@@ -107,6 +107,7 @@ class Shrinkage(_Part):
 class Progress(_Part):
     type: str | None = None
     agent_id: str | None = None
+    elapsed_time_seconds: Any = None
     message: "MirroredRow | str | None" = None
 
 
@@ -147,6 +148,7 @@ class Row(_Part):
     prompt_source: str | None = None
     origin: Origin | str | None = None
     tool_use_result: ResultDetails | list[Raw] | str | float | bool | None = None
+    permission_mode: Any = None
     permission_decision: Decision | str | None = None
     tool_denial_kind: str | None = None
     tool_call_ended: Any = None

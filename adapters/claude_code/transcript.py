@@ -4,6 +4,7 @@ import re
 
 from clinic.adapters.claude_code import layout, rows
 from clinic.adapters.claude_code.conversation import HANDLERS, Conversation, decode_body
+from clinic.adapters.claude_code.delays import Delays
 from clinic.adapters.common import seconds
 from clinic.records import LogFeature, Purpose, Role, Session
 
@@ -25,6 +26,7 @@ class Transcript:
         self._salt = salt
         self.is_agents = layout.is_agent_file(path)
         self.own = self._start(layout.stem(path), Role.SUBAGENT if self.is_agents else Role.MAIN)
+        self.delays = Delays()
         self.inline: dict[str, Conversation] = {}
         """Subagents whose rows lie among the main conversation's."""
         self.mirrored: dict[str, Conversation] = {}
@@ -36,6 +38,7 @@ class Transcript:
         self._writer_since = 0.0
 
     def read(self, line: int, row: rows.Row) -> bool:
+        self.delays.read(line, row)
         if row.type in HANDLERS:
             body = decode_body(row)
             conversation = self._conversation_of(row)

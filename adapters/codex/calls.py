@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 from clinic.adapters.codex import results, rows, tools
 from clinic.adapters.codex.cells import HEADER, Cell
+from clinic.adapters.codex.delays import Delays
 from clinic.adapters.codex.literals import UNKNOWN
 from clinic.adapters.codex.operations import Operation, Operations
 from clinic.adapters.codex.results import Result
@@ -21,6 +22,7 @@ _FILE_URL = re.compile(r"^file://(?:/(?=[A-Za-z]:))?")
 
 class Calls:
     def __init__(self, operations: Operations) -> None:
+        self.delays = Delays()
         self._operations = operations
         self._direct: dict[str | None, Operation] = {}
         self._cells: dict[str | None, Cell] = {}  # by call id
@@ -58,9 +60,12 @@ class Calls:
         if cell := self._cells.get(row.call_id):
             if self._cell_output(cell, parts, chars):
                 del self._cells[row.call_id]
+            if len(cell.members) == 1:
+                self.delays.output(cell.members[0], parts)
         elif operation := self._direct.pop(row.call_id, None):
             operation.call.chars = chars
             self._direct_output(operation, parts)
+            self.delays.output(operation, parts)
 
     def _direct_output(self, operation: Operation, parts: list[str]) -> None:
         call = operation.call
@@ -112,6 +117,7 @@ class Calls:
         if operation is None:
             return
         _complete(operation, item)
+        self.delays.item(operation, item)
         if item.process_id is not None and kind is Kind.SHELL:
             self._operations.processes[str(item.process_id)] = operation
         if operation.call.outcome is Outcome.UNKNOWN:

@@ -13,6 +13,7 @@ from clinic.adapters.codex.operations import Operations
 from clinic.adapters.codex.quotas import Quotas
 from clinic.adapters.codex.responses import Responses
 from clinic.adapters.common import Place, seconds, text_argument, typed_prompt
+from clinic.adapters.waits import add_waits
 from clinic.logs.reader import LogReader
 from clinic.markers import lessons_in
 from clinic.records import (
@@ -91,6 +92,7 @@ class _Thread:
             return []
         if withdrawn := set(map(id, self.operations.withdrawn)):
             self.events[:] = [event for event in self.events if id(event) not in withdrawn]
+        add_waits(session, self.calls.delays)
         types = set(map(type, self.events))
         if Request in types:
             session.provides |= {LogFeature.USAGE, LogFeature.FINAL_OUTPUT}

@@ -191,6 +191,11 @@ class Output(_Part):
     tools: Raw = _ABSENT
 
 
+class Duration(_Part):
+    secs: float = 0
+    nanos: float = 0
+
+
 class Item(_Part):
     """What the client itself noted of a prompt, a command, a patch or an MCP call."""
 
@@ -204,6 +209,7 @@ class Item(_Part):
     source: Any = None
     process_id: str | int | None = None
     exit_code: ExitCode | None = None
+    duration: Duration | float | str | None = None
     aggregated_output: str | None = None
     changes: dict[str, Raw] | list[Raw] | None = None
     success: bool | None = None

@@ -12,7 +12,7 @@ from clinic.i18n import N_, _
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.money.timing import Activity, running_time, time_spent
-from clinic.records import CHARS_PER_TOKEN, Reply, Request, Role, ToolCall
+from clinic.records import CHARS_PER_TOKEN, Approval, Reply, Request, Role, ToolCall
 from clinic.report import CostRow, Ledger, Repository, SessionSummary, TimeRow, Unpriced
 
 _TOP_ROWS = 10
@@ -32,7 +32,7 @@ _LABELS: dict[Part | Activity, str] = {
     Part.UNATTRIBUTED: N_("Unattributed"),
     Activity.MODEL: N_("Model"),
     Activity.TOOLS: N_("Tools"),
-    Activity.APPROVALS: N_("Approvals"),
+    Activity.APPROVALS: N_("Waiting for your approval"),
     Activity.RETRIES: N_("Retries"),
 }
 
@@ -48,6 +48,7 @@ class Account(Struct, kw_only=True):
     by_file: dict[str, float]
     by_command: dict[str, float]
     time: dict[Activity, float]
+    estimates_waits: bool
     command_seconds: dict[str, float]
     unpriced_requests: dict[str, float]
     unpriced_tokens: dict[str, float]
@@ -78,6 +79,7 @@ def keep_account(session: PricedSession) -> Account:
             if call.chars >= _NOTABLE_CHARS
         ),
         time=time_spent(session) if is_main else {},
+        estimates_waits=is_main and any(approval.is_estimate for approval in session.own(Approval)),
         command_seconds=_sum(
             (shell.outline(call), seconds)
             for call in commands
@@ -112,6 +114,9 @@ def add_up(
     by_repo = _rows(_sum((session.repo, session.cost_usd) for session in sessions))
     parts = _merge(account.parts for account in accounts)
     time = _merge(account.time for account in accounts)
+    activities = {kind: _(_LABELS[kind]) for kind in Activity}
+    if any(account.estimates_waits for account in accounts):
+        activities[Activity.APPROVALS] = _("Waiting for your approval (estimated)")
     days = _merge(account.by_day for account in accounts)
     slowest = _largest(_merge(account.command_seconds for account in accounts))
     requests = _merge(account.unpriced_requests for account in accounts)
@@ -127,7 +132,7 @@ def add_up(
         by_tool=_rows(_merge(account.by_tool for account in accounts)),
         dearest_files=_rows(_merge(account.by_file for account in accounts))[:_TOP_ROWS],
         dearest_commands=_rows(_merge(account.by_command for account in accounts))[:_TOP_ROWS],
-        time=[TimeRow(kind.value, time.get(kind, 0), _(_LABELS[kind])) for kind in Activity],
+        time=[TimeRow(kind.value, time.get(kind, 0), activities[kind]) for kind in Activity],
         slowest_commands=[TimeRow(*row) for row in slowest[:_TOP_ROWS]],
         unpriced=[Unpriced(m, int(requests[m]), int(count)) for m, count in _largest(tokens)],
     )

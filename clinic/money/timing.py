@@ -34,12 +34,17 @@ class Activity(StrEnum):
 
 
 def running_time(call: ToolCall) -> float:
-    """How long a call ran, or 0 if its duration was a person's."""
-    seconds = call.ended - call.time if call.time else 0
+    """How long a call ran, without the time that was a person's."""
+    seconds = call.ended - call.time - call.waited if call.time else 0
     if call.kind is Kind.ASK or call.outcome is Outcome.REFUSED:
         return 0
     limit = _INSTANT_SECONDS if call.kind in _INSTANT_KINDS else ABSENT_AFTER
     return seconds if 0 < seconds <= limit else 0
+
+
+def waiting_time(approval: Approval) -> float:
+    """How long the agent stood still for an answer, until the person is taken to have left."""
+    return min(approval.wait or 0, ABSENT_AFTER)
 
 
 def time_spent(session: Session) -> dict[Activity, float]:
@@ -69,13 +74,13 @@ def _intervals(session: Session) -> Iterator[tuple[Activity, float, float]]:
             yield Activity.MODEL, ready, event.time - ready
             ready = 0
         elif type(event) is ToolCall:
-            yield Activity.TOOLS, event.time, running_time(event)
+            yield Activity.TOOLS, event.time + event.waited, running_time(event)
             ready = max(ready, event.ended)
         elif type(event) is Prompt:
             ready = event.time
         elif type(event) is SkillUse:  # a typed command begins a turn as a prompt does
             ready = max(ready, event.time)
         elif type(event) is Approval:
-            yield Activity.APPROVALS, event.time, event.wait or 0
+            yield Activity.APPROVALS, event.time, waiting_time(event)
         elif type(event) is Retry:
             yield Activity.RETRIES, event.time, event.delay or 0

@@ -14,6 +14,7 @@ from clinic.adapters.controls import Controls
 from clinic.commands import recheck_command
 from clinic.i18n import _, either
 from clinic.indicators.base import Environment, Facts, Indicator, Signal
+from clinic.invocation import program
 from clinic.lessons.entries import Lesson
 from clinic.money.changes import Change, SwitchModel
 from clinic.money.prices import Prices
@@ -136,7 +137,7 @@ class Case(Struct, Generic[Facts], kw_only=True):
         **fields: Any,
     ) -> Advice:
         """Advice whose id ends in `name`. `signals` are those that it answers; by default all."""
-        fields.setdefault("source", f"clinic explain {self.indicator.id}")
+        fields.setdefault("source", f"{program()} explain {self.indicator.id}")
         fields.setdefault("steps", [])
         if "check" not in fields:
             fields["check"] = _("In a week, `{command}` finds less.", command=self.recheck)

@@ -55,7 +55,8 @@ def test_dev_stdout_adds_to_the_file_that_it_is_sent_to(home, mode):
         print("before", file=out, flush=True)
         subprocess.run([*CLINIC, "report", "-o", "/dev/stdout"], stdout=out, check=True)
         print("after", file=out)
-    assert (home / "out").read_text() == f"before\n{run('report').stdout}after\n"
+    report = subprocess.check_output([*CLINIC, "report"], text=True)
+    assert (home / "out").read_text() == f"before\n{report}after\n"
 
 
 @posix_only
