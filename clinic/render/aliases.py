@@ -6,6 +6,9 @@ from collections import Counter
 from clinic.locators import split_locator
 from clinic.render.public_words import PUBLIC_FILES, WORD, is_compound, is_public, is_term
 
+HASH = re.compile("[0-9a-f]{8}")
+"""The id of a lesson, unless its writer chose one."""
+
 _ID = r"(?=[a-f-]*\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,})*"
 # What a harness calls its logs: times, ids and format versions.
 _LOG_NAME = re.compile(
@@ -57,6 +60,8 @@ class Aliases:
         self._projects.add(_comparable(path).rstrip("/"))
 
     def name(self, name: str, kind: str = "name") -> str:
+        if name in self.terms and HASH.fullmatch(name):
+            return name
         key = name.casefold()
         if key and key not in self._aliases:
             self._counts[kind] += 1

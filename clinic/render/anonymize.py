@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from clinic.errors import ClinicError
 from clinic.provenance import Origin, marking, pieces, unmarked
-from clinic.render.aliases import Aliases
+from clinic.render.aliases import HASH, Aliases
 
 View = TypeVar("View", bound=Struct)
 
@@ -39,6 +39,7 @@ _PUBLIC = {
     **dict.fromkeys(("id", "parent", "sessions", "prescription"), _ID),
     **dict.fromkeys(("finding", "findings", "same_as", "former_ids", "stops"), _ID),
     **dict.fromkeys(("model", "models", "by_model"), _MODEL),
+    "lessons": HASH,
 }
 
 

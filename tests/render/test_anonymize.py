@@ -168,9 +168,8 @@ def test_lessons_and_dismissals_with_a_cold_and_a_warm_cache(home, language):
         (
             "lesson",
             "add",
-            "Use the old server",
             "--body",
-            "Ask Zelda",
+            "Use the old server, Zelda",
             "--from",
             failure,
             "--force",
@@ -188,3 +187,5 @@ def test_lessons_and_dismissals_with_a_cold_and_a_warm_cache(home, language):
         assert re.search(private, plain)
         assert not re.findall(f".{{0,60}}{private}.{{0,60}}", warm)
     assert "-m clinic hook" in warm
+    lessons = [json.loads(text)["prevention"][0]["lessons"] for text in (plain, warm)]
+    assert lessons[0] == lessons[1] != []
