@@ -1,6 +1,8 @@
 """Which MCP servers, skills and instructions Gemini CLI loads."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from math import ceil
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,7 +11,7 @@ from clinic.adapters.gemini_cli.layout import user_folder
 from clinic.settings.assets import instruction_files, local_projects, read_skills
 from clinic.settings.documents import Document, Keys
 from clinic.settings.instructions import from_root_down, with_imports
-from clinic.setups import Asset, Home, Setup
+from clinic.setups import Asset, Home, Retention, Setup
 
 INSTRUCTIONS = "GEMINI.md"
 
@@ -58,7 +60,17 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
         names = instruction_names(layers.get(str(project), [user]))
         setup.instructions += instruction_files(from_root_down(project, home), names)
     setup.instructions = with_imports(setup.instructions, home)
+    setup.retention = _retention(user)
     return setup
+
+
+def _retention(user: Document) -> Retention | None:
+    keys = ("general", "sessionRetention")
+    age = re.fullmatch(r"(\d{1,6})([hdwm])", str(user.get((*keys, "maxAge")) or "30d"))
+    if not age or user.get((*keys, "enabled")) is False:
+        return None
+    days = int(age[1]) * {"h": 1 / 24, "d": 1, "w": 7, "m": 30}[age[2]]
+    return Retention("general.sessionRetention.maxAge", ceil(days), user.path)
 
 
 def instruction_names(layers: Sequence[Document]) -> list[str]:

@@ -3,7 +3,16 @@ from collections import Counter
 from msgspec import Struct
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Count, Environment, Indicator, Observed, Signal, Verdict, listing
+from clinic.indicators.base import (
+    Count,
+    Environment,
+    Indicator,
+    Observed,
+    Signal,
+    Verdict,
+    headcount,
+    listing,
+)
 from clinic.indicators.detours import Detours, cost_of
 from clinic.indicators.failures import (
     RECOVERY_CALLS,
@@ -95,7 +104,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
         if not sessions:
             reason = _(
                 "The agent used no tools in the {sessions:session|sessions} read.",
-                sessions=len(seen),
+                sessions=headcount(seen),
             )
             return Verdict(judged=False, reason=reason)
         failures = sum(friction.failures for friction in sessions)
@@ -116,7 +125,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
             reason=_(
                 "No session had more than {peak:edit|edits} turned down by the tool ({sessions} "
                 "checked; reported from {threshold}).",
-                sessions=len(sessions),
+                sessions=headcount(pair for pair in seen if pair[1]),
                 peak=max(friction.guarded for friction in sessions),
                 threshold=self.min_count,
             ),

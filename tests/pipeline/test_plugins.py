@@ -101,3 +101,11 @@ def test_retention_is_named_where_it_cuts(tmp_path, kept, age, since, cuts_perio
     report = diagnose(home=tmp_path, now=NOW, since=since, only="A1")
     assert any("cleanupPeriodDays" in note for note in report.notes) == cuts_period
     assert ("cleanupPeriodDays" in report.indicators[0].reason) == cuts_window
+
+
+@pytest.mark.parametrize(("age", "is_named"), [("2w", True), ("12m", False)])
+def test_gemini_has_a_retention_setting_too(tmp_path, age, is_named):
+    write_home(tmp_path, "gemini-cli", [session(Read("a.py"))])
+    put(tmp_path / ".gemini/settings.json", {"general": {"sessionRetention": {"maxAge": age}}})
+    notes = diagnose(home=tmp_path, now=NOW, since="90d", only="A1").notes
+    assert any("after 14 days" in note and "maxAge" in note for note in notes) == is_named
