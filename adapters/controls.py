@@ -194,8 +194,8 @@ class Controls:
     def switch_off_titles(self) -> Change | None:
         return None
 
-    def how_to_wait(self) -> str:
-        """The end of an instruction that begins "While a slow command runs, "."""
+    def how_to_wait(self, tools: frozenset[str]) -> str:
+        """The end of an instruction that begins "While a command runs, ". `tools` polled it."""
         return _("check on it at most once a minute, and give each check a timeout that long.")
 
     def switch_off_plans(self) -> tuple[frozenset[str], list[Change]]:

@@ -14,6 +14,8 @@ from clinic.indicators.cost.context_bloat import ContextBloat
 from clinic.indicators.cost.heavy_context import HeavyContext
 from clinic.indicators.cost.injected_context import InjectedContext
 from clinic.indicators.cost.long_session import LongSession
+from clinic.indicators.cost.plan_only import PlanOnlyRequests
+from clinic.indicators.cost.polling import Polling
 from clinic.indicators.cost.token_burn import TokenBurn
 from clinic.indicators.cost.tool_surface import LargeToolSurface
 from clinic.indicators.environment.api_retries import ApiRetries
@@ -21,6 +23,7 @@ from clinic.indicators.environment.approval_friction import ApprovalFriction
 from clinic.indicators.environment.failing_commands import FailingCommands
 from clinic.indicators.environment.risky_command import RiskyCommand
 from clinic.indicators.execution.abandoned_plan import AbandonedPlan
+from clinic.indicators.execution.big_files import BigFiles
 from clinic.indicators.execution.guard_friction import GuardFriction
 from clinic.indicators.execution.loop import Loop
 from clinic.indicators.execution.oversized_results import OversizedResults
@@ -42,12 +45,15 @@ INDICATORS: dict[str, type[Indicator[Any]]] = {
         InjectedContext,
         CacheRebuilds,
         HeavyContext,
+        Polling,
+        PlanOnlyRequests,
         Loop,
         RepeatedFailure,
         OversizedResults,
         AbandonedPlan,
         RedundantCalls,
         GuardFriction,
+        BigFiles,
         Amnesia,
         Reopened,
         RecurringFailure,

@@ -68,7 +68,9 @@ class CodexControls(Controls):
             return ruled_out(_("You have not raised it above the model's default."))
         return Change(EFFORT, "medium")
 
-    def how_to_wait(self) -> str:
+    def how_to_wait(self, tools: frozenset[str]) -> str:
+        if tools.isdisjoint(("write_stdin", "wait")):
+            return _("check once a minute: call `wait_agent` with `timeout_ms: 60000`.")
         # `exec_command` waits 30 s at most, and a cell yields on a clock of its own.
         return _(
             "poll once a minute: pass `yield_time_ms: 60000` to `write_stdin` and `wait`, and "

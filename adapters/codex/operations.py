@@ -1,5 +1,7 @@
 """One use of a tool, direct or inside a cell, from its call to its outcome."""
 
+import re
+from collections import deque
 from typing import Any
 
 from msgspec import Struct, field
@@ -35,6 +37,8 @@ class Operations:
         self.processes: dict[str, Operation] = {}
         self.withdrawn: list[Event] = []  # to be taken out once the log is read
         self._events = events
+        self._latest_commands: deque[Operation] = deque(maxlen=8)
+        self._announced: dict[str, ToolCall] = {}  # by the id of their process
 
     def start(self, name: str, arguments: dict[str, Any], at: Place) -> Operation:
         call = tools.new_call(name, arguments, self.cwd, at)
@@ -42,10 +46,11 @@ class Operations:
         if name == tools.PLAN_TOOL:
             operation.events.append(tools.plan(arguments, at))
         elif name == tools.POLL_TOOL:
-            command = self._polled_command(arguments)
-            call.awaited = command.call if command else None
+            call.awaited = self._awaited(arguments)
         elif self.asks_on_request and tools.asks_to_escalate(arguments):
             operation.events.append(self._approval(call))
+        if call.kind is Kind.SHELL:
+            self._latest_commands.append(operation)
         self._events += operation.events
         return operation
 
@@ -88,6 +93,19 @@ class Operations:
             elif result.exit_code is not None and command.call.outcome is Outcome.UNKNOWN:
                 self.end(command, Result(result.outcome, "".join(command.output), result.exit_code))
         return Result(Outcome.OK, result.body) if command or result.process else result
+
+    def _awaited(self, arguments: dict[str, Any]) -> ToolCall | None:
+        """The command that a poll looks at. A cell may print its process's id in its own words."""
+        if command := self._polled_command(arguments):
+            return command.call
+        process = str(arguments.get("session_id"))
+        if process not in self._announced:
+            mention = re.compile(rf"(?i)session\w*(?: id)?\W{{1,4}}{re.escape(process)}\b")
+            ended = ((each.call, each.result.body) for each in self._latest_commands if each.result)
+            found = [call for call, body in ended if mention.search(body)]
+            if len(found) == 1:
+                self._announced[process] = found[0]
+        return self._announced.get(process)
 
     def _polled_command(self, arguments: dict[str, Any]) -> Operation | None:
         process = arguments.get("session_id")

@@ -11,12 +11,15 @@ from clinic.indicators.base import Facts, Indicator
 from clinic.indicators.cost.cache_rebuilds import CacheRebuilds
 from clinic.indicators.cost.context_bloat import ContextBloat
 from clinic.indicators.cost.heavy_context import HeavyContext
+from clinic.indicators.cost.plan_only import PlanOnlyRequests
+from clinic.indicators.cost.polling import Polling
 from clinic.indicators.cost.token_burn import TokenBurn
 from clinic.indicators.cost.tool_surface import LargeToolSurface
 from clinic.indicators.environment.api_retries import ApiRetries
 from clinic.indicators.environment.approval_friction import ApprovalFriction
 from clinic.indicators.environment.failing_commands import FailingCommands
 from clinic.indicators.environment.risky_command import RiskyCommand
+from clinic.indicators.execution.big_files import BigFiles
 from clinic.indicators.execution.oversized_results import OversizedResults
 from clinic.indicators.knowledge.recurring_failure import RecurringFailure
 from clinic.prescriptions import (
@@ -28,6 +31,7 @@ from clinic.prescriptions import (
     models,
     permissions,
     results,
+    waste,
 )
 from clinic.prescriptions.base import Remedy
 
@@ -45,7 +49,10 @@ REMEDIES = {
     **_remedy(LargeToolSurface, assets.drop_tools),
     **_remedy(CacheRebuilds, caching.keep_the_cache),
     **_remedy(HeavyContext, compaction.compact_sooner),
+    **_remedy(Polling, waste.wait_longer),
+    **_remedy(PlanOnlyRequests, waste.plan_less),
     **_remedy(OversizedResults, results.limit_results),
+    **_remedy(BigFiles, waste.name_big_files),
     **_remedy(RiskyCommand, permissions.ask_first),
     **_remedy(ApprovalFriction, permissions.ask_less),
     **_remedy(IdleServer, assets.switch_off_servers),

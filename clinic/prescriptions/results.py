@@ -1,25 +1,24 @@
-"""E3: a limit for each kind of result that is large, replayed on those results."""
+"""E3: a limit for each kind of result that is large, tried on all the results that it would cut."""
 
 from collections.abc import Iterator
 from math import ceil
 
 from clinic.adapters.controls import Change, ResultLimit
 from clinic.i18n import _
-from clinic.indicators.execution.oversized_results import ResultFacts
-from clinic.money.bill import Place
+from clinic.indicators.execution.oversized_results import LOWEST_LIMIT, Result, ResultFacts
 from clinic.money.changes import ShrinkContent
 from clinic.prescriptions.base import Advice, Case, at_most
 from clinic.prescriptions.tuning import tune
 from clinic.records import Kind
 from clinic.report import Confidence, Withdrawn
 
-_LOWEST_CHARS = 4000
 _HEADROOM = 0.9  # for what the harness puts around a result that it has cut
 _FEWEST_CUTS = 3
+_LEAST_CUT = 0.2  # of the oversized results
 
 
 def limit_results(case: Case[ResultFacts]) -> Iterator[Advice | Withdrawn]:
-    kinds = {result.kind for signal in case.signals for result in signal.facts.results}
+    kinds = {result.kind for signal in case.signals for result in signal.facts.oversized}
     for limit in case.controls.result_limits():
         if kinds & limit.kinds:
             outcome = _lower(case, limit)
@@ -34,84 +33,120 @@ def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
     if limit.obstacle:
         return case.withdraw(limit.name, _(limit.title), limit.obstacle)
     chars = _chars_to_allow(case, limit)
-    value = round(chars / limit.chars_per_unit) // 100 * 100
-    results = _results(case, limit.kinds)
-    cuts = [(size, place) for size, place in results if size > chars]
-    if len(cuts) < _FEWEST_CUTS:
+    oversized = _oversized(case, limit.kinds)
+    meant = sum(result.chars > chars for result in oversized)
+    everywhere = case.signals[0].facts.in_harness
+    cuts = [result for result in everywhere if result.kind in limit.kinds and result.chars > chars]
+    needed = sum(result.is_needed for result in cuts)
+    if len(oversized) < _FEWEST_CUTS:
+        reason = _(
+            "The findings hold only {count:result|results} of the kind that it limits.",
+            count=len(oversized),
+        )
+        return case.withdraw(limit.name, _(limit.title), reason)
+    if meant < max(_FEWEST_CUTS, _LEAST_CUT * len(oversized)):
         reason = _(
             "It would have cut only {cut} of {count:large result|large results}: the limit must "
             "stay at {chars} characters for the results that the work needed.",
-            cut=len(cuts),
-            count=len(results),
+            cut=meant,
+            count=len(oversized),
             chars=chars,
         )
         return case.withdraw(limit.name, _(limit.title), reason)
+    if 2 * needed > len(cuts):
+        reason = _(
+            "Of the {cut} results that it would have cut in all your sessions, {needed} were "
+            "skills or files that the agent went on to edit.",
+            cut=len(cuts),
+            needed=needed,
+        )
+        return case.withdraw(limit.name, _(limit.title), reason)
     kept = min(chars, limit.kept_chars or chars)
-    removed = sum(size - kept for size, _place in cuts)
     advice = case.advise(
         limit.name,
         (
             s
             for s in case.signals
-            if any(r.kind in limit.kinds and r.chars > chars for r in s.facts.results)
+            if any(r.kind in limit.kinds and r.chars > chars for r in s.facts.oversized)
         ),
         title=_(limit.title),
         rationale=_(limit.rationale),
-        effect=_(
-            "Would have cut {cut} of {count:large result|large results}, by {removed} characters "
-            "in all, and left the other results of those sessions as they were.",
-            cut=len(cuts),
-            count=len(results),
-            removed=removed,
-        ),
+        effect=_effect(chars, len(cuts), meant, needed),
         forecast=at_most(
-            _("the cost of carrying what is cut, if the agent never fetches it"),
-            ShrinkContent(place.part(1 - kept / size) for size, place in cuts),
+            _("what is cut in all your sessions, if the agent never fetches it"),
+            ShrinkContent(result.place.part(1 - kept / result.chars) for result in cuts),
         ),
         risk=_(limit.risk),
         confidence=Confidence.MEDIUM if limit.name == "read" else Confidence.HIGH,
     )
+    value = round(chars / limit.chars_per_unit) // 100 * 100
     return tune(case, advice, Change(limit.setting, value))
 
 
+def _effect(chars: int, cut: int, meant: int, needed: int) -> str:
+    """What the limit would have cut: `meant` of those are in findings, and `needed` were needed."""
+    if cut == meant:
+        return _(
+            "A limit of {chars} characters would have cut {cut} oversized results, and no others.",
+            chars=chars,
+            cut=cut,
+        )
+    effect = _(
+        "A limit of {chars} characters would have cut {meant} of the results in the findings, and "
+        "{others:other|others}.",
+        chars=chars,
+        meant=meant,
+        others=cut - meant,
+    )
+    if not needed:
+        return effect
+    return _(
+        "{effect} Of those others, the agent probably needed {needed} in full: skills, or files "
+        "that it went on to edit.",
+        effect=effect,
+        needed=needed,
+    )
+
+
 def _chars_to_allow(case: Case[ResultFacts], limit: ResultLimit) -> int:
-    """A size that just fits the results that were not too large, and files read before an edit."""
+    """A size that just fits the other results of the sessions with a finding."""
     threshold = case.signals[0].facts.threshold
-    others = (pair for s in case.signals for pair in s.facts.largest_others.items())
-    needed = max((size for kind, size in others if kind in limit.kinds), default=0)
+    own = (r for signal in case.signals for r in signal.facts.results if r.kind in limit.kinds)
+    needed = max((r.chars for r in own if r.is_needed or r.chars <= threshold), default=0)
     rounded: int = ceil(needed / 1000) * 1000
     if needed > threshold:
         return rounded
     highest = int(threshold * _HEADROOM) // 500 * 500
     # Paging through a file in small steps costs more requests than it saves.
-    return max(_LOWEST_CHARS, highest if Kind.READ in limit.kinds else min(rounded, highest))
+    return max(LOWEST_LIMIT, highest if Kind.READ in limit.kinds else min(rounded, highest))
 
 
 def _ask_for_less(case: Case[ResultFacts], kinds: frozenset[Kind]) -> Advice:
-    results = _results(case, kinds)
+    results = _oversized(case, kinds)
     line = _(
         "Search first and read only the lines you need. Filter long output, and hand wide "
         "exploration to a subagent."
     )
     return case.advise(
         "ranges",
-        (s for s in case.signals if any(result.kind in kinds for result in s.facts.results)),
-        title=_("Have the agent read ranges, not whole files"),
+        (s for s in case.signals if any(result.kind in kinds for result in s.facts.oversized)),
+        title=_("Have the agent ask for less output at a time"),
         rationale=_("No setting helps with these results, so the agent must ask for less."),
         steps=[case.add_instruction(line)],
         effect=_(
-            "Concerns {count:large result|large results} of {chars} characters in all.",
+            "{count:long tool result|long tool results} put {chars} characters into "
+            "conversations, where later requests paid for them again.",
             count=len(results),
-            chars=sum(size for size, _place in results),
+            chars=sum(result.chars for result in results),
         ),
         forecast=at_most(
             _("the cost of carrying those results, if the agent needed none of them"),
-            ShrinkContent(place for _size, place in results),
+            ShrinkContent(result.place for result in results),
         ),
         risk=_("The agent may miss context that it would have seen."),
+        is_lead=True,  # the logs do not show how much of a result the agent could have done without
     )
 
 
-def _results(case: Case[ResultFacts], kinds: frozenset[Kind]) -> list[tuple[int, Place]]:
-    every = (result for signal in case.signals for result in signal.facts.results)
-    return [(result.chars, result.place) for result in every if result.kind in kinds]
+def _oversized(case: Case[ResultFacts], kinds: frozenset[Kind]) -> list[Result]:
+    return [r for signal in case.signals for r in signal.facts.oversized if r.kind in kinds]

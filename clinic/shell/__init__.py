@@ -12,6 +12,7 @@ __all__ = ["Command", "commands", "label", "outline"]
 _STEPS_NAMED = 3
 _PRELIMINARIES = frozenset(
     {"cd", "pushd", "popd", "echo", "printf", "set", "source", ".", "sleep", "true", "mktemp"}
+    | {"print", "break", "continue", "exit"}
 )
 
 

@@ -1,30 +1,55 @@
 from collections import Counter
+from enum import Enum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Check, Count, SessionIndicator, listing
+from clinic.indicators.base import (
+    Check,
+    Count,
+    Environment,
+    Observed,
+    SessionIndicator,
+    Verdict,
+    listing,
+)
 from clinic.indicators.costs import carrying, dearest_first, severity_of
 from clinic.indicators.failures import describe
-from clinic.money.attribution import Part
 from clinic.money.bill import Place, PricedSession
 from clinic.paths import resolve
 from clinic.records import Kind, LogFeature, Role, ToolCall
 from clinic.shell import intent
 
+LOWEST_LIMIT = 4000
+"""The fewest characters that a remedy may allow a result, and so the shortest worth recording."""
+
 _MEANT_TO_BE_READ = (Kind.DELEGATE, Kind.SKILL, Kind.PLAN, Kind.ASK)
 
 
-class LargeResult(Struct, array_like=True):
+class _Excuse(Enum):
+    ECHO = N_("echoes of edits")
+    MEANT = N_("subagent reports, skills and plans")
+    EDITED = N_("reads of files that the session went on to edit")
+
+
+class Result(Struct, array_like=True):
     kind: Kind
     chars: int
     place: Place
+    is_needed: bool  # in full, as far as the log shows
 
 
 class ResultFacts(Struct):
     threshold: int
-    results: list[LargeResult]
-    largest_others: dict[Kind, int]  # in characters, among the results that were not flagged
+    results: list[Result]
+    """The session's results that a limit could cut."""
+    in_harness: list[Result] = []
+    """The same for all the sessions of its harness, since a limit holds for them all."""
+
+    @property
+    def oversized(self) -> list[Result]:
+        return [r for r in self.results if r.chars > self.threshold and not r.is_needed]
 
 
 class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
@@ -35,7 +60,8 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
     Guards: only text that the model saw is measured, in characters. Subagents' reports, skills,
     plans, the echoes of edits and reads of a file that the session goes on to edit do not count.
     Nor do results inside a subagent: reading there is how to keep them out of the main context.
-    Sessions are ranked by what it cost to carry their results.
+    Sessions are ranked by what it cost to carry their results. A finding that is mostly about the
+    reads that E7 names is minor.
 
     False alarms: a review or an audit, where reading is the job.
 
@@ -51,82 +77,111 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
     min_count: Count = 5
 
     def observe(self, session: PricedSession) -> Check[ResultFacts] | None:
-        calls = session.own(ToolCall)
+        calls, bill = session.own(ToolCall), session.bill
         if not calls:
             return None
-        large, set_aside = self._large_results(session)
+        long = _with_excuses(session, min(LOWEST_LIMIT, self.max_chars))
+        results = [Result(c.kind, c.chars, bill.place(c), bool(excuse)) for c, excuse in long]
+        facts = ResultFacts(self.max_chars, results)
+        over = [(call, excuse) for call, excuse in long if call.chars > self.max_chars]
         if session.role is Role.SUBAGENT:
-            return Check(0, set_aside={_("results in subagents, whose job is to read"): len(large)})
+            reason = _("results in subagents, whose job is to read")
+            return Check(0, set_aside={reason: len(over)}, facts=facts)
+        large = [call for call, excuse in over if not excuse]
+        set_aside = Counter(_(excuse.value) for _call, excuse in over if excuse)
         if len(large) < self.min_count:
-            return Check(len(large), set_aside=set_aside)
-        cost = carrying(session.bill, large)
-        results = [LargeResult(c.kind, c.chars, session.bill.place(c)) for c in large]
+            return Check(len(large), set_aside=set_aside, facts=facts)
+        cost = carrying(bill, large)
         signal = self.signal(
             [session],
             severity=severity_of(cost),
-            summary=_(
-                "{count} of {calls} results (limit {limit}) were over {size} characters, "
-                "{chars} in all: {which}.",
-                count=len(large),
-                calls=len(calls),
-                limit=self.min_count,
-                size=self.max_chars,
-                chars=sum(call.chars for call in large),
-                which=listing(Counter(call.name for call in large)),
-            ),
+            summary=self._summary(len(calls), large, set_aside),
             caveat=_("The agent may have needed all of it, as in a review."),
-            evidence=dearest_first(session.bill, large, _with_size),
+            evidence=dearest_first(bill, large, _with_size),
             cost=cost,
-            draws_on=(Part.TOOL_RESULTS,),
-            facts=ResultFacts(self.max_chars, results, _largest_by_kind(calls, without=large)),
+            failures=[call.locator for call in large],
+            facts=facts,
         )
-        return Check(len(large), [signal], set_aside)
+        return Check(len(large), [signal], set_aside, facts)
 
-    def _large_results(self, session: PricedSession) -> tuple[list[ToolCall], Counter[str]]:
-        large: list[ToolCall] = []
-        set_aside: Counter[str] = Counter()
-        edited_later: set[str] = set()
-        for call in reversed(session.own(ToolCall)):
-            if call.kind is Kind.EDIT:
-                edited_later.update(resolve(session.project, target) for target in call.targets)
-            if call.chars <= self.max_chars:
-                continue
-            if call.kind is Kind.EDIT:
-                set_aside[_("echoes of edits")] += 1
-            elif call.kind in _MEANT_TO_BE_READ or _reads_a_skill(call):
-                set_aside[_("subagent reports, skills and plans")] += 1
-            elif edited_later and not edited_later.isdisjoint(_read_by(call, session.project)):
-                set_aside[_("reads of files that the session went on to edit")] += 1
-            else:
-                large.append(call)
-        return large[::-1], set_aside
+    def conclude(
+        self, seen: Observed[Check[ResultFacts] | None], environment: Environment
+    ) -> Verdict[ResultFacts]:
+        verdict = SessionIndicator.conclude(self, seen, environment)
+        results: dict[str, list[Result]] = {}
+        for session, check in seen:
+            if check and check.facts:
+                results.setdefault(session.harness, []).extend(check.facts.results)
+        signals = [
+            replace(signal, facts=replace(signal.facts, in_harness=results[signal.harness]))
+            for signal in verdict.signals
+        ]
+        return replace(verdict, signals=signals)
+
+    def _summary(self, calls: int, large: list[ToolCall], excused: Counter[str]) -> str:
+        fields = {
+            "over": len(large) + excused.total(),
+            "calls": calls,
+            "size": self.max_chars,
+            "chars": sum(call.chars for call in large),
+            "which": listing(Counter(call.name for call in large)),
+        }
+        if not excused:
+            return _(
+                "{over} of {calls} tool results were over {size} characters long, and put {chars} "
+                "characters into the conversation ({which}).",
+                **fields,
+            )
+        return _(
+            "{over} of {calls} tool results were over {size} characters long. Leaving out "
+            "{excused} with a good reason ({reasons}), the other {count} put {chars} characters "
+            "into the conversation ({which}).",
+            excused=excused.total(),
+            reasons="; ".join(reason for reason, _count in excused.most_common()),
+            count=len(large),
+            **fields,
+        )
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "In any of {sessions:session|sessions}, at most {peak} results are over {size} "
-            "characters (limit {limit}).",
-            sessions=sessions,
+            "No session had more than {peak:result|results} of over {size} characters without a "
+            "good reason; it takes {needed}.",
             peak=peak,
             size=self.max_chars,
-            limit=self.min_count,
+            needed=self.min_count,
         )
+
+
+def _with_excuses(session: PricedSession, chars: int) -> list[tuple[ToolCall, _Excuse | None]]:
+    """The calls whose results are longer than that, each with why it had to be so long."""
+    found = []
+    edited_later: set[str] = set()
+    for call in reversed(session.own(ToolCall)):
+        if call.kind is Kind.EDIT:
+            edited_later.update(resolve(session.project, target) for target in call.targets)
+        if call.chars > chars:
+            found.append((call, _excuse(call, session.project, edited_later)))
+    return found[::-1]
+
+
+def _excuse(call: ToolCall, project: str, edited_later: set[str]) -> _Excuse | None:
+    if call.kind is Kind.EDIT:
+        return _Excuse.ECHO
+    if call.kind in _MEANT_TO_BE_READ or _reads_a_skill(call):
+        return _Excuse.MEANT
+    if edited_later and not edited_later.isdisjoint(_read_by(call, project)):
+        return _Excuse.EDITED
+    return None
 
 
 def _with_size(call: ToolCall) -> str:
     return _("{call}: {chars} characters", call=describe(call), chars=call.chars)
 
 
-def _largest_by_kind(calls: list[ToolCall], without: list[ToolCall]) -> dict[Kind, int]:
-    skipped = set(map(id, without))
-    others = sorted((call for call in calls if id(call) not in skipped), key=lambda c: c.chars)
-    return {call.kind: call.chars for call in others}
-
-
 def _reads_a_skill(call: ToolCall) -> bool:
-    """Whether the call prints a skill's file, as a harness without a tool for skills does."""
-    return "SKILL.md" in call.command and any(
-        path.endswith("SKILL.md") for path in intent.files_printed(call)
-    )
+    """Whether the call reads a skill's file, as a harness without a tool for skills does."""
+    printed = intent.files_printed(call) if "SKILL.md" in call.command else ()
+    return any(path.endswith("SKILL.md") for path in (*call.targets, *printed))
 
 
 def _read_by(call: ToolCall, project: str) -> list[str]:

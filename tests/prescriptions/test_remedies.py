@@ -58,7 +58,7 @@ def test_a_limit_is_replayed_on_the_results(home):
     report = diagnose(home, "claude-code", [LOUD])
     prescription = given(report, "E3-claude-code-shell")
     (finding,) = next(result for result in report.indicators if result.id == "E3").findings
-    assert "cut 6 of 6 large results" in prescription.effect
+    assert "cut 6 oversized results, and no others" in prescription.effect
     assert prescription.saving.basis is Basis.BOUND
     assert prescription.saving.usd == pytest.approx(
         finding.cost.usd * (1 - 2200 / 20_000), rel=0.01

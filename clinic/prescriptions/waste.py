@@ -1,0 +1,155 @@
+"""C10, C11 and E7: requests and reads that the work did not need."""
+
+from collections.abc import Iterator
+
+from clinic.i18n import _, either
+from clinic.indicators.base import Signal
+from clinic.indicators.cost.plan_only import PlanningFacts
+from clinic.indicators.cost.polling import PollingFacts
+from clinic.indicators.execution.big_files import BigFile
+from clinic.money.changes import AddRequests, DropRequests, ShrinkContent
+from clinic.prescriptions.base import Advice, Case, about, at_most
+from clinic.prescriptions.lines import Line, offer_lines, quoted_command, quoted_path
+from clinic.prescriptions.tuning import tune
+from clinic.report import Confidence, Withdrawn
+from clinic.repositories import name_in_ids
+
+_FEWEST_SPARED = 0.2  # of the polls; with fewer, the agent waits long enough as it is
+_RANGE_CHARS = 8000  # about 200 lines
+_MOST_FILES = 5
+
+
+def wait_longer(case: Case[PollingFacts]) -> Iterator[Advice | Withdrawn]:
+    title = _("Have the agent wait a minute between checks on a running command")
+    for signal in case.signals:
+        requests, spare = signal.facts.requests, signal.facts.spare
+        if len(spare) < _FEWEST_SPARED * requests:
+            reason = _(
+                "One check a minute would have spared only {spare} of {count:request|requests}.",
+                spare=len(spare),
+                count=requests,
+            )
+            yield case.withdraw(_name(case, signal), title, reason)
+            continue
+        line = Line(
+            repo=signal.repo,
+            text=_waiting_line(case, signal.facts),
+            signals=[signal],
+            forecast=about(
+                _("your requests replayed with one check a minute, if the agent obeys"),
+                DropRequests(spare),
+            ),
+        )
+        yield from offer_lines(
+            case,
+            [line],
+            title=title,
+            rationale=_("Each check sends the whole conversation to the model again."),
+            effect=_(
+                "{count} requests did nothing but wait; at one a minute, {left} would have done.",
+                count=requests,
+                left=requests - len(spare),
+            ),
+            risk=_("The agent may see a command's output up to a minute later, or not obey."),
+        )
+
+
+def _waiting_line(case: Case, facts: PollingFacts) -> str:
+    how = case.controls.how_to_wait(facts.tools)
+    # An outline of several steps is left out, as it does not tell which of them was slow.
+    if commands := list(filter(None, (quoted_command(c) for c in facts.awaited if "+" not in c))):
+        named = either(commands)
+        return _("While a slow command such as {commands} runs, {how}", commands=named, how=how)
+    return _("While a slow command or a subagent runs, {how}", how=how)
+
+
+def plan_less(case: Case[PlanningFacts]) -> Iterator[Advice | Withdrawn]:
+    facts = case.signals[0].facts
+    title = _("Switch off the agent's to-do list")
+    tools, changes = case.controls.switch_off_plans()
+    spared = [request.place for request in facts.requests if tools.issuperset(request.tools)]
+    if spared and facts.has_teams:
+        yield case.withdraw("off", title, _("Your teams of agents need it to hand out their work."))
+    elif spared:
+        advice = case.advise(
+            "off",
+            title=title,
+            rationale=_("Each update of the list sends the whole conversation to the model again."),
+            effect=_("{count} requests did nothing but keep the list.", count=len(spared)),
+            forecast=about(_("your requests replayed without those"), DropRequests(spared)),
+            risk=_(
+                "You no longer see a checklist of the agent's progress, and on a long task it may "
+                "forget a step. A team of agents needs the list."
+            ),
+            confidence=Confidence.HIGH,
+        )
+        outcome = tune(case, advice, *changes)
+        yield outcome
+        if isinstance(outcome, Advice) or outcome.already_done:
+            return
+    line = _("Update the to-do list only in a response that also makes your next tool call.")
+    yield case.advise(
+        "together",
+        title=_("Have the agent update its to-do list along with other calls"),
+        rationale=_("Each update of the list sends the whole conversation to the model again."),
+        steps=[case.add_instruction(line)],
+        effect=_("{count} requests did nothing but keep the list.", count=len(facts.requests)),
+        forecast=at_most(
+            _("your requests replayed without those"),
+            DropRequests(request.place for request in facts.requests),
+        ),
+        risk=_("A line is sent with every request, and the agent may not follow it."),
+    )
+
+
+def name_big_files(case: Case[list[BigFile]]) -> Iterator[Advice | Withdrawn]:
+    title = _("Have the agent search your biggest files instead of reading them whole")
+    for signal in case.signals:
+        files = [file for file in signal.facts if file.is_inside and quoted_path(file.path)][
+            :_MOST_FILES
+        ]
+        if not files:
+            reason = _("No instruction file can name these files by their path in a repository.")
+            yield case.withdraw(_name(case, signal), title, reason)
+            continue
+        yield from offer_lines(
+            case,
+            [_big_files_line(signal, files)],
+            title=title,
+            rationale=_("Every later request of a session pays again for all that it has read."),
+            effect=_(
+                "The agent read {files:big file|big files} whole, {reads} times; `{path}` cost "
+                "the most.",
+                files=len(files),
+                reads=sum(len(file.reads) for file in files),
+                path=files[0].path,
+            ),
+            risk=_("The agent may miss something in the part that it skips, or not obey."),
+        )
+
+
+def _name(case: Case, signal: Signal) -> str:
+    """How the id of the prescription for a signal's repository ends."""
+    repository = case.environment.repositories.by_key.get(signal.repo)
+    return name_in_ids(repository) if repository else "elsewhere"
+
+
+def _big_files_line(signal: Signal, files: list[BigFile]) -> Line:
+    reads = [read for file in files for _session, read in file.reads if read.chars > _RANGE_CHARS]
+    return Line(
+        repo=signal.repo,
+        text=_(
+            "Search these big files, and read only the lines that you need: {files}.",
+            files=", ".join(quoted_path(file.path) for file in files),
+        ),
+        signals=[signal],
+        forecast=about(
+            _(
+                "each read replayed as one more request for a search and a read of {size} "
+                "characters, if the agent obeys",
+                size=_RANGE_CHARS,
+            ),
+            ShrinkContent(read.place.part(1 - _RANGE_CHARS / read.chars) for read in reads),
+            AddRequests(read.place for read in reads),
+        ),
+    )
