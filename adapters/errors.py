@@ -7,7 +7,7 @@ _TAIL_CHARS = 2000
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _ERROR = re.compile(
     r"(?:error|exception|fatal|panic)(?:\[\w+\])?:(?!\s*$)|\berr!"
-    r"|^\W*(?:error|fail(?:ed)?)\b(?!-|:\s*$)"
+    r"|^\W*(?:error|fail(?:ed)?)\b(?![-=]|:\s*$)"
     r"|not found|no such |does not exist|no module named|permission denied|not permitted"
     r"|access denied|read-only file system|is not recognized"
     r"|\b(?:cannot|can't|could not|couldn't|unable to) "
@@ -19,7 +19,7 @@ _ERROR = re.compile(
 _LESSER_ERROR = re.compile(
     r"\bhttp(?:/[\d.]+| error)? [45]\d\d\b|\b(?:403 forbidden|50[0234] [a-z])|rate limit exceeded"
     r"|^(?:graphql|gh): |^unknown [\w ]{1,20}:|^usage: |^accepts .*arg\(s\)"
-    r"|\bis not (?:allowed|mergeable|trusted)|\balready exists\b"
+    r"|\bis not (?:allowed|mergeable|trusted)|\balready exists\b|^\w+ error\b"
 )
 _TRAILER = re.compile(
     r"(?:\S*sh|\(eval\))(?:: line \d+|: ?\d+)?: (?:command not found: \S+"

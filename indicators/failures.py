@@ -14,6 +14,9 @@ from clinic.shell.command import program_name
 RECOVERY_CALLS = 4
 """How many calls the agent gets to make a failed tool work."""
 
+NOT_INSTALLED = "command not found"
+"""The one wording for what each shell says of a missing program. Ids are hashed from it."""
+
 _PROGRAM_FINDERS = ("command", "which", "type", "where")
 _GONE_WRONG = frozenset({Outcome.FAILED, Outcome.GUARDED})
 
@@ -50,7 +53,7 @@ _STATUS = r"(?:http(?:/[\d.]+| error)?|status(?: code)?:?|returned error:) "
 _WORDING = {
     Cause.PROGRAM: re.compile(
         r"command not found|sh: (?:\d+: )?\S+: not found|is not recognized"
-        r"|executable file not found|no module named|cannot find module"
+        r"|executable file not found|no module named|cannot find module|linker \S+ not found"
     ),
     Cause.LOGIN: re.compile(
         r"not logged in|unauthorized|authentication (?:failed|required)|bad credentials"
@@ -84,6 +87,7 @@ _MISSING_PROGRAM = re.compile(
     r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found(?!:)"
     r"|'([\w.+-]+)' is not recognized"
 )
+_EXPECTS_TO_FAIL = re.compile(r"\|\| *(?:true|:|echo)\s*(?:[^&|]|$)")
 _MAY_HIDE_AN_EXIT = re.compile(r"[|;\n]")
 _NEVER_STARTED = re.compile(
     r"command not found|sh: (?:\d+: )?\S+: not found|is not recognized|can't open|cannot open"
@@ -93,7 +97,7 @@ _NEVER_STARTED = re.compile(
 )
 _STOPPED_BY_TIMEOUT = 124  # the way to try a server: `timeout 10 npm start`
 _TERMINATED = (143, 144)  # `pkill -f` finds the shell that runs it too
-_MATCH = re.compile(r"(?!\S*sh:|\(eval)(?:[^\s:]+:)?\d+:|\S+\.\w+:\S")
+_SHELL_OR_GIT = re.compile(r"\w*sh\b|\(eval\)|fatal$|error$")
 _EMPTY_GLOB = re.compile(r"no matches found: (?!-)")  # an unquoted `--include=*.py` is a mistake
 _MALFORMED_CALL = re.compile(
     r"inputvalidationerror|invalid arguments|no such tool|unknown tool|unsupported call"
@@ -117,7 +121,7 @@ def is_suspect(call: ToolCall) -> bool:
         program = missing_program(call.error)
         asked = (c.arguments for c in shell.commands(call) if c.program in _PROGRAM_FINDERS)
         return not any(program in arguments for arguments in asked)
-    return not intent.ends_in_a_display(call)
+    return not (intent.ends_in_a_display(call) or _EXPECTS_TO_FAIL.search(call.command))
 
 
 def worked(call: ToolCall) -> bool:
@@ -146,12 +150,12 @@ def hedged(summary: str, suspected: int, total: int) -> str:
         return summary
     if suspected == total:
         return _(
-            "Suspected: {summary} The log has no exit codes for them; the output ends in an error.",
+            "{summary} This is suspected: the exit codes are lost, but the output shows errors.",
             summary=summary,
         )
     return _(
-        "{summary} For {count} of them this is only suspected: the log has no exit code, but the "
-        "output ends in an error.",
+        "{summary} For {count} of the failures this is only suspected: the exit code is lost, but "
+        "the output shows an error.",
         summary=summary,
         count=suspected,
     )
@@ -207,16 +211,15 @@ def is_verdict(call: ToolCall) -> bool:
 
 
 def _found_something(call: ToolCall) -> bool:
-    """Whether it is a search that gave matches, though one of the places was not there."""
-    if not call.printed_more:
+    """Whether it is a search or a read that gave results, though it ended with an exit code."""
+    if not call.printed_more or call.powershell:
         return False
     speaker = program_name(call.error.partition(": ")[0])
     if intent.is_finder(speaker):
         return cause(call) in (Cause.PATH, Cause.PERMISSION)
-    # What reads like an error is then one of the matches.
-    return (
-        intent.only_looks(call) and intent.searches(call) and _MATCH.match(call.error) is not None
-    )
+    programs = {command.program for command in shell.commands(call)}
+    # If none of the programs said it, what reads like an error is a line of some file.
+    return intent.only_looks(call) and not (speaker in programs or _SHELL_OR_GIT.match(speaker))
 
 
 def is_attributable(call: ToolCall) -> bool:
@@ -238,7 +241,7 @@ def describe(call: ToolCall) -> str:
     """A call in a few words that are safe to show: `git push`, or `read src/cart.py`."""
     if call.command:
         return shell.outline(call)
-    path = call.targets[0].replace("\\", "/") if call.targets else ""
+    path = (call.targets[0] if call.targets else call.searched).replace("\\", "/")
     if call.cwd:
         path = path.removeprefix(f"{resolve(call.cwd)}/")
     return redact.label(f"{call.name} {'/'.join(path.split('/')[-3:])}")
@@ -246,7 +249,9 @@ def describe(call: ToolCall) -> str:
 
 def describe_failure(call: ToolCall) -> str:
     what, error = describe(call), call.error
-    if not error and call.exit_code:
+    if _runs_what_is_missing(call):
+        what, error = missing_program(error), NOT_INSTALLED
+    elif not error and call.exit_code:
         error = _("exit code {code}", code=str(call.exit_code))
     text = f"{what}: {error.removeprefix(f'{what}: ')}" if error else what
     return as_suspected(text) if is_suspect(call) else text

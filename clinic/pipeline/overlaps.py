@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from clinic.i18n import _
 from clinic.indicators.base import Signal
 from clinic.pipeline.conclude import Conclusion
+from clinic.provenance import own
 
 _MOSTLY = 2 / 3
 
@@ -32,13 +33,22 @@ def with_repeats_marked(conclusions: Sequence[Conclusion]) -> list[Conclusion]:
 
 def _marked(signal: Signal, told: dict[str, str]) -> Signal:
     tellers = Counter(told[failure] for failure in signal.failures if failure in told)
-    if not tellers or tellers.total() < _MOSTLY * len(signal.failures):
+    if not tellers:
         return signal
+    if tellers.total() < _MOSTLY * len(signal.failures):
+        summary = _(
+            "{summary} The count and the cost include {count:failure|failures} also reported under "
+            "{findings}.",
+            summary=signal.summary,
+            count=tellers.total(),
+            findings=own(", ".join(sorted(tellers))),
+        )
+        return replace(signal, summary=summary)
     summary = _(
         "Not a separate problem: {count} of these failures are already reported under {findings}. "
         "{summary}",
         count=tellers.total(),
-        findings=", ".join(sorted(tellers)),
+        findings=own(", ".join(sorted(tellers))),
         summary=signal.summary,
     )
     return replace(signal, same_as=tellers.most_common(1)[0][0], summary=summary, cost=None)

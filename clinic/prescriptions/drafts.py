@@ -30,14 +30,7 @@ def keep_lessons(case: Case[RecurrenceFacts]) -> Iterator[Advice | Withdrawn]:
         for signal in case.signals
         if signal.id not in case.taught and makes_a_lesson(signal.facts.shape, signal.facts.swap)
     ][:_MOST_DRAFTS]
-    steps = [
-        _(
-            "Remove the cause of “{failure}”, or say in {file} what to do instead.",
-            failure=signal.subject,
-            file=case.instructions,
-        )
-        for signal in case.signals[:_MOST_DRAFTS]
-    ]
+    steps = [_repair(case, signal) for signal in case.signals[:_MOST_DRAFTS]]
     steps += [
         _(
             "Or have the agent told only when it runs into “{failure}”: `{command}`",
@@ -57,6 +50,21 @@ def keep_lessons(case: Case[RecurrenceFacts]) -> Iterator[Advice | Withdrawn]:
         snippets=[Snippet("lessons.json", text)] if drafts else [],
         risk=_("What the agent did next need not be the best fix: check it before you keep it."),
         check=_("`{command}` says whether each has come back.", command=ledger_command(case.scope)),
+    )
+
+
+def _repair(case: Case[RecurrenceFacts], signal: Signal[RecurrenceFacts]) -> str:
+    if signal.facts.shape.is_a_missing_program:
+        return _(
+            "Install `{program}` where the agent's shell finds it, or say in {file} what to run "
+            "instead.",
+            program=signal.facts.shape.program,
+            file=case.instructions,
+        )
+    return _(
+        "Remove the cause of “{failure}”, or say in {file} what to do instead.",
+        failure=signal.subject,
+        file=case.instructions,
     )
 
 

@@ -60,12 +60,14 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
         failures, set_aside = _unexplained_failures(session, detours.failures)
         if len(failures) < self.min_count:
             return Check(len(failures), set_aside=set_aside)
+        failed = [call for call in detours.failures if call.kind is Kind.SHELL]
         causes = Counter(map(cause, failures))
         suspected = sum(map(is_suspect, failures))
         is_proven = any(causes) and len(failures) - suspected >= self.min_count
         summary = _(
-            "{count} of the session's {commands:command|commands} failed, not counting failed "
-            "tests, builds and searches (reported from {threshold}): {causes}.",
+            "{failed} of the session's {commands:command|commands} failed, {count} of them outside "
+            "normal work such as red tests (reported from {threshold}): {causes}.",
+            failed=len(failed),
             count=len(failures),
             commands=len(commands),
             threshold=self.min_count,
@@ -79,7 +81,7 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
             [session],
             severity=Severity.LOW if LASTING_CAUSES.isdisjoint(causes) else Severity.MEDIUM,
             confidence=Confidence.HIGH if is_proven else Confidence.MEDIUM,
-            summary=hedged(summary, suspected, len(failures)),
+            summary=hedged(summary, sum(map(is_suspect, failed)), len(failed)),
             caveat=_("The agent may have been trying out what this machine has."),
             evidence=(Evidence(call.locator, describe_failure(call)) for call in ranked),
             cost=cost_of([detours.waste(session.bill, failures)]),
@@ -90,7 +92,7 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "Apart from tests, builds and searches, no session had more than "
+            "Apart from normal work such as red tests, no session had more than "
             "{peak:failed command|failed commands} ({sessions:session|sessions} checked; reported "
             "from {threshold}).",
             sessions=sessions,

@@ -123,8 +123,8 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
         return Verdict(
             signals=[friction.signal for friction in sessions if friction.signal],
             reason=_(
-                "No session had more than {peak:edit|edits} turned down by the tool ({sessions} "
-                "checked; reported from {threshold}).",
+                "No session had more than {peak:edit|edits} turned down by the tool "
+                "({sessions:session|sessions} checked; reported from {threshold}).",
                 sessions=headcount(pair for pair in seen if pair[1]),
                 peak=max(friction.guarded for friction in sessions),
                 threshold=self.min_count,

@@ -19,6 +19,7 @@ from clinic.indicators.failures import as_suspected, failed_program, hedged, is_
 from clinic.indicators.knowledge.recurrences import Fix, Swap, advice_from, recurrences
 from clinic.indicators.knowledge.shapes import Shape
 from clinic.money.bill import Place, PricedSession
+from clinic.provenance import as_path, named
 from clinic.records import LogFeature, ToolCall
 from clinic.report import Confidence, Evidence, SessionSummary, Severity
 
@@ -111,7 +112,11 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
         groups = group_by(occurrences, lambda pair: pair[1].shape).values()
         shapeless = sum(failures.shapeless for _session, failures in active)
         return Verdict(
-            signals=[self._signal(g, active) for g in groups if _families(g) >= self.min_sessions],
+            signals=[
+                self._signal(g, active, environment)
+                for g in groups
+                if _families(g) >= self.min_sessions
+            ],
             reason=_(
                 "No failure came up in {threshold} or more of the {sessions:session|sessions}; the "
                 "most widespread was in {peak}.",
@@ -132,7 +137,10 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
             yield {shape.placed(session, environment.repositories).id for shape in shapes}
 
     def _signal(
-        self, group: list[tuple[SessionSummary, Occurrence]], active: Observed[Failures]
+        self,
+        group: list[tuple[SessionSummary, Occurrence]],
+        active: Observed[Failures],
+        environment: Environment,
     ) -> Signal[RecurrenceFacts]:
         occurrences = sorted(
             (o for _session, o in group), key=lambda o: (o.is_suspect, -o.waste.usd)
@@ -143,17 +151,20 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
         repos = {session.repo for session, _occurrence in group}
         summary = _(
             "This failed {count:time|times}, in {hit} of the {sessions:session|sessions} that used "
-            "tools in {repos:repository|repositories} (reported from {threshold} sessions).",
+            "tools in {repos} (reported from {threshold} sessions).",
             count=len(group),
             hit=_families(group),
             sessions=_families([pair for pair in active if pair[0].repo in repos]),
-            repos=len(repos),
+            repos=_places(repos, environment),
             threshold=self.min_sessions,
         )
         summary = hedged(summary, suspected, len(group))
         if swap:
             summary = _(
-                "{summary} The agent then used `{right}`.", summary=summary, right=swap.right
+                "{summary} In {count:case|cases} the agent went on to use `{right}`.",
+                summary=summary,
+                count=sum(o.fix is not None and o.fix.swap == swap for o in occurrences),
+                right=as_path(swap.right) if swap.is_path else swap.right,
             )
         is_proven = _families([p for p in group if not p[1].is_suspect]) >= self.min_sessions
         return self.signal(
@@ -175,6 +186,12 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
                 [request for o in occurrences for request in o.waste.requests],
             ),
         )
+
+
+def _places(repos: set[str], environment: Environment) -> str:
+    if len(repos) > 1:
+        return _("the {count} repositories where it happened", count=len(repos))
+    return named(environment.repository(*repos))
 
 
 def _evidence(occurrences: list[Occurrence], swap: Swap | None) -> list[Evidence]:

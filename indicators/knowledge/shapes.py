@@ -8,7 +8,7 @@ from xxhash import xxh3_64_hexdigest
 
 from clinic import redact, shell
 from clinic.i18n import _
-from clinic.indicators.failures import Cause, cause, is_attributable, missing_program
+from clinic.indicators.failures import NOT_INSTALLED, Cause, cause, is_attributable, missing_program
 from clinic.paths import identity, resolve
 from clinic.records import Kind, Outcome, ToolCall
 from clinic.report import SessionSummary
@@ -36,19 +36,29 @@ class Shape(Struct, frozen=True, array_like=True, eq=False):
     tool: str  # "shell" for any harness's shell, "file" for any tool that missed one, or "root"
     program: str  # or the end of the file's path, or the wrong root
     error: str
+    sealed: str = ""
+    """The id itself, where `hashed` is left empty because it would put a secret in the cache."""
 
     @property
     def id(self) -> str:
-        return xxh3_64_hexdigest("\n".join(self.hashed).encode(errors="replace"))[:10]
+        return (
+            self.sealed or xxh3_64_hexdigest("\n".join(self.hashed).encode(errors="replace"))[:10]
+        )
+
+    @property
+    def is_a_missing_program(self) -> bool:
+        return self.error == NOT_INSTALLED
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Shape) and self.hashed == other.hashed
+        return isinstance(other, Shape) and self.id == other.id
 
     def __hash__(self) -> int:
-        return hash(self.hashed)
+        return hash(self.id)
 
     def placed(self, session: SessionSummary, repositories: Repositories) -> "Shape":
         """The shape that this failure has in every worktree and subfolder of its repository."""
+        if self.sealed:
+            return self
         folder = resolve(session.project)
         main = resolve(repositories.in_main_checkout(session.project))
 
@@ -81,7 +91,10 @@ def shape_of(call: ToolCall, project: str) -> Shape | None:
     # Users have stored ids, so what is hashed must stay as it is, whatever is shown.
     hashed = _parts(call, project, signature, redact.stable_label)
     tool, program, error, _place = _parts(call, project, call.error, redact.label)
-    return Shape(hashed, tool, program, error)
+    shape = Shape(hashed, tool, program, error)
+    if redact.MASK in program + error:
+        return Shape(("", "", "", ""), tool, program, error, sealed=shape.id)
+    return shape
 
 
 def _parts(
@@ -99,7 +112,7 @@ def _parts(
         return call.name, "", error, place
     if missing := missing_program(error):
         # It may be any link of a chain, and shells word it differently.
-        return "shell", missing, "command not found", ""
+        return "shell", missing, NOT_INSTALLED, ""
     return "shell", shell.label(call), error, place
 
 

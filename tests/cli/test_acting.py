@@ -138,16 +138,16 @@ def paste(text, start, *more):
 
 @pytest.mark.skipif(os.name == "nt", reason="splits a command as a POSIX shell does")
 def test_a_reports_commands_see_what_it_saw(patient, run):
-    lacking = Run("cider", "bash: cider: command not found", 127)
+    lacking = [Run("cider", "bash: cider: command not found", 127), Run("uvx cider")]
     write_home(patient, "claude-code", [LOUD, *(session(lacking, name=n) for n in "abc")])
     usual = run("report", "--only", "E3")
     text = run("report", "--only", "E3,K3", "--since", "30d", "--set", "E3.max_chars=4000")
     (setting,) = set(re.findall(r'"BASH_MAX.*', text))
     assert setting not in usual
     assert setting in paste(text, "clinic apply", "--yes")
-    assert "command:cider" in paste(text, "clinic lesson add", "--dry-run", "--force")
+    assert "command:cider" in paste(text, "clinic lesson add", "--dry-run")
     by_path = paste(f"clinic report --only K3 '{patient}'", "clinic")
-    assert "command:cider" in paste(by_path, "clinic lesson add", "--dry-run", "--force")
+    assert "command:cider" in paste(by_path, "clinic lesson add", "--dry-run")
 
 
 def test_a_dismissed_finding_is_counted_but_not_treated(patient, run):

@@ -153,7 +153,7 @@ def test_abandoned_plan(plans, calls, expected):
         ([call("job", Kind.POLL)] * 3, "clear"),
         ([run("gh pr checks 7", "pending")] * 3, "clear"),
         ([call("screenshot", result="")] * 3, "clear"),
-        ([run("ls", outcome=Outcome.UNKNOWN)] * 3, "clear"),
+        ([run("ls", outcome=Outcome.UNKNOWN)] * 3, "insufficient"),
     ],
 )
 def test_redundant_calls(events, expected):
@@ -170,4 +170,4 @@ class TestGuardFriction:
         result = judge("E6", session([STOPPED] * 4, edit(), run("pytest", code=1), FAIL))
         assert result.status == "clear"
         assert "6 failed calls in all: 5 in the course of normal work" in result.notes[0]
-        assert "In 2 cases" in result.notes[0]
+        assert "After 2 of them" in result.notes[0]

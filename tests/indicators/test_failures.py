@@ -43,7 +43,7 @@ class TestSuspicion:
     def test_an_error_at_the_end_of_the_output_is_suspected(self, failure):
         (finding,) = judge("K3", *thrice(failure)).findings
         assert (finding.subject, finding.confidence) == ("cider: command not found", "medium")
-        assert finding.summary.startswith("Suspected")
+        assert "This is suspected" in finding.summary
         assert analyse(session(failure)).summary.tool_errors == 0
 
     @pytest.mark.parametrize(
@@ -55,6 +55,7 @@ class TestSuspicion:
             lost("./notes", f"It said {ABSENT} once"),
             lost("command -v cider; cider --version", ABSENT),
             run("./install", ABSENT),
+            run("git symbolic-ref HEAD || true", "fatal: ref HEAD is not a symbolic ref"),
         ],
     )
     def test_what_only_quotes_or_probes_is_not(self, innocent):
@@ -62,7 +63,7 @@ class TestSuspicion:
 
     def test_a_suspected_loop_is_never_high(self):
         (finding,) = judge("E1", session([run("pytest | tail", "3 failed in 2s")] * 6)).findings
-        assert (finding.severity, finding.summary[:9]) == ("medium", "Suspected")
+        assert (finding.severity, "suspected" in finding.summary) == ("medium", True)
 
 
 class TestUnknownOutcomes:
@@ -90,6 +91,7 @@ class TestFailingCommands:
             run("git fetch && grep -r x a b", "a/c.py:x\ngrep: b: No such file or directory", 2),
             run("rg found a b", "a/c.py:3:not found\nrg: b: No such file or directory", 2),
             run("find a b -name '*.py'", "a/c.py\nfind: 'b': No such file or directory", 1),
+            run("for f in a b; do [ -f $f ] && cat $f; done", "on: push\nname: cannot fail", 1),
             run("gh release view v2 2>/dev/null", code=1),
             run("git rev-parse --verify -q topic", code=1),
         ],
@@ -111,6 +113,13 @@ class TestFailingCommands:
         (finding,) = judge("N1", session([run("gh api x", error, 1)] * 3)).findings
         assert (cause in finding.summary, finding.severity) == (True, "low")
         assert "fail-fast" not in finding.evidence[0].note
+
+
+def test_the_count_of_failed_commands_includes_those_that_are_excused():
+    (finding,) = judge(
+        "N1", session([MISSING] * 3, run("pytest", "1 failed", 1), run("ls"))
+    ).findings
+    assert finding.summary.startswith("4 of the session's 5 commands failed, 3 of them outside")
 
 
 class TestCost:
@@ -147,7 +156,7 @@ class TestWayRound:
     )
     def test_only_a_call_that_does_the_same_job_is_named(self, failure, then, right):
         (finding,) = judge("K3", *thrice(failure, run(then))).findings
-        assert re.findall("then used `(.*)`", finding.summary) == [right] * bool(right)
+        assert re.findall("went on to use `(.*)`", finding.summary) == [right] * bool(right)
         assert len(finding.evidence) == 3 + bool(right)
 
     @pytest.mark.parametrize("root", ["/src-app", "/home/ada/app", "/workspace"])
