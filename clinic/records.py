@@ -303,6 +303,14 @@ class Delivery(Event, kw_only=True):
 E = TypeVar("E", bound=Event)
 
 
+class LoggedInstructions(Struct, frozen=True):
+    """A copy of an instruction file, such as `AGENTS.md`, that a log holds."""
+
+    path: str
+    text: str  # raw
+    locator: str
+
+
 class Session(Struct, kw_only=True, dict=True):
     id: str
     harness: str
@@ -322,6 +330,7 @@ class Session(Struct, kw_only=True, dict=True):
     provides: set[LogFeature] = field(default_factory=set)
     provides_in_part: set[LogFeature] = field(default_factory=set)
     """Features that are logged only in part: enough to prove a finding, never that all is clear."""
+    instructions: list[LoggedInstructions] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     """The events in the log's order. A `Request` comes before its `Reply` and its calls."""
 

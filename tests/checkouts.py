@@ -23,7 +23,7 @@ def add_worktree(main, folder):
     return folder
 
 
-def write_logs(home, folders, *, missing="", found="", calls=(), loaded="", day=0):
+def write_logs(home, folders, *, missing="", found="", calls=(), loaded="", output="ok", day=0):
     """One session in each folder, which reads `missing` in vain and then `found`.
 
     `calls` are more, each a tool, its input and its error. `loaded` is the logged `CLAUDE.md`.
@@ -36,16 +36,16 @@ def write_logs(home, folders, *, missing="", found="", calls=(), loaded="", day=
             files = [{"path": f"{folder}/CLAUDE.md", "type": "Project", "content": loaded}]
             rows += [{"type": "attachment", "attachment": {"type": "instructions", "files": files}}]
         for tool, arguments, error in (*made, *calls):
-            rows += _call(tool, arguments, error)
+            rows += _call(tool, arguments, error, output)
         _write(home, folder, rows, FIRST_DAY + timedelta(days=day, hours=number))
 
 
-def _call(tool, arguments, error):
+def _call(tool, arguments, error, output):
     id_ = str(uuid4())
     use = {"type": "tool_use", "id": id_, "name": tool, "input": arguments}
     usage = {"input_tokens": 20_000, "output_tokens": 100}
     reply = {"id": id_, "model": "claude-sonnet-4-6", "stop_reason": "tool_use", "usage": usage}
-    result = {"type": "tool_result", "tool_use_id": id_, "content": error or "ok"}
+    result = {"type": "tool_result", "tool_use_id": id_, "content": error or output}
     return [
         {"type": "assistant", "message": reply | {"content": [use]}},
         {"type": "user", "message": {"content": [result | {"is_error": bool(error)}]}},

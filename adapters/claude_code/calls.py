@@ -6,9 +6,11 @@ from typing import Any
 from clinic.adapters.claude_code import plans, rows, tools
 from clinic.adapters.claude_code.timeline import Timeline
 from clinic.adapters.common import Place, hash_text, text_argument
+from clinic.paths import below
 from clinic.records import Approval, Kind, LogFeature, Outcome, Plan, SkillUse, ToolCall
 
 _KILLED = 137
+_LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
 _TEAMMATE = re.compile(r"Spawned.{0,200}?^agent_id: [^@\s]+@(\S+)", re.DOTALL | re.MULTILINE)
 
 
@@ -65,6 +67,9 @@ class Calls:
         self._note_what_it_started(call, result, row)
         if call.exit_code == _KILLED:
             self._killed.append(call)
+        if _read_instructions(call, self._timeline.session.project):
+            text = _LINE_NUMBER.sub("", rows.text_of(result.content))
+            self._timeline.note_instructions(call.targets[0], text)
         provides = self._timeline.session.provides
         # Older clients log a refusal, but not that a question was answered with yes.
         answer = tools.persons_answer(call, row)
@@ -92,3 +97,11 @@ class Calls:
             self._timeline.session.teams.add(spawned[1])
         if isinstance(details, rows.ResultDetails) and details.background_task_id:
             self._background[str(details.background_task_id)] = call
+
+
+def _read_instructions(call: ToolCall, project: str) -> bool:
+    """Whether a call read the project's instructions whole. Older clients log no other copy."""
+    if not (call.whole_file and call.targets and call.targets[0].endswith(".md")):
+        return False
+    is_read = call.outcome is Outcome.OK and not call.unchanged
+    return is_read and below(call.targets[0], project) in ("CLAUDE.md", "AGENTS.md")

@@ -31,6 +31,8 @@ _ATTACHMENT = msgspec.json.Decoder(rows.Attachment)
 _ATTACHMENT_TYPES = {
     "deferred_tools_delta": rows.DeferredTools,
     "hook_additional_context": rows.HookContext,
+    "instructions": rows.Instructions,
+    "nested_memory": rows.Instructions,
     "queued_command": rows.QueuedCommand,
 }
 
@@ -176,6 +178,8 @@ class Conversation(Timeline):
             return
         if isinstance(attachment, rows.DeferredTools):
             self._surface.defer(attachment)
+        elif isinstance(attachment, rows.Instructions):
+            self._loaded(attachment)
         elif isinstance(attachment, rows.HookContext):
             for block in rows.blocks_of(attachment.content):
                 for lesson in lessons_in(block.text or ""):
@@ -183,6 +187,11 @@ class Conversation(Timeline):
         if text := rows.text_of(row.rendered):
             self.session.provides.add(LogFeature.INJECTIONS)
             self.add(Injection(**self.at, source=attachment.type, chars=len(text)))
+
+    def _loaded(self, attachment: rows.Instructions) -> None:
+        for file in (*(attachment.files or ()), attachment.content):
+            if isinstance(file, rows.LoadedFile) and file.path and file.content:
+                self.note_instructions(file.path, file.content)
 
     def shape(self, _row: rows.Row, shape: rows.Shape) -> None:
         if shape.tools is not None:

@@ -188,6 +188,16 @@ class HookContext(Attachment):
     content: Blocks = None
 
 
+class LoadedFile(_Part):
+    path: str | None = None
+    content: str | None = None
+
+
+class Instructions(Attachment):
+    files: list[LoadedFile] | None = None
+    content: LoadedFile | str | None = None  # of one that is loaded on the way
+
+
 class QueuedCommand(Attachment):
     prompt: Blocks = None
     command_mode: str | None = None

@@ -2,7 +2,8 @@
 
 from clinic.adapters.claude_code import rows
 from clinic.adapters.common import Place, hash_text, seconds
-from clinic.records import Event, Session
+from clinic.locators import locate
+from clinic.records import Event, LoggedInstructions, Session
 
 
 class Timeline:
@@ -29,6 +30,10 @@ class Timeline:
             session.branch = row.git_branch
         if isinstance(row.version, str):
             session.version = row.version
+
+    def note_instructions(self, path: str, text: str) -> None:
+        locator = locate(self.at["path"], self.at["line"])
+        self.session.instructions.append(LoggedInstructions(path, text, locator))
 
     def add(self, event: Event, key: int = 0) -> None:
         event.key = key or hash_text(self.identity)

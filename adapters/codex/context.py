@@ -22,6 +22,7 @@ _TAGS_IN_THE_USERS_NAME = frozenset(
     | {"subagent_notification", "goal_context", "hook_prompt", "recommended_plugins"}
 )
 _INSTRUCTIONS = "# AGENTS.md instructions"
+_PROJECT_INSTRUCTIONS = re.compile(rf"{_INSTRUCTIONS} for ([^\n]+)\n\n<INSTRUCTIONS>\n")
 _SKILL = re.compile(r"\s*<skill>\s*<name>([^<\n]{1,200})</name>")
 _WITHDRAWAL = "The following tools are no longer available"
 _WITHDRAWN = re.compile(r"^- (?:(\w+)\.)?(\w+)$", re.MULTILINE)
@@ -46,6 +47,14 @@ def split_request(text: str) -> tuple[str, str]:
     """What an editor puts before a prompt, such as its open files; and the prompt."""
     *before, prompt = _REQUEST_HEADING.split(text)
     return "".join(before), prompt
+
+
+def project_instructions(text: str) -> tuple[str, str] | None:
+    """The path and the text of the project's `AGENTS.md`, within what Codex puts around it."""
+    if not (found := _PROJECT_INSTRUCTIONS.match(text)):
+        return None
+    own = text[found.end() :].split("--- project-doc ---\n\n", 1)[-1]
+    return f"{found[1]}/AGENTS.md", own.partition("\n## Skills\nA skill is")[0]
 
 
 def skill_named(text: str) -> str | None:

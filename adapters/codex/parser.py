@@ -21,6 +21,7 @@ from clinic.records import (
     Injection,
     LimitReached,
     LogFeature,
+    LoggedInstructions,
     Plan,
     Prompt,
     Purpose,
@@ -209,6 +210,8 @@ class _Thread:
         self.events.append(Injection(**self.at, source=source, chars=len(text)))
         if source == "skill" and (name := context.skill_named(text)):
             self.events.append(SkillUse(**self.at, name=name))
+        elif loaded := context.project_instructions(text):
+            self.session.instructions.append(LoggedInstructions(*loaded, self.events[-1].locator))
         elif self.tools and (withdrawn := context.withdrawn_tools(text)):
             self.tools = {name: tool for name, tool in self.tools.items() if name not in withdrawn}
             self.events.append(ToolSurface(**self.at, tools=tuple(self.tools.values())))

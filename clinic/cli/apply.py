@@ -23,9 +23,8 @@ def apply(options: "Options", prescription: str, yes: bool) -> None:
     """
     from clinic.changes import files
     from clinic.changes.plan import plan
-    from clinic.pipeline.advise import judge
     from clinic.pipeline.config import chosen_ids, indicator_id
-    from clinic.pipeline.prescribe import Recommendations
+    from clinic.pipeline.prescribe import Recommendations, judge
     from clinic.prescriptions import diffs
     from clinic.redact import printable
     from clinic.stores.journal import Change
@@ -35,7 +34,7 @@ def apply(options: "Options", prescription: str, yes: bool) -> None:
     wanted = prescription.strip().casefold()
     kind = wanted.partition("-")[0]
     ids = chosen_ids(options) if kind == diffs.ID else [indicator_id(kind)]
-    inputs, _results, recommended = judge(options, ids)
+    inputs, recommended = judge(options, ids)
     offers, repositories = recommended.advice, inputs.environment.repositories
     if kind == diffs.ID:
         recommended = Recommendations(list(diffs.combined(offers, repositories)), [], [])

@@ -21,7 +21,7 @@ def dismiss(options: "Options", finding: str | None, reason: str, undo: bool) ->
     Give the options that you gave to `clinic report`. Without a FINDING, list the dismissed ones.
     """
     from clinic.pipeline.config import indicator_id
-    from clinic.pipeline.prescribe import judge_one
+    from clinic.pipeline.prescribe import judge
     from clinic.redact import printable
     from clinic.stores import dismissals
 
@@ -45,7 +45,7 @@ def dismiss(options: "Options", finding: str | None, reason: str, undo: bool) ->
         dismissals.remove(finding)
         click.echo(f"{finding} is no longer dismissed.")
         return
-    if finding not in (each.id for each in judge_one(options, indicator)[0].findings):
+    if finding not in (each.id for each in judge(options, [indicator])[1].results[0].findings):
         raise ClinicError(
             f"These logs give no finding {finding}. Give the options that you gave to the report."
         )

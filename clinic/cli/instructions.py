@@ -24,15 +24,15 @@ def instructions(options: "Options", format_: str) -> None:
     import msgspec
 
     from clinic.cli.progress import progress_bar
-    from clinic.pipeline.advise import judge
     from clinic.pipeline.config import chosen_ids
+    from clinic.pipeline.prescribe import judge
     from clinic.prescriptions.diffs import diffs
     from clinic.prescriptions.lines import UNPROVEN
     from clinic.redact import printable
     from clinic.report import SCHEMA_VERSION
 
     with progress_bar() as progress:
-        inputs, _results, recommended = judge(options, chosen_ids(options), progress)
+        inputs, recommended = judge(options, chosen_ids(options), progress)
     found = list(diffs(recommended.advice, inputs.environment.repositories))
     if format_ == "json":
         view = {

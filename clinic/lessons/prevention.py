@@ -1,4 +1,4 @@
-"""The prevention ledger: for each recurring failure, what its lessons have done about it."""
+"""The prevention ledger: for each recurring failure, what its lessons and lines have done."""
 
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from clinic.commands import lesson_command
 from clinic.i18n import N_, _
-from clinic.indicators.base import Indicator, Observed, group_by
+from clinic.indicators.base import Indicator, Observed, group_by, trace_of
 from clinic.indicators.knowledge.recurrences import advice_from
 from clinic.indicators.knowledge.recurring_failure import RecurringFailure
 from clinic.indicators.knowledge.shapes import Shape
@@ -20,6 +20,7 @@ from clinic.lessons.occurrences import DeliveredLesson, Failure, Occurrences
 from clinic.provenance import named
 from clinic.report import Evidence, Incidence, Prevention, PreventionStatus, Scope
 from clinic.repositories import Repositories
+from clinic.stores.journal import Change, WrittenLine
 
 CHANCE = 0.05
 """The likelihood of luck at or below which a quiet spell counts."""
@@ -32,6 +33,8 @@ _LABELS = {  # in the order of the ledger: what needs attention comes first
     PreventionStatus.TOO_LITTLE_DATA: N_("too little data"),
     PreventionStatus.NOT_SEEN_SINCE: N_("delivered and not seen since"),
 }
+
+_Written = list[tuple[Change, WrittenLine]]
 
 
 class _Family(Struct):
@@ -52,6 +55,7 @@ def prevention_ledger(
     indicator: Indicator[Any],
     scope: Scope,
     repositories: Repositories,
+    changes: Sequence[Change] = (),
 ) -> list[Prevention]:
     assert isinstance(indicator, RecurringFailure)
     families = _families(
@@ -65,7 +69,8 @@ def prevention_ledger(
         former = {each.alone.id for family in failed for each in family.failures[shape]}
         ids = {finding, *map(indicator.finding_id, former)}
         named = {lesson.id for lesson in lessons if not ids.isdisjoint(lesson.findings)}
-        if len(failed) < indicator.min_sessions and not named:
+        written = _lines_against(shape, ids, changes)
+        if len(failed) < indicator.min_sessions and not (named or written):
             continue
         matched = {
             lesson.id
@@ -76,9 +81,8 @@ def prevention_ledger(
             and lesson.holds_in(family.project, repositories.in_main_checkout)
         }
         tied = [x for x in lessons if x.id in named or (x.id in matched and not x.findings)]
-        rows.append(
-            _row(shape, finding, tied, _exposed(families, failed, tied, repositories), scope)
-        )
+        row = _row(shape, finding, tied, _exposed(families, failed, tied, repositories), scope)
+        rows.append(_by_lines(row, shape, written, families) if written else row)
     order = list(_LABELS)
     return sorted(rows, key=lambda row: (order.index(row.status), -row.before.failed, row.subject))
 
@@ -169,6 +173,59 @@ def _row(
         before=_incidence(shape, families, -inf, written),
         after=_incidence(shape, families, written, inf) if written < inf else None,
         evidence=evidence,
+    )
+
+
+def _lines_against(shape: Shape, findings: set[str], changes: Sequence[Change]) -> _Written:
+    """The lines in force that answer a failure, or that corrected the name which it missed."""
+    missed = {trace_of(shape.program), trace_of(shape.program.rpartition("/")[2])}
+    return [
+        (change, line)
+        for change in changes
+        if not (change.undone or change.unfinished)
+        for line in change.lines
+        if line.stops in missed or not findings.isdisjoint(line.findings)
+    ]
+
+
+def _by_lines(
+    row: Prevention, shape: Shape, written: _Written, families: list[_Family]
+) -> Prevention:
+    """The row of a failure that has a line, which every session that starts later reads."""
+    before: list[_Family] = []
+    after: list[_Family] = []
+    for family in families:
+        place = family.harness, family.repo, family.project
+        if times := [change.time.timestamp() for change, line in written if line.reaches(*place)]:
+            (after if family.started >= min(times) else before).append(family)
+    earlier, later = (
+        Incidence(sum(shape in f.failures for f in side), len(side)) for side in (before, after)
+    )
+    if not (earlier.failed or later.failed):  # it occurs only where no line was written
+        return row
+    reason = _(
+        "Since change {change} wrote a line against it, it occurred in {failed} of "
+        "{sessions:session|sessions}.",
+        change=written[0][0].id,
+        failed=later.failed,
+        sessions=later.sessions,
+    )
+    if later.failed:
+        status = PreventionStatus.RECURRED
+    elif later.sessions < (needed := quiet_sessions_needed(earlier)):
+        status = PreventionStatus.TOO_LITTLE_DATA
+        reason += " " + _("It takes {needed} to rule out chance.", needed=needed)
+    else:
+        status = PreventionStatus.NOT_SEEN_SINCE
+    again = _evidence(failure for family in after for failure in family.failures.get(shape, ()))
+    return replace(
+        row,
+        status=status,
+        label=_(_LABELS[status]),
+        reason=reason,
+        before=earlier,
+        after=later,
+        evidence=again or row.evidence,
     )
 
 

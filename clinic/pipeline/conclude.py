@@ -7,7 +7,15 @@ import msgspec
 from msgspec.structs import replace
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Environment, Facts, Indicator, Signal, Verdict, group_by
+from clinic.indicators.base import (
+    Environment,
+    Facts,
+    Indicator,
+    Signal,
+    Verdict,
+    group_by,
+    trace_of,
+)
 from clinic.money.attribution import Part
 from clinic.pipeline.analysis import SessionAnalysis
 from clinic.pipeline.outcomes import outcomes_of
@@ -35,6 +43,8 @@ class Conclusion(NamedTuple, Generic[Facts]):
     result: IndicatorResult
     signals: Sequence[Signal[Facts]] = ()
     """The signals behind the result's findings, worst first."""
+    met: Mapping[str, list[str]] = {}
+    """Hashes of the single things that each session ran into, if the indicator names those."""
 
 
 def conclude(
@@ -69,7 +79,8 @@ def conclude(
                     _placed(verdict.signals, sessions, environment), sessions, dismissed
                 )
                 result = _with_verdict(result, verdict, signals)
-                return Conclusion(indicator, _if_known(result, indicator, sessions), signals)
+                met = _met(indicator, sessions, environment)
+                return Conclusion(indicator, _if_known(result, indicator, sessions), signals, met)
             result.status = Status.NOT_LOGGED
             result.reason = " ".join(coverage.note for coverage in result.coverage)
         except Exception as error:  # one indicator's crash is that indicator's result
@@ -101,6 +112,20 @@ def _verdict(
     decode = msgspec.msgpack.Decoder(indicator.observation_type()).decode
     seen = [(session.summary, decode(session.observations[indicator.id])) for session in sessions]
     return indicator.conclude(seen, environment)
+
+
+def _met(
+    indicator: Indicator[Any], sessions: Sequence[SessionAnalysis], environment: Environment
+) -> dict[str, list[str]]:
+    if type(indicator).met is Indicator.met:
+        return {}
+    judged = [
+        s for s in sessions if indicator.id in s.observations and indicator.needs <= s.provides
+    ]
+    decode = msgspec.msgpack.Decoder(indicator.observation_type()).decode
+    seen = [(session.summary, decode(session.observations[indicator.id])) for session in judged]
+    pairs = zip(judged, indicator.met(seen, environment), strict=True)
+    return {session.summary.id: sorted(set(map(trace_of, things))) for session, things in pairs}
 
 
 def _placed(

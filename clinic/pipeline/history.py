@@ -67,6 +67,7 @@ class History:
         lasting = {r.rule for r in rules if r.indicator.is_pooled}
         entries, to_keep = [], {}
         for entry, is_whole in self._live(rules):
+            entry.met = {c.indicator.id: c.met[entry.id] for c in conclusions if entry.id in c.met}
             if self.is_kept and is_whole:
                 kept = to_keep[entry.harness, entry.id] = self._merged(entry, passing, lasting)
                 entry.found = entry.found | kept.found
@@ -129,6 +130,7 @@ class History:
             found = old.found | found | {rule: True for rule in lasting if old.found.get(rule)}
             if self._is_repriced:  # some rules weigh dollars
                 found |= old.found
+            return replace(entry, found=found, met=old.met | entry.met)
         return replace(entry, found=found)
 
     def _in_scope(self, entries: Sequence[Entry]) -> Iterator[Entry]:

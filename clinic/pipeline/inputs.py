@@ -23,6 +23,8 @@ from clinic.pipeline.sources import Progress, analyse_sources
 from clinic.pipeline.workers import Task
 from clinic.records import Problem
 from clinic.report import Searched
+from clinic.repositories import Repositories
+from clinic.settings.assets import local_projects
 from clinic.setups import Setup
 
 
@@ -65,7 +67,7 @@ def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
     ]
     history = History(options, analysed, selection)
     prompts, unsaved_prompts = memory.recall(sessions, selection)
-    setups, unread_setups, setup_problems = _read_setups(options, sessions)
+    setups, unread_setups, setup_problems = _read_setups(options, sessions, repositories)
     environment = Environment(
         now=min(options.now, options.until or options.now).timestamp(),
         titles={name: adapter.title for name, adapter in ADAPTERS.items()},
@@ -96,7 +98,7 @@ def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
 
 
 def _read_setups(
-    options: Options, sessions: list[SessionAnalysis]
+    options: Options, sessions: list[SessionAnalysis], repositories: Repositories
 ) -> tuple[list[Setup], list[Setup], list[Problem]]:
     """The set-ups of the harnesses that were read, of those that were left out, and problems."""
     setups, unread, problems = [], [], []
@@ -104,6 +106,7 @@ def _read_setups(
     for session in sessions:
         summary = session.summary
         projects.setdefault((summary.home, summary.harness), set()).add(summary.project)
+    projects = {key: {_lasting(f, repositories) for f in own} for key, own in projects.items()}
     chosen = chosen_adapters(options)
     for home in options.resolved_homes():
         for adapter in ADAPTERS.values():
@@ -118,3 +121,9 @@ def _read_setups(
             except OSError as error:  # without a set-up, what needs one is not judged
                 problems.append(unreadable(error.filename or str(home.path), error))
     return setups, unread, problems + [problem for setup in setups for problem in setup.problems]
+
+
+def _lasting(folder: str, repositories: Repositories) -> str:
+    """A folder in the main checkout, if that is here: a worktree's files go when it does."""
+    main = repositories.in_main_checkout(folder)
+    return main if local_projects([main]) else folder

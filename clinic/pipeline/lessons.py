@@ -11,6 +11,7 @@ from clinic.lessons.prevention import prevention_ledger
 from clinic.logs.reader import LogReader
 from clinic.pipeline.analysis import load_sessions
 from clinic.pipeline.conclude import conclude
+from clinic.pipeline.follow_up import read_changes
 from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.options import Options
 from clinic.pipeline.remember import remember
@@ -28,7 +29,8 @@ def read_for_lessons(options: Options, progress: Progress | None = None) -> Inpu
 def prevention(inputs: Inputs) -> list[Prevention]:
     sessions = [(session.summary, session.occurrences) for session in inputs.sessions]
     scope, repositories = inputs.options.scope, inputs.environment.repositories
-    return prevention_ledger(sessions, inputs.lessons, _indicator(inputs), scope, repositories)
+    indicator, changes = _indicator(inputs), read_changes(inputs.options)[0]
+    return prevention_ledger(sessions, inputs.lessons, indicator, scope, repositories, changes)
 
 
 def why_no_failures(inputs: Inputs) -> str:

@@ -13,6 +13,7 @@ from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.lessons import prevention
 from clinic.pipeline.options import Options
 from clinic.pipeline.remember import remember
+from clinic.pipeline.sources import Progress
 from clinic.prescriptions.base import Advice, Case, Remedy
 from clinic.prescriptions.delivery import deliver_lessons
 from clinic.prescriptions.registry import GENERAL_REMEDIES, REMEDIES
@@ -53,13 +54,15 @@ def prescribe(
     return Recommendations(advice, withdrawn, actions, results)
 
 
-def judge_one(options: Options, indicator: str) -> tuple[IndicatorResult, Recommendations]:
-    """One indicator's result and advice, for a command that acts on a finding or prescription."""
-    inputs = read_inputs(options)
+def judge(
+    options: Options, ids: Sequence[str], progress: Progress | None = None
+) -> tuple[Inputs, Recommendations]:
+    """Some indicators' results and advice, for a command that acts on them."""
+    inputs = read_inputs(options, progress)
     remember(inputs)
-    conclusions = inputs.conclude([indicator], read_dismissals(options)[0])
-    ledger = prevention(inputs) if conclusions[0].indicator.takes_lessons else []
-    return conclusions[0].result, prescribe(inputs, conclusions, ledger)
+    conclusions = inputs.conclude(ids, read_dismissals(options)[0])
+    ledger = prevention(inputs) if any(c.indicator.takes_lessons for c in conclusions) else []
+    return inputs, prescribe(inputs, conclusions, ledger)
 
 
 def read_dismissals(options: Options) -> tuple[dict[str, str], list[Problem]]:

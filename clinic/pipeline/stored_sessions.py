@@ -29,7 +29,7 @@ class RuleResult(NamedTuple):
 
 
 def rule_results(conclusions: Sequence[Conclusion]) -> Iterator[RuleResult]:
-    for indicator, result, signals in conclusions:
+    for indicator, result, signals, _met in conclusions:
         if result.status in (Status.FINDING, Status.CLEAR) and indicator.is_rated:
             sessions = frozenset(id_ for signal in signals for id_ in signal.sessions)
             yield RuleResult(indicator, measures.rule(indicator), sessions)

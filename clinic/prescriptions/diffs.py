@@ -97,7 +97,10 @@ def written(
 def _by_repository(advice: Sequence[Advice]) -> dict[str, list[InstructionLine]]:
     """The lines, corrections first, each once though several harnesses may need it."""
     lines = {(x.path, x.repo, x.number, x.text): x for each in advice for x in each.lines}.values()
-    return group_by(sorted(lines, key=lambda x: (x.repo, not x.number)), lambda line: line.repo)
+    corrected = {(line.repo, f"`{line.wrong}`") for line in lines if line.wrong}
+    # A wrong name that is corrected needs no warning as well.
+    needed = (x for x in lines if not any(r == x.repo and name in x.text for r, name in corrected))
+    return group_by(sorted(needed, key=lambda x: (x.repo, not x.number)), lambda line: line.repo)
 
 
 def _id(repository: Repository) -> str:

@@ -13,7 +13,7 @@ from clinic.indicators.failures import LASTING_CAUSES, Cause
 from clinic.prescriptions.base import Advice, Case
 
 COMPACT_WHEN_DONE = N_("When a task is done, type `{compact}` or start a new session.")
-_NOT_ENFORCED = N_("The line is sent with every request, and the agent may not follow it.")
+_NO_RISK = N_("None: it changes no setting.")
 _GOES_STALE = N_("What you write down must be kept current.")
 _MOST_NAMED = 3
 
@@ -22,19 +22,15 @@ class Habit(Struct, frozen=True, kw_only=True):
     name: str
     title: str
     rationale: str
-    steps: tuple[str, ...] = ()
+    steps: tuple[str, ...]
     """What to do. A step can name the instruction `{file}`, `{compact}` and worst `{subjects}`."""
-    line: str = ""
-    """A line for the instruction file."""
-    risk: str = _NOT_ENFORCED
+    risk: str = _NO_RISK
 
     def __call__(self, case: Case) -> Iterator[Advice]:
         distinct = list(dict.fromkeys(signal.subject for signal in case.signals))
         subjects = "; ".join(distinct[:_MOST_NAMED] + ["…"] * (len(distinct) > _MOST_NAMED))
         file, compact = case.instructions, case.controls.compact_command
         steps = [_(step, file=file, compact=compact, subjects=subjects) for step in self.steps]
-        if self.line:
-            steps.append(case.add_instruction(_(self.line)))
         yield case.advise(
             self.name,
             title=_(self.title),
@@ -50,7 +46,6 @@ HABITS = {
         title=N_("Find out why nothing is cached"),
         rationale=N_("A cached token costs a fraction of a fresh one."),
         steps=(N_("If you use a gateway, check that it passes prompt caching on and reports it."),),
-        risk=N_("None: it changes no setting."),
     ),
     "C3": Habit(
         name="split",
@@ -64,7 +59,7 @@ HABITS = {
         title=N_("Split work that outgrows the context"),
         rationale=N_("A task that fits needs no summary."),
         steps=(N_("Have the plan written to a file, and do each step in a session of its own."),),
-        line=N_("Hand wide exploration to a subagent, and keep only its conclusion."),
+        risk=N_("A new session or a summary knows less of what went before."),
     ),
     "C7": Habit(
         name="trim",
@@ -81,7 +76,6 @@ HABITS = {
         title=N_("Stop the agent from retrying a failure"),
         rationale=N_("The same call fails in the same way until its cause is gone."),
         steps=(N_("Open the evidence, and fix the cause of the error in: {subjects}."),),
-        line=N_("If a call fails twice with the same error, change your approach or ask me."),
     ),
     "E2": Habit(
         name="facts",
@@ -92,22 +86,21 @@ HABITS = {
     ),
     "E4": Habit(
         name="plan",
-        title=N_("Have the agent keep its plan current"),
-        rationale=N_("A plan that is ticked off shows what was dropped."),
+        title=N_("Check what was left undone"),
+        rationale=N_("The session ended with open items in its plan, which may have been dropped."),
         steps=(N_("Open the evidence, and check whether the open items were done."),),
-        line=N_("Update the plan after each step. Before you finish, say what is still open."),
     ),
     "E5": Habit(
         name="reuse",
-        title=N_("Have the agent reuse results"),
+        title=N_("Find out why the agent repeats a call"),
         rationale=N_("A repeated result adds cost and no knowledge."),
-        line=N_("Do not repeat a read or a command unless something has changed since."),
+        steps=(N_("Open the evidence. If the agent was waiting, give it one command that waits."),),
     ),
     "E6": Habit(
         name="reread",
-        title=N_("Have the agent read before it edits"),
+        title=N_("Find out why edits are turned down"),
         rationale=N_("The edit tool refuses a file that is unread or has changed."),
-        line=N_("Read a file before you edit it, and again after a formatter or script has run."),
+        steps=(N_("Open the evidence. If a formatter rewrites files between edits, run it last."),),
     ),
     "K1": Habit(
         name="remember",
@@ -122,13 +115,6 @@ HABITS = {
         rationale=N_("The next session need not find it again."),
         steps=(N_("Open the earliest session, and copy the commands that worked into {file}."),),
         risk=_GOES_STALE,
-    ),
-    "K4": Habit(
-        name="paths",
-        title=N_("Correct the stale paths in your instructions"),
-        rationale=N_("The agent trusts them, and looks in the wrong place."),
-        steps=(N_("On the lines in the evidence, correct or remove: {subjects}."),),
-        risk=N_("The path may exist on another branch."),
     ),
 }
 

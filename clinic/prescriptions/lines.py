@@ -17,6 +17,7 @@ from msgspec import Struct
 from clinic.adapters import ADAPTERS
 from clinic.i18n import N_, _
 from clinic.indicators.base import Signal, group_by, trace_of
+from clinic.locators import split_locator
 from clinic.money.changes import ShrinkStartup
 from clinic.paths import below, resolve
 from clinic.prescriptions.base import Advice, Case, Forecast
@@ -127,6 +128,13 @@ class _Weighed:
         carrying_usd = max(0, -case.replay(self.carrying).usd)
         saving = line.forecast.saving(case.replay) if line.forecast else None
         self.pays = not (saving and saving.usd) or saving.usd > carrying_usd
+        elsewhere = {session.log for session in case.sessions if session.repo != line.repo}
+        evidence = [
+            each
+            for signal in line.signals
+            for each in signal.evidence
+            if split_locator(each.locator)[0] not in elsewhere
+        ]
         wrong = line.corrects
         self.written = [
             InstructionLine(
@@ -137,7 +145,7 @@ class _Weighed:
                 text=text,
                 reason=line.reason or next((signal.summary for signal in line.signals), ""),
                 findings=[signal.id for signal in line.signals],
-                evidence=[e for signal in line.signals for e in signal.evidence][:_MOST_EVIDENCE],
+                evidence=evidence[:_MOST_EVIDENCE],
                 saving=saving,
                 tokens=tokens,
                 carrying_usd=carrying_usd,

@@ -22,10 +22,12 @@ from clinic.indicators.environment.risky_command import RiskyCommand
 from clinic.indicators.execution.big_files import BigFiles
 from clinic.indicators.execution.oversized_results import OversizedResults
 from clinic.indicators.knowledge.recurring_failure import RecurringFailure
+from clinic.indicators.knowledge.stale_instructions import StaleInstructions
 from clinic.prescriptions import (
     assets,
     caching,
     compaction,
+    corrections,
     drafts,
     habits,
     models,
@@ -65,6 +67,7 @@ REMEDIES = {
 
 GENERAL_REMEDIES: dict[str, Remedy[Any]] = {
     **habits.HABITS,
+    **_remedy(StaleInstructions, corrections.correct_instructions),
     **_remedy(RecurringFailure, drafts.keep_lessons),
     **_remedy(FailingCommands, habits.repair_machine),
     **_remedy(ApiRetries, habits.ride_out_errors),

@@ -17,6 +17,7 @@ from clinic.indicators.base import (
     headcount,
 )
 from clinic.indicators.retention import retention_note
+from clinic.paths import below
 from clinic.records import LogFeature, Role
 from clinic.report import SessionSummary
 from clinic.setups import Asset, Setup
@@ -76,7 +77,7 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
         }
         for declared in self.installed(environment.setups):
             places = [(setup, asset) for setup, asset in declared if asset.enabled]
-            windows = [w for place in places if (w := _window(*place, seen, environment.now))]
+            windows = [w for place in places if (w := _window(*place, seen, environment))]
             if not places:
                 unknown = any(asset.enabled is None for _setup, asset in declared)
                 settled += not unknown
@@ -152,19 +153,26 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
         return Verdict(reason=reason)
 
 
-def _window(setup: Setup, asset: Asset, seen: Observed[list[str]], now: float) -> Window | None:
+def _window(
+    setup: Setup, asset: Asset, seen: Observed[list[str]], environment: Environment
+) -> Window | None:
     """The time from the first session that could have used the asset until now."""
-    sessions = [session for session, _names in seen if _loads(session, setup, asset)]
+    sessions = [session for session, _names in seen if _loads(session, setup, asset, environment)]
     moments = [m for session in sessions for m in (session.started, session.ended) if m]
     if not moments:
         return None
-    days = max(0, now - min(moments).timestamp()) / DAY
+    days = max(0, environment.now - min(moments).timestamp()) / DAY
     return Window(days, len({moment.date() for moment in moments}), len(sessions))
 
 
-def _loads(session: SessionSummary, setup: Setup, asset: Asset) -> bool:
+def _loads(session: SessionSummary, setup: Setup, asset: Asset, environment: Environment) -> bool:
     return (
         session.role is Role.MAIN
         and (session.home, session.harness) == (setup.home, setup.harness)
-        and asset.project in ("", session.project)
+        and (not asset.project or _is_within(session.project, asset.project, environment))
     )
+
+
+def _is_within(folder: str, project: str, environment: Environment) -> bool:
+    in_main = environment.repositories.in_main_checkout
+    return below(folder, project) is not None or below(in_main(folder), project) is not None

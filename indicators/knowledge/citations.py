@@ -1,16 +1,17 @@
-"""The project paths that a text unmistakably cites, and whether they are still there."""
+"""The paths that a text cites, and the programs that it tells the agent to run."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from pathlib import Path
 
-_MAX_FOLDERS = 20_000
+from msgspec import Struct
+
+from clinic.indicators.knowledge.near_matches import GENERATED
+
+_MOST_CHARS = 2000
 _CITATION = re.compile(
     r"`([^`\s]+)`"  # as code
     r"|\]\(([^)\s#]+)[)#]"  # as a link
-    r"|(?<!\S)@?([\w./-]+\w)(?=[\s,;:)]|\.(?!\S)|$)"
+    r"|(?<![^\s*])@?([\w./-]+\w)(?=[\s,;:)`*]|\.(?!\S)|$)"
 )
 # Not those of logs, databases and keys, which are rarely checked in, nor those of `net/http.get`.
 _ENDINGS = (
@@ -18,65 +19,57 @@ _ENDINGS = (
     r"|go|rs|java|kts?|gradle|scala|swift|dart|cs|[ch](?:pp)?|cc|exs?|lua|zig|sh|ps1|sql|tf|proto"
     r"|graphql|prisma|nix"
 )
-# A folder and a file name with an ending; the first segment is not a host name.
-_PATH = re.compile(rf"(?:\./)?(\.?[\w-]+/(?:[\w.-]+/)*[\w.-]*\w\.(?:{_ENDINGS}))(?::\d+)?")
-_LIKE_A_LIBRARY = (".js", ".mjs", ".css", ".h", ".hpp")  # `lodash/fp.js`, `sys/types.h`
+# A file name with an ending, after any folders; the first of those is not a host name.
+_PATH = re.compile(rf"(?:\./)?((?:\.?[\w-]+/(?:[\w.-]+/)*)?[\w.-]*\w\.(?:{_ENDINGS}))(?::\d+)?")
+_CODE = re.compile(r"`([^`]+)`")
+_RUN = re.compile(r"(?:^\s*(?:\$ )?|(?:&&|\|)\s+)([a-z][\w.+-]{1,24}) +[\w./$\"'-]")
 _NOT_A_CLAIM = re.compile(
     r"\b(?:e\.g|example|such as|for instance|like|create[sd]?|add|generate[sd]?|writes?|written"
     r"|saves?|stored|outputs?|never|not|no longer|don't|removed"
     r"|deleted|moved|formerly|if|optional)\b",
     re.IGNORECASE,
 )
+_ADVISES_AGAINST = re.compile(
+    r"\b(?:never|not|no longer|don't|avoid|instead of|rather than|if)\b[^.;]*$", re.IGNORECASE
+)
 _PLACEHOLDER = re.compile(
     r"path/to|\b(?:foo|bar|baz|xxx|yyyy|name)\b|\b(?:my|your|some)[_-]"
-    r"|(?-i:NNN|XX|YYYY|[a-z]Name\b|/[A-Z]/)|\.local\b|/(?:next|node|vue)\.js$",
+    r"|(?-i:NNN|XX|YYYY|[a-z]Name\b|/[A-Z]/)|\.local\b|(?:^|/)(?:next|node|vue|three)\.js$",
     re.IGNORECASE,
 )
-_GENERATED = frozenset(
-    {
-        ".git",
-        ".next",
-        ".venv",
-        "venv",
-        "node_modules",
-        "vendor",
-        "build",
-        "dist",
-        "out",
-        "target",
-        "tmp",
-        "coverage",
-    }
-)
 
 
-def cited_paths(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str, bool]]:
-    """Each path with its line, and whether the text takes it to exist."""
+class Citation(Struct, frozen=True, array_like=True, gc=False):
+    line: int
+    name: str
+    is_claim: bool = True
+    """Whether the text takes it to exist, rather than giving an example or a condition."""
+    is_program: bool = False
+
+
+def citations(lines: Iterable[tuple[int, str]]) -> Iterator[Citation]:
+    """What numbered lines cite. Placeholders and build output are not citations."""
     in_code = False
-    for number, line in lines:
+    for number, whole in lines:
+        line = whole[:_MOST_CHARS]
         if line.lstrip().startswith(("```", "~~~")):
             in_code = not in_code
-        prose = _CITATION.sub(lambda match: "" if "/" in match[0] else match[0], line[:2000])
-        hedged = in_code or bool(_NOT_A_CLAIM.search(prose))
-        for match in _CITATION.finditer(line[:2000]):
-            if path := _PATH.fullmatch(match[match.lastindex or 0]):
-                unreal = _PLACEHOLDER.search(path[1]) or _GENERATED.intersection(path[1].split("/"))
-                yield number, path[1], not (hedged or unreal)
+            continue
+        prose = _CITATION.sub(lambda match: "" if "/" in match[0] else match[0], line)
+        is_claim = not (in_code or _NOT_A_CLAIM.search(prose))
+        yield from (Citation(number, path, is_claim) for path in _paths(line))
+        yield from (Citation(number, name, is_program=True) for name in _programs(line, in_code))
 
 
-def missing_from(project: str, paths: Iterable[str]) -> set[str]:
-    """The paths that exist neither from the project's root nor from any folder in or above it."""
-    roots = (Path(project), *Path(project).parents)  # a session may start in one package of many
-    missing = {path for path in paths if not any(os.path.lexists(root / path) for root in roots)}
-    if not missing:
-        return missing
-    folders: set[str] = set()
-    walk = os.walk(project)
-    for folder, subfolders, _files in islice(walk, _MAX_FOLDERS):
-        subfolders[:] = [name for name in subfolders if name not in _GENERATED]
-        folders.update(subfolders)
-        candidates = [path for path in missing if path.partition("/")[0] in subfolders]
-        missing -= {path for path in candidates if os.path.lexists(os.path.join(folder, path))}
-    if next(walk, None):  # in a project too large to search, nothing is known to be missing
-        return set()
-    return {p for p in missing if p.partition("/")[0] in folders or not p.endswith(_LIKE_A_LIBRARY)}
+def _paths(line: str) -> Iterator[str]:
+    named = (_PATH.fullmatch(match[match.lastindex or 0]) for match in _CITATION.finditer(line))
+    for path in dict.fromkeys(path[1] for path in named if path):
+        if not _PLACEHOLDER.search(path) and GENERATED.isdisjoint(path.split("/")):
+            yield path
+
+
+def _programs(line: str, in_code: bool) -> list[str]:
+    """The programs that a line prescribes: in code, with arguments."""
+    spans = (m[1] for m in _CODE.finditer(line) if not _ADVISES_AGAINST.search(line[: m.start()]))
+    commands = [line] if in_code else spans
+    return list(dict.fromkeys(name for command in commands for name in _RUN.findall(command)))

@@ -1,33 +1,70 @@
 import os
-from collections.abc import Iterator
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from msgspec import Struct
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Environment, Indicator, Observed, Signal, Verdict
-from clinic.indicators.failures import Cause, cause, describe_failure
-from clinic.indicators.knowledge.citations import cited_paths, missing_from
-from clinic.locators import locate
-from clinic.logs.reader import LogReader
+from clinic.indicators.base import Environment, Indicator, Observed, Signal, Verdict, group_by
+from clinic.indicators.knowledge.citations import Citation
+from clinic.indicators.knowledge.instruction_texts import (
+    Copy,
+    Text,
+    Work,
+    copies,
+    placed,
+    texts,
+)
+from clinic.indicators.knowledge.near_matches import Tree
+from clinic.indicators.knowledge.trips import Trip, find_trips, programs_run
+from clinic.money.bill import Place, PricedSession
+from clinic.paths import below, identity, resolve
 from clinic.provenance import as_path
-from clinic.records import Outcome, Session, ToolCall
-from clinic.report import Confidence, Evidence, Severity
-from clinic.setups import InstructionFile, LessonText
+from clinic.report import Confidence, Evidence, SessionSummary, Severity
+
+_LIKE_A_LIBRARY = (".js", ".mjs", ".css", ".h", ".hpp")  # `lodash/fp.js`, `sys/types.h`
+_MOST_UNKNOWN_SHARE = 0.2
+_FEWEST_UNKNOWN = 3
+
+Trips = list[tuple[SessionSummary, Trip]]
 
 
-class StaleInstructions(Indicator[list[Evidence]], frozen=True):
-    """An instruction file (`AGENTS.md`, `CLAUDE.md`) or a lesson cites a project path that does not
-    exist.
+class StaleFacts(Struct):
+    name: str
+    file: str
+    lines: list[int]
+    """Those that name it; none in a lesson, which is no instruction file to correct."""
+    instead: str
+    """The near match, as the line would name it."""
+    places: list[Place]
+
+
+class Observation(Struct, array_like=True):
+    trips: list[Trip]
+    programs: list[str]
+    copies: list[Copy]
+
+
+class StaleInstructions(Indicator[Observation, StaleFacts], frozen=True):
+    """An instruction file (`AGENTS.md`, `CLAUDE.md`) or a lesson names a path that does not exist,
+    or tells the agent to run a program that is missing.
 
     Why: the agent trusts its instructions, and goes looking.
 
-    Guards: only projects on this machine, and only unmistakable paths: a folder and a file name
-    with the ending of a source file or document, outside code blocks, examples, placeholders, build
-    output and sentences about creating or avoiding a file. A path that exists under any folder of
-    the project is not stale, nor is one that may be a library's, such as `lodash/fp.js`. Low, or
-    medium if a session failed on that path.
+    Guards: the files are read from the repository's root down, with their `@` imports; if they are
+    not on this machine, the latest copy in the logs is. Unless a session failed on it, a path must
+    be unmistakable: a folder and a file name with the ending of a source file or document, outside
+    code blocks, examples, placeholders, build output and sentences about creating or avoiding a
+    file. A path that exists under any folder of the repository is not stale. A program counts only
+    in code with arguments, and if no later session ran it. Low, or medium if a session failed on
+    it. The check is not clear if over a fifth of the cited paths, and at least three, could not be
+    checked, or if the instructions of over a fifth of the sessions are unknown.
 
     False alarms: a file that exists only on another branch, or only after a build.
 
-    Remedy: correct the path, or remove the line.
+    Remedy: correct the line, which `clinic instructions` does where there is a near match.
     """
 
     id = "K4"
@@ -36,93 +73,193 @@ class StaleInstructions(Indicator[list[Evidence]], frozen=True):
     is_rated = False
     target = "failure_rate"
 
-    def observe(self, session: Session) -> list[Evidence]:
-        """The calls that failed on a missing path."""
-        failed = (call for call in session.own(ToolCall) if call.outcome is Outcome.FAILED)
-        return [Evidence(c.locator, describe_failure(c)) for c in failed if cause(c) is Cause.PATH]
+    def observe(self, session: PricedSession) -> Observation:
+        return Observation(list(find_trips(session)), programs_run(session), copies(session))
 
-    def conclude(self, seen: Observed[list[Evidence]], environment: Environment) -> Verdict:
-        signals: list[Signal] = []
-        read = checked = doubtful = 0
-        for file, lines in _texts(environment):
-            cited = list(cited_paths(lines))
-            claimed = {path: line for line, path, is_claim in reversed(cited) if is_claim}
-            read += bool(claimed) or not isinstance(file, LessonText)
-            checked += len(claimed)
-            doubtful += sum(not is_claim for _line, _path, is_claim in cited)
-            signals += [
-                self._signal(file, path, claimed[path], len(claimed), seen)
-                for path in sorted(missing_from(file.project, claimed))
-            ]
-        projects = {session.project for session, _failures in seen}
-        covered = {file.project for setup in environment.setups for file in setup.instructions}
-        if not read:
-            reason = _(
-                "No instruction file could be read on this machine for "
-                "{projects:project|projects}.",
-                projects=len(projects),
-            )
-            return Verdict(judged=False, reason=reason)
+    def met(self, seen: Observed[Observation], environment: Environment) -> Iterator[list[str]]:
+        for _session, observation in seen:
+            parts = (trip.name.split("/") for trip in observation.trips)
+            yield ["/".join(each[start:]) for each in parts for start in range(len(each))]
+
+    def conclude(
+        self, seen: Observed[Observation], environment: Environment
+    ) -> Verdict[StaleFacts]:
+        repositories = environment.repositories
+        work = [placed(s, o.trips, o.programs, o.copies, repositories) for s, o in seen]
+        tree_at = cache(Tree)
+        signals: list[Signal[StaleFacts]] = []
+        files = checked = unchecked = 0
+        found = list(texts(work, environment))
+        for text in found:
+            tree = tree_at(repositories.top(text.folder)) if text.is_here else None
+            files += bool(text.citations) or not text.lesson
+            for cited in group_by(text.citations, lambda c: (c.name, c.is_program)).values():
+                trips = _trips(text, cited[0])
+                is_stale, instead = _judge(text, cited, trips, tree)
+                if is_stale:
+                    signals.append(self._signal(text, cited, trips, instead))
+                if not cited[0].is_program:
+                    checked += is_stale is not None
+                    unchecked += is_stale is None
+        known = {each.session.id for text in found if not text.lesson for each in text.readers}
+        unseen = [each for each in work if not each.is_here and each.session.id not in known]
+        if files:
+            reason, judged = _coverage(files, checked, unchecked, len(unseen), len(work))
+        else:
+            reason = _("No instruction file was found on this machine or in the logs.")
+            judged = False
         return Verdict(
             signals=signals,
-            reason=_(
-                "Checked {paths:path|paths} cited in "
-                "{files:instruction file or lesson|instruction files or lessons}; none is missing.",
-                paths=checked,
-                files=read,
-            ),
+            reason=reason,
+            judged=judged,
             set_aside={
-                _("paths in examples, code blocks or build output"): doubtful,
-                _("projects without an instruction file on this machine"): len(projects - covered),
+                _("cited paths that could not be checked"): unchecked,
+                _("sessions whose instructions are neither here nor in the log"): len(unseen),
             },
+            notes=list(_hints(unseen)),
         )
 
     def _signal(
-        self,
-        file: InstructionFile,
-        path: str,
-        line: int,
-        cited: int,
-        seen: Observed[list[Evidence]],
-    ) -> Signal:
-        spellings = (path, "/".join(path.split("/")[-3:]))
-        failures = [
-            (session, failure)
-            for session, missed in seen
-            if session.project == file.project
-            for failure in missed
-            if any(spelling in failure.note for spelling in spellings)
-        ]
+        self, text: Text, cited: Sequence[Citation], trips: Trips, instead: str
+    ) -> Signal[StaleFacts]:
+        name, line = cited[0].name, cited[0].line
+        lines = [citation.line for citation in cited]
         signal = self.signal(
-            [session for session, _failure in failures],
-            key=(file.id if isinstance(file, LessonText) else file.path, path),
-            subject=as_path(path),
-            severity=Severity.MEDIUM if failures else Severity.LOW,
-            confidence=Confidence.HIGH if failures else Confidence.MEDIUM,
-            summary=_(
-                "{file} cites {path}, which does not exist (of {cited:path|paths} cited); "
-                "{count:call|calls} failed on it.",
-                file=os.path.basename(file.path),
-                path=as_path(path),
-                cited=cited,
-                count=len(failures),
+            [session for session, _trip in trips],
+            key=(text.lesson or text.path, name),
+            subject=as_path(name),
+            severity=Severity.MEDIUM if trips else Severity.LOW,
+            confidence=Confidence.HIGH if trips else Confidence.MEDIUM,
+            summary=" ".join(_sentences(text, cited[0], trips, instead)),
+            caveat=(
+                _("The file is not on this machine, so this is of its latest copy in the logs.")
+                if text.logged_at
+                else _("It may have been installed since.")
+                if cited[0].is_program
+                else _("It may exist on another branch, or only after a build.")
             ),
-            caveat=_("It may exist on another branch, or only after a build."),
             evidence=[
-                Evidence(locate(file.path, line), _("cited here")),
-                *(failure for _session, failure in failures),
+                Evidence(text.locator(line), _("cited here")),
+                *(Evidence(trip.locator, trip.note) for _session, trip in trips),
             ],
+            facts=StaleFacts(
+                name, text.path, [] if text.lesson else lines, instead, [t.place for _s, t in trips]
+            ),
         )
-        signal.project = file.project
+        signal.project = text.folder
         return signal
 
 
-def _texts(environment: Environment) -> Iterator[tuple[InstructionFile, list[tuple[int, str]]]]:
-    """Each instruction file that can be read, and each lesson, with its numbered lines."""
-    files = dict.fromkeys(file for setup in environment.setups for file in setup.instructions)
-    for file in {os.path.realpath(file.path): file for file in reversed(files)}.values():
-        reader = LogReader()
-        lines = [(n, line.decode(errors="replace")) for n, line in reader.lines(file.path)]
-        if lines or not reader.problems:
-            yield file, lines
-    yield from ((lesson, lesson.lines) for lesson in environment.lessons)
+def _trips(text: Text, cited: Citation) -> Trips:
+    """The calls that failed on what is cited, in the sessions that had the text."""
+    trips: Trips = []
+    for work in text.readers:
+        if cited.is_program and cited.name in work.programs:
+            trips.clear()  # it has been installed since, or the PATH mended
+        elif work.trips:
+            folders = (text.folder, posixpath.dirname(resolve(text.path)), work.folder)
+            paths = {identity(resolve(folder, cited.name)) for folder in folders}
+            names = {cited.name} if cited.is_program else paths
+            trips += [(work.session, trip) for trip in work.trips if identity(trip.name) in names]
+    return trips
+
+
+def _judge(
+    text: Text, cited: Sequence[Citation], trips: Trips, tree: Tree | None
+) -> tuple[bool | None, str]:
+    """Whether a name is stale, or None if that cannot be told; and its near match."""
+    name = cited[0].name
+    used = Counter(trip.instead for _session, trip in trips if trip.instead)
+    instead = max(used, key=used.__getitem__, default="")
+    if cited[0].is_program:
+        return bool(trips), instead
+    if tree:
+        exists = tree.holds(name, os.path.dirname(text.path) if not text.lesson else text.folder)
+        if exists or (exists is None and not trips):
+            return None if exists is None else False, ""
+        instead = tree.nearest(resolve(text.folder, name))
+    elif instead.endswith(f"/{name}"):  # the line names it from a folder further down
+        return False, ""
+    instead = (instead and below(instead, text.folder)) or ""
+    if not any(citation.is_claim for citation in cited):
+        return bool(trips and instead) or None, instead
+    return bool(trips or (tree and _is_unmistakable(name, instead, tree))) or None, instead
+
+
+def _is_unmistakable(path: str, instead: str, tree: Tree) -> bool:
+    folder, has_folder, _rest = path.partition("/")
+    if not has_folder:  # a bare name may be any project's, unless its twin is right there
+        return path.replace(".yaml", ".yml") == instead.replace(".yaml", ".yml")
+    return not path.endswith(_LIKE_A_LIBRARY) or tree.has_folder(folder)
+
+
+def _sentences(text: Text, cited: Citation, trips: Trips, instead: str) -> Iterator[str]:
+    where = {"line": str(cited.line), "file": os.path.basename(text.path)}
+    if cited.is_program:
+        yield _(
+            "Line {line} of {file} says to run {name}, which was not found.",
+            name=cited.name,
+            **where,
+        )
+    else:
+        yield _(
+            "Line {line} of {file} names {name}, which does not exist.",
+            name=as_path(cited.name),
+            **where,
+        )
+    if instead and cited.is_program:
+        yield _("The agent then used {name}.", name=instead)
+    elif instead:
+        yield _("It most likely means {name}.", name=as_path(instead))
+    if trips:
+        yield _("{count:session|sessions} tripped on it.", count=_families(trips))
+
+
+def _coverage(
+    files: int, checked: int, unchecked: int, unseen: int, sessions: int
+) -> tuple[str, bool]:
+    """How much was checked, and whether that is enough to call it clear."""
+    reason = _(
+        "Checked {checked} of the {cited:path|paths} named in "
+        "{files:instruction file or lesson|instruction files or lessons}, and found none missing.",
+        checked=checked,
+        cited=checked + unchecked,
+        files=files,
+    )
+    is_patchy = unchecked >= _FEWEST_UNKNOWN and unchecked > _MOST_UNKNOWN_SHARE * (
+        checked + unchecked
+    )
+    if is_patchy:
+        reason += " " + _("The others may be examples, or their repository is not on this machine.")
+    if is_blind := unseen > _MOST_UNKNOWN_SHARE * sessions:
+        reason += " " + _(
+            "The instructions of {count:session|sessions} are neither here nor in the logs.",
+            count=unseen,
+        )
+    return reason, not (is_patchy or is_blind)
+
+
+def _hints(unseen: Sequence[Work]) -> Iterator[str]:
+    """A wrong name that session after session comes up with is likely in their instructions."""
+    respelled = (
+        (work.session, trip)
+        for work in unseen
+        for trip in work.trips
+        if trip.instead and posixpath.dirname(trip.instead) == posixpath.dirname(trip.name)
+    )
+    for (wrong, right), trips in group_by(
+        respelled, lambda pair: tuple(map(posixpath.basename, (pair[1].name, pair[1].instead)))
+    ).items():
+        if _families(trips) >= _FEWEST_UNKNOWN:
+            yield _(
+                "{count:session|sessions} tried {wrong} and then used {right}. Their instruction "
+                "files are neither on this machine nor in the logs: search those for the wrong "
+                "name.",
+                count=_families(trips),
+                wrong=as_path(wrong),
+                right=as_path(right),
+            )
+
+
+def _families(trips: Trips) -> int:
+    return len({session.parent or session.id for session, _trip in trips})

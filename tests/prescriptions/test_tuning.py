@@ -9,7 +9,7 @@ from clinic.fixtures import NOW, write_home
 from clinic.fixtures.scenarios.model import session
 from clinic.fixtures.script import Project, Run
 from clinic.pipeline.options import Options
-from clinic.pipeline.prescribe import judge_one
+from clinic.pipeline.prescribe import judge
 from tests.prescriptions.clinics import (
     HEAVY,
     LONG_READS,
@@ -31,7 +31,7 @@ COMPACTION = "- id: compaction-basic\n  config: {{{}}}\n"
 
 def applied(home, id_):
     """The text of each file that the prescription would change."""
-    treatment = judge_one(Options(homes=(str(home),), now=NOW), id_[:2])[1]
+    treatment = judge(Options(homes=(str(home),), now=NOW), [id_[:2]])[1]
     (advice,) = (each for each in treatment.advice if each.id == id_)
     return {r.path.relative_to(home).as_posix(): r.after.decode() for r in plan(advice.edits)}
 
