@@ -15,7 +15,6 @@ from typing_extensions import TypeVar
 from xxhash import xxh3_64_hexdigest
 
 from clinic.i18n import Headcount, _
-from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.records import Kind, LogFeature, PromptMark, Role, Session
 from clinic.report import Confidence, Cost, Evidence, Finding, SessionSummary, Severity
@@ -40,8 +39,6 @@ Key = TypeVar("Key")
 class Signal(Finding, Generic[Facts], kw_only=True):
     """A finding, with what prescriptions need to know but the report does not publish."""
 
-    draws_on: tuple[Part, ...] = ()
-    """The ledger rows that hold its cost. Two signals that share one may claim the same tokens."""
     installed_in: tuple[str, ...] = ()
     """The harnesses whose settings it is about, if it is not about sessions."""
     failures: Sequence[str] = ()
@@ -162,7 +159,6 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
         caveat: str,
         evidence: Iterable[Evidence],
         cost: Cost | None = None,
-        draws_on: tuple[Part, ...] = (),
         installed_in: tuple[str, ...] = (),
         failures: Sequence[str] = (),
         former_keys: Iterable[object] = (),
@@ -184,7 +180,6 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
             sessions=list(dict.fromkeys(session.id for session in sessions)),
             evidence=list(islice(evidence, MAX_EVIDENCE)),
             cost=cost,
-            draws_on=draws_on,
             installed_in=installed_in,
             failures=failures,
             former_ids=sorted(map(self.finding_id, former_keys)),

@@ -25,6 +25,7 @@ class Step(Struct, array_like=True, gc=False):
     is_reply: bool = True  # it carries the conversation on, unlike a summary or a review
     is_summary: bool = False
     follows_summary: bool = False
+    extra_usd: float = 0  # for searches and further passes; only dropping the step spares it
 
     @property
     def context(self) -> float:
@@ -57,7 +58,7 @@ class Run(Struct, array_like=True):
                     + step.written_1h * rates.cache_write_1h
                 )
                 total += step.read * rates.cache_read + step.fresh * fresh_rate
-                total += step.output * rates.output
+                total += step.output * rates.output + step.extra_usd
         return total
 
     @property
@@ -87,6 +88,7 @@ def pack(session: PricedSession) -> Raw:
                 request.purpose is Purpose.REPLY and request.context > 0,
                 request.purpose is Purpose.COMPACTION,
                 charge.follows_summary,
+                charge.extra_usd,
             )
         )
     return Raw(msgspec.msgpack.encode(Run(session.bill.startup_tokens, list(table), steps)))

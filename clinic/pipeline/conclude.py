@@ -16,10 +16,9 @@ from clinic.indicators.base import (
     group_by,
     trace_of,
 )
-from clinic.money.attribution import Part
 from clinic.pipeline.analysis import SessionAnalysis
 from clinic.pipeline.outcomes import outcomes_of
-from clinic.records import Kind, LogFeature, Role
+from clinic.records import Kind, LogFeature
 from clinic.report import Coverage, IndicatorResult, SetAside, Status
 
 _FEATURES = {
@@ -75,9 +74,7 @@ def conclude(
     else:
         try:
             if verdict := _best_verdict(indicator, sessions, environment):
-                signals = _finished(
-                    _placed(verdict.signals, sessions, environment), sessions, dismissed
-                )
+                signals = _finished(_placed(verdict.signals, sessions, environment), dismissed)
                 result = _with_verdict(result, verdict, signals)
                 met = _met(indicator, sessions, environment)
                 return Conclusion(indicator, _if_known(result, indicator, sessions), signals, met)
@@ -144,25 +141,14 @@ def _placed(
 
 
 def _finished(
-    signals: Sequence[Signal[Facts]],
-    sessions: Sequence[SessionAnalysis],
-    dismissed: Mapping[str, str],
+    signals: Sequence[Signal[Facts]], dismissed: Mapping[str, str]
 ) -> list[Signal[Facts]]:
     """Copies of the signals, worst first, with what their indicator could not know."""
-    subagents = (
-        {s.summary.id for s in sessions if s.summary.role is Role.SUBAGENT} if signals else set()
-    )
     finished = []
     for signal in sorted(signals, key=_worst_first):
-        rows = signal.draws_on
-        # The ledger books all that a subagent spends in one row.
-        if rows and not subagents.isdisjoint(signal.sessions):
-            rows = tuple(dict.fromkeys((*rows, Part.SUBAGENTS)))
         reasons = [dismissed[id_] for id_ in (signal.id, *signal.former_ids) if id_ in dismissed]
         is_dismissed, reason = bool(reasons), next(iter(reasons), "")
-        finished.append(
-            replace(signal, draws_on=rows, dismissed=is_dismissed, dismissal_reason=reason)
-        )
+        finished.append(replace(signal, dismissed=is_dismissed, dismissal_reason=reason))
     return finished
 
 

@@ -65,6 +65,11 @@ def test_a_dropped_request_leaves_its_cache_write_to_the_next():
     assert logged.saves(DropRequests(logged.requests[1:3])) == (30_000 + 31_000) * READ
 
 
+def test_a_dropped_request_takes_its_search_fees_with_it():
+    logged = Logged(request("claude-opus-5", input=1000, searches=2))
+    assert logged.saves(DropRequests(logged.requests)) == 5000 + 20_000
+
+
 def test_dropping_a_rebuild_does_not_save_the_rebuild():
     rebuilt, after = request(cache_write=51_000), request(cache_read=51_000, cache_write=1000)
     logged = Logged(*growing(50_000), rebuilt, after)
