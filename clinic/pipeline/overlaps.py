@@ -27,7 +27,7 @@ def with_repeats_marked(conclusions: Sequence[Conclusion]) -> list[Conclusion]:
         if any(signal.same_as for signal in signals):
             signals.sort(key=lambda signal: bool(signal.same_as))
             result = replace(result, findings=[signal.published() for signal in signals])
-        marked[result.id] = Conclusion(conclusion.indicator, result, signals)
+        marked[result.id] = conclusion._replace(result=result, signals=signals)
     return [marked[conclusion.result.id] for conclusion in conclusions]
 
 
