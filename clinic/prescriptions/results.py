@@ -134,8 +134,8 @@ def _ask_for_less(case: Case[ResultFacts], kinds: frozenset[Kind]) -> Advice:
         rationale=_("No setting helps with these results, so the agent must ask for less."),
         steps=[case.add_instruction(line)],
         effect=_(
-            "{count:long tool result|long tool results} put {chars} characters into "
-            "conversations, where later requests paid for them again.",
+            "Later requests paid again and again for {count:long tool result|long tool results}, "
+            "of {chars} characters in all.",
             count=len(results),
             chars=sum(result.chars for result in results),
         ),

@@ -45,13 +45,23 @@ def wait_longer(case: Case[PollingFacts]) -> Iterator[Advice | Withdrawn]:
             [line],
             title=title,
             rationale=_("Each check sends the whole conversation to the model again."),
-            effect=_(
-                "{count} requests did nothing but wait; at one a minute, {left} would have done.",
-                count=requests,
-                left=requests - len(spare),
-            ),
+            effect=_spared(signal.facts),
             risk=_("The agent may see a command's output up to a minute later, or not obey."),
         )
+
+
+def _spared(facts: PollingFacts) -> str:
+    counts = {"count": facts.requests, "left": facts.requests - len(facts.spare)}
+    if not facts.awaited:
+        return _(
+            "{count} requests did nothing but wait; at one a minute, {left} would have done.",
+            **counts,
+        )
+    return _(
+        "{count} requests did nothing but wait, often for `{command}`; {left} would have done.",
+        command=facts.awaited[0],
+        **counts,
+    )
 
 
 def _waiting_line(case: Case, facts: PollingFacts) -> str:

@@ -121,6 +121,7 @@ class Polling(Indicator[Polls | None, PollingFacts], frozen=True):
         requests = sum(stretch.requests for stretch in stretches)
         seconds = sum(stretch.seconds for stretch in stretches)
         awaited = _most_awaited(stretches)
+        tools = frozenset(tool for stretch in stretches for tool in stretch.tools)
         cost = requests_cost(sum(s.tokens for s in stretches), sum(s.usd for s in stretches))
         sentences = [
             _(
@@ -135,6 +136,8 @@ class Polling(Indicator[Polls | None, PollingFacts], frozen=True):
             sentences.append(
                 _("{count} of them waited for `{command}`.", count=count, command=command)
             )
+        else:
+            sentences.append(_("They called only {tools}.", tools=", ".join(sorted(tools))))
         if seconds:
             sentences.append(
                 _("On average a check came every {gap:duration}.", gap=seconds / requests)
@@ -150,7 +153,7 @@ class Polling(Indicator[Polls | None, PollingFacts], frozen=True):
             cost=cost,
             facts=PollingFacts(
                 requests,
-                frozenset(tool for stretch in stretches for tool in stretch.tools),
+                tools,
                 [command for command, _count in awaited],
                 [place for stretch in stretches for place in stretch.spare],
             ),

@@ -4,6 +4,7 @@ from enum import Enum
 from msgspec import Struct
 from msgspec.structs import replace
 
+from clinic import shell
 from clinic.i18n import N_, _
 from clinic.indicators.base import (
     Check,
@@ -124,18 +125,18 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
             "calls": calls,
             "size": self.max_chars,
             "chars": sum(call.chars for call in large),
-            "which": listing(Counter(call.name for call in large)),
+            "which": listing(Counter(shell.label(call.awaited or call) for call in large)),
         }
         if not excused:
             return _(
-                "{over} of {calls} tool results were over {size} characters long, and put {chars} "
-                "characters into the conversation ({which}).",
+                "{over} of {calls} tool results were over {size} characters long, {chars} "
+                "characters in all. They came from {which}.",
                 **fields,
             )
         return _(
             "{over} of {calls} tool results were over {size} characters long. Leaving out "
-            "{excused} with a good reason ({reasons}), the other {count} put {chars} characters "
-            "into the conversation ({which}).",
+            "{excused} with a good reason ({reasons}), the other {count} add up to {chars} "
+            "characters, and came from {which}.",
             excused=excused.total(),
             reasons="; ".join(reason for reason, _count in excused.most_common()),
             count=len(large),
@@ -175,7 +176,10 @@ def _excuse(call: ToolCall, project: str, edited_later: set[str]) -> _Excuse | N
 
 
 def _with_size(call: ToolCall) -> str:
-    return _("{call}: {chars} characters", call=describe(call), chars=call.chars)
+    what = describe(call)
+    if call.awaited:
+        what = _("{poll}, with more output of {command}", poll=what, command=describe(call.awaited))
+    return _("{call}: {chars} characters", call=what, chars=call.chars)
 
 
 def _reads_a_skill(call: ToolCall) -> bool:

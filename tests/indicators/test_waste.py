@@ -126,3 +126,12 @@ def test_no_limit_that_mostly_cuts_what_other_sessions_needed(home):
     edited = [(Run(f"cat {n}.py", filler(6000, str(n))), Edit(f"{n}.py")) for n in range(7)]
     report = diagnose(home, "claude-code", [LOUD, session(*edited, name="edits")])
     assert "Of the 13 results that it would have cut" in reasons(report, "E3")
+
+
+@pytest.mark.parametrize(("others", "is_minor"), [(0, True), (3, False)])
+def test_oversized_results_are_minor_where_big_files_explain_them(home, others, is_minor):
+    big = [Read(f"src/big_{n}.py", 30_000) for n in range(5)]
+    report = diagnose(home, "claude-code", on_days(3, big, LOUD.steps[1 : 1 + others], reads(9)))
+    (cause,) = findings(report, "E7")
+    repeats = {(finding.minor, finding.same_as) for finding in findings(report, "E3")}
+    assert repeats == {(is_minor, cause.id if is_minor else "")}

@@ -44,7 +44,7 @@ def test_verify_passes_whatever_the_users_settings_and_leaves_nothing(home):
     before = files(home)
     result = run("verify")
     assert result.exit_code == 0, result.output
-    assert re.findall(r"^([A-Z]\d) ", result.output, re.MULTILINE) == list(INDICATORS)
+    assert re.findall(r"^([A-Z]\d+) ", result.output, re.MULTILINE) == list(INDICATORS)
     assert re.search(r"^N4 .* not logged by codex", result.output, re.MULTILINE)
     assert files(home) == before
 
