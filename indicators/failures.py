@@ -53,6 +53,7 @@ _STATUS = r"(?:http(?:/[\d.]+| error)?|status(?: code)?:?|returned error:) "
 _WORDING = {
     Cause.PROGRAM: re.compile(
         r"command not found|sh: (?:\d+: )?\S+: not found|is not recognized"
+        r"|commandnotfoundexception"
         r"|executable file not found|no module named|cannot find module|linker \S+ not found"
     ),
     Cause.LOGIN: re.compile(
@@ -85,12 +86,13 @@ _WORDING = {
 }
 _MISSING_PROGRAM = re.compile(
     r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found(?!:)"
-    r"|'([\w.+-]+)' is not recognized"
+    r"|'([\w.+-]+)' is not recognized|\(([\w.+-]+):String\) \[\], CommandNotFound"
 )
 _EXPECTS_TO_FAIL = re.compile(r"\|\| *(?:true|:|echo)\s*(?:[^&|]|$)")
 _MAY_HIDE_AN_EXIT = re.compile(r"[|;\n]")
 _NEVER_STARTED = re.compile(
     r"command not found|sh: (?:\d+: )?\S+: not found|is not recognized|can't open|cannot open"
+    r"|commandnotfoundexception"
     r"|^\S*python[\w.]*: no module named"
     r"|^(?:\S*/)?(?:(?:ba|z)?sh|\(eval\)):.*(?:no such file|permission denied)"
     r"|missing script|no rule to make target|no task \S+ found"

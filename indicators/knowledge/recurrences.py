@@ -8,10 +8,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from clinic import redact
-from clinic.indicators.detours import Detours, WayRound, missed_path, paths_used
-from clinic.indicators.failures import Cause, cause, describe
-from clinic.indicators.knowledge.shapes import Shape, root_shape, shape_of
-from clinic.paths import below, identity, resolve
+from clinic.indicators.detours import Detours, missed_path
+from clinic.indicators.failures import Cause, cause, describe, missing_program
+from clinic.indicators.knowledge.roots import wrong_roots
+from clinic.indicators.knowledge.shapes import Shape, program_shape, root_shape, shape_of
+from clinic.paths import below
 from clinic.records import Outcome, Session, ToolCall
 
 _PLAIN_PATH = re.compile(r"[\w./:@+~-]{1,120}")  # with spaces, it could be prose
@@ -50,16 +51,18 @@ def recurrences(session: Session, detours: Detours) -> Iterator[Recurrence]:
         if (shape := shape_of(call, project))
     ]
     missed = {id(c): missed_path(c, project) for c, _s, _w in shaped if cause(c) is Cause.PATH}
-    roots = _wrong_roots(session, ((missed.get(id(c), ""), way) for c, _shape, way in shaped))
+    roots = wrong_roots(session, set(filter(None, missed.values())))
     for call, alone, way in shaped:
         path, shape, swap = missed.get(id(call), ""), alone, None
-        if root := next((root for root in roots if path and below(path, root) is not None), None):
-            shape, swap = root_shape(root), _swap(root, roots[root], is_path=True)
-        elif way and way.instead and path:
-            wrong, right = (below(each, project) or each for each in (path, way.instead))
-            swap = _swap(wrong, right, is_path=True)
-        elif way and way.instead:
-            swap = _swap(alone.program, way.instead, is_path=False)
+        root = next((root for root in roots if path and below(path, root) is not None), "")
+        if root:
+            shape, swap = root_shape(root, project), _path_swap(root, roots[root], project)
+        elif path and way and way.instead:
+            swap = _path_swap(path, way.instead, project)
+        elif not path:
+            if call.command and not alone.is_a_missing_program and missing_program(call.error):
+                shape = program_shape(missing_program(call.error))
+            swap = Swap(shape.program, way.instead, is_path=False) if way and way.instead else None
         fix = None
         if way:
             note = way.instead if swap and not swap.is_path else describe(way.call)
@@ -77,48 +80,7 @@ def advice_from(fixes: Iterable[Fix | None]) -> Swap | None:
     return None
 
 
-def _swap(wrong: str, right: str, *, is_path: bool) -> Swap | None:
-    is_safe = not is_path or all(
-        _PLAIN_PATH.fullmatch(x) and redact.label(x) == x for x in (wrong, right)
-    )
-    return Swap(wrong, right, is_path) if is_safe else None
-
-
-def _wrong_roots(session: Session, misses: Iterable[tuple[str, WayRound | None]]) -> dict[str, str]:
-    """The folders that the agent took for others, each with the right one."""
-    project, roots = resolve(session.project), {}
-    for path, way in misses:
-        if not path:
-            continue
-        if below(path, project) is None and (garbled := _misspelling(path, project)):
-            roots[garbled] = project
-        elif way and way.instead:
-            wrong, right, shared = path.split("/"), way.instead.split("/"), 0
-            while wrong[2:] and right[2:] and wrong[-1] == right[-1]:
-                if identity("/".join(right)) == identity(project):
-                    break
-                wrong, right, shared = wrong[:-1], right[:-1], shared + 1
-            is_outside = below(path, project) is None
-            if shared and is_outside:
-                roots["/".join(wrong)] = "/".join(right)
-    if not roots:
-        return roots
-    calls = (call for call in session.own(ToolCall) if call.outcome is Outcome.OK)
-    used = {path for call in calls if not call.command for path in paths_used(call, project)}
-    # A folder in which something was found is not wrong as a whole, unless the right one is in it.
-    return {
-        wrong: right
-        for wrong, right in roots.items()
-        if not any(below(p, wrong) is not None and below(p, right) is None for p in used)
-    }
-
-
-def _misspelling(path: str, project: str) -> str:
-    """The start of a path that is the project's folder but for its punctuation."""
-    parts, letters = path.split("/"), _letters(project)
-    starts = ("/".join(parts[:end]) for end in range(1, len(parts) + 1))
-    return next((start for start in starts if letters and _letters(start) == letters), "")
-
-
-def _letters(path: str) -> str:
-    return re.sub(r"[\W_]", "", path.casefold())
+def _path_swap(wrong: str, right: str, project: str) -> Swap | None:
+    wrong, right = (below(path, project) or path for path in (wrong, right))
+    is_safe = all(_PLAIN_PATH.fullmatch(x) and redact.label(x) == x for x in (wrong, right))
+    return Swap(wrong, right, is_path=True) if is_safe else None

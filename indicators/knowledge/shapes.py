@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 from clinic import redact, shell
 from clinic.i18n import _
 from clinic.indicators.failures import NOT_INSTALLED, Cause, cause, is_attributable, missing_program
-from clinic.paths import identity, resolve
+from clinic.paths import below, identity, resolve
 from clinic.records import Kind, Outcome, ToolCall
 from clinic.report import SessionSummary
 from clinic.repositories import Repositories
@@ -110,16 +110,26 @@ def _parts(
             # One wrong guess at a file, whichever tool made it and in whichever clone.
             return "file", file, "does not exist" if about is Cause.PATH else "not permitted", place
         return call.name, "", error, place
-    if missing := missing_program(error):
+    if (missing := missing_program(error)) and "not found" in error:
         # It may be any link of a chain, and shells word it differently.
         return "shell", missing, NOT_INSTALLED, ""
     return "shell", shell.label(call), error, place
 
 
-def root_shape(folder: str) -> Shape:
+def program_shape(program: str) -> Shape:
+    """The shape of all failures to find one program, in the words of any shell."""
+    hashed = ("shell", redact.mask_numbers(program), NOT_INSTALLED, "")
+    return Shape(hashed, "shell", program, NOT_INSTALLED)
+
+
+def root_shape(folder: str, project: str) -> Shape:
     """The shape of all failures on paths that begin with the wrong folder."""
     error = _("wrong folder at the start of paths")
-    return Shape(("root", identity(folder), "", ""), "root", redact.path(folder), error)
+    if inside := below(folder, project):
+        hashed = ("root", redact.path(inside), "", _name(project))
+    else:
+        hashed = ("root", redact.path(identity(folder)), "", "")
+    return Shape(hashed, "root", redact.path(inside or folder), error)
 
 
 def _project_of_the_path(call: ToolCall, project: str, error: str) -> str:

@@ -37,6 +37,7 @@ class TestSuspicion:
             lost("cider press; git status", "bash: line 1: cider: command not found\nOn branch a"),
             lost("./make.sh", "./make.sh: line 3: cider: command not found\r\n"),
             lost("cider press", "'cider' is not recognized as an internal or external command,"),
+            lost("cider press", "cider: The term 'cider' is not recognized as a name of a cmdlet."),
             run("cider press 2>&1 | tail -5", "/bin/sh: 1: cider: not found"),
         ],
     )
@@ -166,6 +167,20 @@ class TestWayRound:
         )
         (finding,) = judge("K3", *sessions).findings
         assert (finding.subject.startswith(f"{root}: "), len(finding.former_ids)) == (True, 3)
+
+    @pytest.mark.parametrize(
+        ("wrong", "right"),
+        [("/src-app", None), ("/home/app", None), ("/src/app/app", "/src/app"), ("lib", "web/lib")],
+    )
+    def test_two_files_under_a_wrong_root_are_not_two_findings(self, wrong, right):
+        found = [read(f"{right}/{name}.py") for name in "ab" if right]
+        sessions = thrice(gone(f"{wrong}/a.py"), gone(f"{wrong}/b.py"), read("x.md"), found)
+        (finding,) = judge("K3", *sessions).findings
+        assert "failed 6 times" in finding.summary
+
+    def test_one_file_that_has_moved_is_no_wrong_root(self):
+        (finding,) = judge("K3", *thrice(gone("lib/a.py"), read("src/a.py"))).findings
+        assert (finding.subject, finding.former_ids) == ("lib/a.py: does not exist", [])
 
     def test_a_folder_in_which_something_was_found_is_not_wrong(self):
         found = call("read", Kind.READ, targets=("/other/x.py",))
