@@ -7,6 +7,7 @@ imports little.
 
 import posixpath
 import re
+from functools import lru_cache
 
 _DRIVE = re.compile(r"(?://[?.]/|/)?([A-Za-z]):(?=/|$)")
 _MOUNTED_DRIVE = re.compile(r"(?:/cygdrive|/mnt)?/([A-Za-z])(?=/|$)")
@@ -30,6 +31,7 @@ def resolve(*parts: str) -> str:
     return drive + path.rstrip("/") if drive else path
 
 
+@lru_cache(maxsize=4096)  # a few folders are compared again and again
 def identity(path: str) -> str:
     """The same text for every spelling of a path. It is for comparing, not for showing."""
     path = resolve("C:", path) if path.startswith("/") else resolve(path)

@@ -46,6 +46,7 @@ class Repositories:
             for place, checkout in self._checkouts.items()
             if place.remote and place.folder
         }
+        self._in_main: dict[str, str] = {}
         self._keys: dict[Place, str] = {}
         self._spellings: dict[str, str] = {}
         # Worktrees that know only a name come last, when the checkouts of that name are known.
@@ -99,6 +100,11 @@ class Repositories:
 
     def in_main_checkout(self, folder: str) -> str:
         """A worktree's folder as it is called in the main checkout. Any other folder is itself."""
+        if folder not in self._in_main:
+            self._in_main[folder] = self._find_in_main(folder)
+        return self._in_main[folder]
+
+    def _find_in_main(self, folder: str) -> str:
         checkout = self._checkout_of(folder)
         if checkout.main == checkout.top:
             return folder

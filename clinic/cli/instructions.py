@@ -26,8 +26,7 @@ def instructions(options: "Options", format_: str) -> None:
     from clinic.cli.progress import progress_bar
     from clinic.pipeline.config import chosen_ids
     from clinic.pipeline.prescribe import judge
-    from clinic.prescriptions.diffs import diffs
-    from clinic.prescriptions.lines import UNPROVEN
+    from clinic.prescriptions.diffs import diffs, proof_of
     from clinic.redact import printable
     from clinic.report import SCHEMA_VERSION
 
@@ -45,7 +44,7 @@ def instructions(options: "Options", format_: str) -> None:
     for each in found:
         click.echo(printable("\n".join(_describe(each, options.scope))))
     if found:
-        click.echo(f"Savings hold if the agent follows the line. {UNPROVEN}")
+        click.echo(f"Savings hold if the agent follows the line.\n{proof_of(recommended.advice)}")
     elif inputs.sessions:
         click.echo("These logs show no line to correct, and none that is worth adding.")
     else:

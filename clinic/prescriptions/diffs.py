@@ -67,10 +67,16 @@ def combined(advice: Sequence[Advice], repositories: Repositories) -> Iterator[A
             confidence=Confidence.MEDIUM,
             check="",
             source="",
-            proof=_(UNPROVEN),
+            proof=proof_of(advice),
             edits=edits,
             applicable=bool(edits),
         )
+
+
+def proof_of(advice: Sequence[Advice]) -> str:
+    """What is and is not proven of the lines, for each harness that they are for."""
+    proofs = sorted({each.proof for each in advice if each.lines and each.proven_on})
+    return "\n".join(proofs) or _(UNPROVEN)
 
 
 def written(

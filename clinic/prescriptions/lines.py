@@ -194,8 +194,9 @@ def _advice(case: Case, name: str, weighed: Sequence[_Weighed], **fields: Any) -
 def _proof(case: Case) -> dict[str, Any]:
     versions = list(case.controls.instructions_proven_on)
     reaches = _(
-        "On {versions}, such a line was seen to reach the model. That the model obeys it is not "
-        "proven.",
+        "On {harness} {versions}, such a line was seen to reach the model. That the model obeys "
+        "it is not proven.",
+        harness=case.environment.titles.get(case.harness, ""),
         versions=", ".join(versions),
     )
     return {"proven_on": versions, "proof": reaches if versions else _(UNPROVEN)}
