@@ -139,10 +139,6 @@ def _ask_for_less(case: Case[ResultFacts], kinds: frozenset[Kind]) -> Advice:
             count=len(results),
             chars=sum(result.chars for result in results),
         ),
-        forecast=at_most(
-            _("the cost of carrying those results, if the agent needed none of them"),
-            ShrinkContent(result.place for result in results),
-        ),
         risk=_("The agent may miss context that it would have seen."),
         is_lead=True,  # the logs do not show how much of a result the agent could have done without
     )

@@ -9,6 +9,7 @@ from msgspec import Struct
 from clinic.money import model_ids
 from clinic.money.bill import Place, PricedSession
 from clinic.records import (
+    Approval,
     CacheMiss,
     Compaction,
     Injection,
@@ -119,11 +120,11 @@ def _requests(session: PricedSession) -> Iterator[tuple[_Gap, Request]]:
         elif type(event) is Request and event.purpose is Purpose.REPLY and event.context:
             yield gap, event
             gap = _Gap({ANYTHING})
-        elif type(event) is Prompt:
+        elif type(event) in (Prompt, Injection):
             gap.ready = max(gap.ready, event.time)
-            gap.events.add(PROMPT)
-        elif type(event) is Injection:
-            gap.ready = max(gap.ready, event.time)
+            gap.events.update([PROMPT] if type(event) is Prompt else ())
+        elif type(event) is Approval and not event.automatic:
+            gap.waited = max(gap.waited, event.wait or 0)
         elif type(event) is SkillUse:
             gap.events.add(SKILL)
         elif type(event) is Compaction:
