@@ -32,6 +32,7 @@ class LogFeature(StrEnum):
     TOOL_SURFACE = "tool_surface"
     AUXILIARY = "auxiliary"
     LIMITS = "limits"
+    STARTER = "starter"  # whether a person or a program started the session
 
 
 class Role(StrEnum):

@@ -103,6 +103,8 @@ class Coverage(Struct, frozen=True):
     logged: int
     """How many of those sessions log what the indicator needs."""
     note: str = ""
+    subagents: int = 0
+    """How many of `sessions` are subagents."""
 
 
 class IndicatorResult(Struct, kw_only=True):

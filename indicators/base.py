@@ -62,6 +62,8 @@ class Environment(Struct, kw_only=True):
     """The set-ups of harnesses that have logs which this run was told not to read."""
     lessons: list[LessonText] = []
     repositories: Repositories = field(default_factory=Repositories)
+    total_usd: float = 0
+    """The cost of all the sessions that were read, whatever they log."""
     partial: bool = False
     """Whether only some of a harness's sessions were read, so that "never used" cannot be told."""
     since: float | None = None

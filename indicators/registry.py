@@ -16,12 +16,14 @@ from clinic.indicators.cost.injected_context import InjectedContext
 from clinic.indicators.cost.long_session import LongSession
 from clinic.indicators.cost.plan_only import PlanOnlyRequests
 from clinic.indicators.cost.polling import Polling
+from clinic.indicators.cost.recurring_job import RecurringJob
 from clinic.indicators.cost.token_burn import TokenBurn
 from clinic.indicators.cost.tool_surface import LargeToolSurface
 from clinic.indicators.environment.api_retries import ApiRetries
 from clinic.indicators.environment.approval_friction import ApprovalFriction
 from clinic.indicators.environment.failing_commands import FailingCommands
 from clinic.indicators.environment.risky_command import RiskyCommand
+from clinic.indicators.environment.usage_limit import UsageLimit
 from clinic.indicators.execution.abandoned_plan import AbandonedPlan
 from clinic.indicators.execution.big_files import BigFiles
 from clinic.indicators.execution.guard_friction import GuardFriction
@@ -47,6 +49,7 @@ INDICATORS: dict[str, type[Indicator[Any]]] = {
         HeavyContext,
         Polling,
         PlanOnlyRequests,
+        RecurringJob,
         Loop,
         RepeatedFailure,
         OversizedResults,
@@ -62,6 +65,7 @@ INDICATORS: dict[str, type[Indicator[Any]]] = {
         RiskyCommand,
         ApprovalFriction,
         ApiRetries,
+        UsageLimit,
         IdleServer,
         IdleSkill,
         ManualSequence,

@@ -44,6 +44,8 @@ class Transcript:
             conversation = self._conversation_of(row)
             if row.team_name and conversation is self.own and not self.is_agents:
                 self._join(row.team_name, row.agent_name)
+            if row.entrypoint or row.prompt_source:
+                conversation.session.provides.add(LogFeature.STARTER)
             conversation.read(line, row, body)
             self._named_session = row.session_id or self._named_session
             writer = "" if row.forked_from else row.request_session_id or row.session_id
@@ -83,7 +85,7 @@ class Transcript:
         session.provides = {LogFeature.CALLS, LogFeature.PROMPTS, LogFeature.COMPACTIONS}
         session.provides.add(LogFeature.LIMITS)
         # Older clients log only the injections that are made in the user's name.
-        session.provides_in_part = {LogFeature.INJECTIONS}
+        session.provides_in_part = {LogFeature.INJECTIONS, LogFeature.STARTER}
         conversation = Conversation(session, self._salt)
         kind = name.removeprefix(layout.AGENT_PREFIX).partition("-")[0]
         if role is Role.SUBAGENT and kind in _CLIENTS_OWN_AGENTS:

@@ -124,6 +124,8 @@ class _Thread:
         session.began = seconds(data.timestamp) or self.at["time"]
         if self.row.payload:
             session.provides |= {LogFeature.COMPACTIONS, LogFeature.AUXILIARY}
+        if data.source:
+            session.provides.add(LogFeature.STARTER)
         if isinstance(data.source, dict) and data.source.keys() & {"subagent", "internal"}:
             self._set_origin(data.source.get("subagent"), data.parent_thread_id)
         else:

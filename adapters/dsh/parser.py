@@ -35,12 +35,17 @@ from clinic.records import (
 FORMAT_VERSIONS = range(5)
 
 _ROW = msgspec.json.Decoder(rows.Row)
-_ALWAYS_LOGGED = frozenset(LogFeature) - {
-    LogFeature.USAGE,
-    LogFeature.FINAL_OUTPUT,
-    LogFeature.PLANS,
-    LogFeature.TOOL_SURFACE,
-}
+_ALWAYS_LOGGED = frozenset(
+    {
+        LogFeature.CALLS,
+        LogFeature.PROMPTS,
+        LogFeature.INJECTIONS,
+        LogFeature.COMPACTIONS,
+        LogFeature.APPROVALS,
+        LogFeature.RETRIES,
+        LogFeature.AUXILIARY,
+    }
+)
 _ANSWERS = {
     "allowed-once": Answer.ALLOWED,
     "rejected": Answer.REFUSED,

@@ -156,6 +156,7 @@ class _Log:
             provides=set(_ALWAYS_LOGGED),
             events=events,
         )
+        session.provides_in_part.add(LogFeature.STARTER)  # only 1.x shows it
         if not info.parent_id and isinstance(info.permission, list):
             session.scripted = _NO_QUESTIONS in info.permission
         types = set(map(type, events))

@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from clinic.i18n import N_, _
+from clinic.i18n import N_, Headcount, _
 from clinic.indicators.base import (
     Environment,
     Facts,
@@ -14,11 +14,12 @@ from clinic.indicators.base import (
     Signal,
     Verdict,
     group_by,
+    headcount,
     trace_of,
 )
 from clinic.pipeline.analysis import SessionAnalysis
 from clinic.pipeline.outcomes import outcomes_of
-from clinic.records import Kind, LogFeature
+from clinic.records import Kind, LogFeature, Role
 from clinic.report import Coverage, IndicatorResult, SetAside, Status
 
 _FEATURES = {
@@ -34,6 +35,7 @@ _FEATURES = {
     LogFeature.TOOL_SURFACE: N_("tool schemas"),
     LogFeature.AUXILIARY: N_("side requests"),
     LogFeature.LIMITS: N_("usage limits"),
+    LogFeature.STARTER: N_("who started the work"),
 }
 
 
@@ -67,7 +69,7 @@ def conclude(
         result.status = Status.ERROR
         result.reason = _(
             "Crashed on {count:session|sessions}, first with {error} on {log}.",
-            count=len(crashed),
+            count=_count(crashed),
             error=crashed[0].crashes[indicator.id],
             log=crashed[0].summary.log,
         )
@@ -85,7 +87,7 @@ def conclude(
             result.reason = _(
                 "Crashed with {error} while judging {count:session|sessions}.",
                 error=type(error).__name__,
-                count=len(sessions),
+                count=_count(sessions),
             )
     return Conclusion(indicator, result)
 
@@ -198,10 +200,16 @@ def _worst_first(signal: Signal) -> tuple[int, float, float, float, int, str]:
     return signal.severity.rank, -(usd or 0), -(seconds or 0), -(tokens or 0), -size, signal.id
 
 
+def _count(sessions: Sequence[SessionAnalysis]) -> Headcount:
+    return headcount(session.summary for session in sessions)
+
+
 def _coverage(
     indicator: Indicator[Any], sessions: Sequence[SessionAnalysis], environment: Environment
 ) -> list[Coverage]:
     coverage = []
+    # The harness's own agents are in no count that people see.
+    sessions = [each for each in sessions if each.summary.role is not Role.AUXILIARY] or sessions
     for harness, own in sorted(group_by(sessions, lambda each: each.summary.harness).items()):
         title, notes = environment.titles[harness], []
         logged = [session for session in own if indicator.needs <= session.provides]
@@ -213,7 +221,7 @@ def _coverage(
                 harness=title,
                 what=", ".join(_(_FEATURES[each]) for each in LogFeature if each in lacking),
                 count=len(own) - len(logged),
-                total=len(own),
+                total=_count(own),
             )
             notes.append(note)
         kinds = indicator.needs_outcomes
@@ -227,8 +235,10 @@ def _coverage(
                 unknown=outcomes.unknown,
                 calls=_calls(kinds, outcomes.calls),
                 count=len(logged) - covered,
-                total=len(own),
+                total=_count(own),
             )
             notes.append(note)
-        coverage.append(Coverage(harness, len(own), covered, " ".join(notes)))
+        coverage.append(
+            Coverage(harness, len(own), covered, " ".join(notes), _count(own).subagents)
+        )
     return coverage

@@ -75,6 +75,7 @@ def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
         partial=bool(options.project or options.repo or options.paths),
         repositories=repositories,
         since=options.since.timestamp() if options.since else None,
+        total_usd=sum(session.summary.cost_usd for session in sessions),
         setups=setups,
         unread_setups=unread_setups,
         prompts=prompts,

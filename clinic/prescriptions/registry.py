@@ -13,12 +13,14 @@ from clinic.indicators.cost.context_bloat import ContextBloat
 from clinic.indicators.cost.heavy_context import HeavyContext
 from clinic.indicators.cost.plan_only import PlanOnlyRequests
 from clinic.indicators.cost.polling import Polling
+from clinic.indicators.cost.recurring_job import RecurringJob
 from clinic.indicators.cost.token_burn import TokenBurn
 from clinic.indicators.cost.tool_surface import LargeToolSurface
 from clinic.indicators.environment.api_retries import ApiRetries
 from clinic.indicators.environment.approval_friction import ApprovalFriction
 from clinic.indicators.environment.failing_commands import FailingCommands
 from clinic.indicators.environment.risky_command import RiskyCommand
+from clinic.indicators.environment.usage_limit import UsageLimit
 from clinic.indicators.execution.big_files import BigFiles
 from clinic.indicators.execution.oversized_results import OversizedResults
 from clinic.indicators.knowledge.recurring_failure import RecurringFailure
@@ -30,6 +32,7 @@ from clinic.prescriptions import (
     corrections,
     drafts,
     habits,
+    jobs,
     models,
     permissions,
     results,
@@ -57,6 +60,7 @@ REMEDIES = {
     **_remedy(BigFiles, waste.name_big_files),
     **_remedy(RiskyCommand, permissions.ask_first),
     **_remedy(ApprovalFriction, permissions.ask_less),
+    **_remedy(RecurringJob, jobs.trim_jobs),
     **_remedy(IdleServer, assets.switch_off_servers),
     **_remedy(IdleSkill, assets.switch_off_skills),
     **_remedy(ManualSequence, drafts.write_skills),
@@ -70,6 +74,7 @@ GENERAL_REMEDIES: dict[str, Remedy[Any]] = {
     **_remedy(StaleInstructions, corrections.correct_instructions),
     **_remedy(RecurringFailure, drafts.keep_lessons),
     **_remedy(FailingCommands, habits.repair_machine),
+    **_remedy(UsageLimit, jobs.spare_the_plan),
     **_remedy(ApiRetries, habits.ride_out_errors),
 }
 """The remedies that are asked once, with the findings of all harnesses."""

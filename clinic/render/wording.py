@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 
 from clinic.adapters import home_folders
 from clinic.commands import filters
-from clinic.i18n import N_, _, duration, usd
+from clinic.i18n import N_, Headcount, _, duration, usd
 from clinic.locators import split_locator
 from clinic.redact import printable
 from clinic.render.outline import Group
@@ -233,8 +233,16 @@ def more(number: int) -> str:
 
 def coverage(result: IndicatorResult, report: Report) -> str:
     """In how many of each harness's sessions the indicator found what it needs."""
-    shares = [f"{harness(c.harness, report)} {c.logged:,}/{c.sessions:,}" for c in result.coverage]
-    return _("Sessions covered: {shares}", shares=joined(*shares)) if shares else ""
+    shares = [
+        _(
+            "{harness} {logged} of {sessions:session|sessions}",
+            harness=harness(each.harness, report),
+            logged=each.logged,
+            sessions=Headcount(each.sessions - each.subagents, each.subagents),
+        )
+        for each in result.coverage
+    ]
+    return _("Covered: {shares}", shares=joined(*shares)) if shares else ""
 
 
 def basis(result: IndicatorResult) -> list[str]:

@@ -19,7 +19,13 @@ from clinic.verify.trials import diagnose_synthetic
 _TABLE = re.compile(r"^\| Indicator \|.*\n(?:\|.*\n)*", re.MULTILINE)
 # Some features show only in a log in which they occur.
 _SAMPLE = session(
-    s.Inject(500), s.Plan(1), s.Retry(), s.Run("make", fate="allowed"), s.Aside(), s.Compact()
+    s.Inject(500),
+    s.Plan(1),
+    s.Retry(),
+    s.Run("make", fate="allowed"),
+    s.Aside(),
+    s.Compact(),
+    s.Quota(10),
 )
 
 

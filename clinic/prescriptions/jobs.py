@@ -1,0 +1,106 @@
+"""C13 and N5: what scripts spend, and what uses up a plan."""
+
+from collections.abc import Iterator
+
+from clinic.i18n import _
+from clinic.indicators.base import Signal
+from clinic.indicators.cost.recurring_job import JobFacts
+from clinic.indicators.environment.usage_limit import LimitFacts
+from clinic.money.changes import SkipSessions, SwitchModel
+from clinic.prescriptions.base import Advice, Case, about, at_most
+from clinic.provenance import own
+from clinic.report import Withdrawn
+
+_NOTABLE_SHARE = 0.1  # of a job's cost, or of a window's
+
+
+def trim_jobs(case: Case[JobFacts]) -> Iterator[Advice | Withdrawn]:
+    for signal in case.signals:
+        cheaper = _cheaper_model(case, signal)
+        if cheaper:
+            yield cheaper
+        never = at_most(_("all its runs"), SkipSessions(signal.facts.sessions))
+        yield case.advise(
+            f"trigger-{signal.facts.job}",
+            [signal],
+            title=_("Start the scripted job less often"),
+            rationale=_("Each run loads the instructions and tools anew, however small its task."),
+            steps=[
+                _find_the_script(signal),
+                _("Have it run once for a batch of work, or only when its input has changed."),
+            ],
+            effect=signal.summary,
+            forecast=never,
+            is_lead=cheaper is not None,
+            risk=_("Its results come later."),
+        )
+
+
+def spare_the_plan(case: Case[LimitFacts]) -> Iterator[Advice | Withdrawn]:
+    shares = [share for signal in case.signals for share in signal.facts.shares]
+    total = sum(share.usd for share in shares)
+    scripted = sum(share.usd for share in shares if share.session.scripted)
+    steps = []
+    if scripted > _NOTABLE_SHARE * total:
+        steps.append(
+            _(
+                "Give scripts an API key of their own. In those windows they did {share:.0%} of "
+                "the work, at list prices.",
+                share=scripted / total,
+            )
+        )
+    if shares:
+        largest = max(shares, key=lambda share: (share.usd, share.requests))
+        steps.append(
+            _(
+                "Look first at {log}, the session that did most in one window: "
+                "{requests:request|requests}.",
+                log=largest.session.log,
+                requests=largest.requests,
+            )
+        )
+    steps.append(_("Type `/model` to give routine work a smaller model before the window fills."))
+    yield case.advise(
+        "quota",
+        title=_("Make the plan's quota last"),
+        rationale=_("Large models, long contexts and scripts all draw on the same quota."),
+        steps=steps,
+        risk=_("A smaller model may miss things, and an API key is billed by use."),
+    )
+
+
+def _cheaper_model(case: Case[JobFacts], signal: Signal[JobFacts]) -> Advice | None:
+    controls = case.controls
+    model = controls.cheaper_subagent_model()
+    if not (model and controls.script_model_step and signal.cost and signal.cost.usd):
+        return None
+    change = SwitchModel(signal.facts.sessions, model.id, case.prices)
+    if case.replay(change).usd < _NOTABLE_SHARE * signal.cost.usd:
+        return None
+    return case.advise(
+        f"model-{signal.facts.job}",
+        [signal],
+        title=_("Give the scripted job a cheaper model"),
+        rationale=_("It uses as many tokens, at a lower price."),
+        steps=[
+            _(controls.script_model_step, model=own(model.change.value)),
+            _find_the_script(signal),
+        ],
+        effect=signal.summary,
+        forecast=about(
+            _("the tokens of its runs, at the prices of {model}", model=model.title), change
+        ),
+        risk=_("A smaller model may miss things, or need more steps."),
+        check=_(
+            "After a few runs, `{command}` names {model} as its model.",
+            command=case.recheck,
+            model=model.family,
+        ),
+    )
+
+
+def _find_the_script(signal: Signal[JobFacts]) -> str:
+    return _(
+        "To find the script, search your hooks, timers and CI for the prompt at {locator}.",
+        locator=signal.evidence[0].locator,
+    )

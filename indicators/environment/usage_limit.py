@@ -1,0 +1,156 @@
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from clinic.i18n import N_, _
+from clinic.indicators.base import Environment, Indicator, Observed, Signal, Verdict, headcount
+from clinic.money.bill import PricedSession
+from clinic.money.quotas import Hit, Limit, hits_of, limits_reached
+from clinic.records import LogFeature, Request, Role, Window
+from clinic.report import Basis, Cost, Evidence, SessionSummary, Severity
+
+_NAMES = {
+    Window.FIVE_HOUR: N_("five-hour limit"),
+    Window.WEEKLY: N_("weekly limit"),
+    Window.OTHER: N_("usage limit"),
+}
+
+
+class Spending(Struct, array_like=True):
+    hits: list[Hit]
+    requests: list[tuple[float, float]]  # the time and the cost of each
+
+
+class Share(Struct):
+    """What one session did in a window."""
+
+    session: SessionSummary
+    requests: int
+    usd: float
+
+
+class LimitFacts(Struct):
+    shares: list[Share]  # the most costly first
+
+
+class UsageLimit(Indicator[Spending, LimitFacts], frozen=True):
+    """A plan's usage limit refused a prompt, or work went on while one of its windows was full.
+
+    Why: work stops until the window resets, or goes on at extra cost.
+
+    Guards: a window counts once, however many prompts it refused. Ordinary throttling is N4's. The
+    finding says what ran in the window, at list prices. It does not share out the quota among
+    sessions, since cost predicts that poorly.
+
+    False alarms: the quota may have gone to chats or machines whose logs are not here.
+
+    Remedy: move scripted jobs off the plan, and start with what cost most in that window.
+    """
+
+    id = "N5"
+    title = N_("Usage limit")
+    needs = frozenset({LogFeature.LIMITS})
+    roles = tuple(Role)
+    is_rated = False
+    target = "cost_per_prompt"
+
+    def observe(self, session: PricedSession) -> Spending:
+        spent = [(each.time, session.bill.charge(each).usd) for each in session.own(Request)]
+        return Spending(hits_of(session), spent)
+
+    def conclude(self, seen: Observed[Spending], environment: Environment) -> Verdict[LimitFacts]:
+        limits = limits_reached((session, spending.hits) for session, spending in seen)
+        return Verdict(
+            signals=[self._signal(limit, seen, environment) for limit in limits],
+            reason=_(
+                "No usage limit was reached in {sessions:session|sessions}.",
+                sessions=headcount(seen),
+            ),
+        )
+
+    def _signal(
+        self, limit: Limit, seen: Observed[Spending], environment: Environment
+    ) -> Signal[LimitFacts]:
+        first, name = limit.first, _(_NAMES[limit.first.window])
+        shares = sorted(_shares(limit, seen), key=lambda share: (-share.usd, -share.requests))
+        harness = environment.titles.get(limit.session.harness, limit.session.harness)
+        summary = _what_happened(limit, harness, name)
+        if shares:
+            summary = _("{event} {window}", event=summary, window=_what_ran(shares))
+        return self.signal(
+            [session for session, _hit in limit.signs],
+            key=(limit.session.harness, first.window.value, limit.session.id, first.time),
+            subject=name,
+            severity=Severity.MEDIUM,
+            summary=summary,
+            caveat=_("Chats and other machines use the same quota, and are not in these logs."),
+            evidence=(
+                Evidence(
+                    hit.locator,
+                    _("the window is full") if hit.requests_beyond else _("refused by the limit"),
+                )
+                for _session, hit in limit.signs
+            ),
+            cost=_wait(limit),
+            facts=LimitFacts(shares),
+        )
+
+
+def _shares(limit: Limit, seen: Observed[Spending]) -> Iterator[Share]:
+    """The work from the start of the window until it was full; none if its start is not known."""
+    first, own = limit.first, (limit.session.home, limit.session.harness)
+    start = first.resets - first.window.seconds
+    for session, spending in seen if first.resets and first.window.seconds else ():
+        if (session.home, session.harness) == own and (
+            costs := [usd for time, usd in spending.requests if start <= time <= first.time]
+        ):
+            yield Share(session, len(costs), sum(costs))
+
+
+def _what_happened(limit: Limit, harness: str, name: str) -> str:
+    day = datetime.fromtimestamp(limit.first.time, UTC)
+    when = _("{year:d}-{month:02d}-{day:02d}", year=day.year, month=day.month, day=day.day)
+    if limit.refusals:
+        return _(
+            "{harness} reached its {limit} on {date}, and refused {count:request|requests}.",
+            harness=harness,
+            limit=name,
+            date=when,
+            count=limit.refusals,
+        )
+    return _(
+        "{harness} used up its {limit} on {date}, and made {count:more request|more requests} "
+        "before the window reset.",
+        harness=harness,
+        limit=name,
+        date=when,
+        count=sum(hit.requests_beyond for _session, hit in limit.signs),
+    )
+
+
+def _what_ran(shares: list[Share]) -> str:
+    sessions = headcount(share.session for share in shares)
+    requests = sum(share.requests for share in shares)
+    if not (usd := sum(share.usd for share in shares)):
+        return _(
+            "Until then, {sessions:session|sessions} had made {requests:request|requests} in that "
+            "window.",
+            sessions=sessions,
+            requests=requests,
+        )
+    return _(
+        "Until then, {sessions:session|sessions} had made {requests:request|requests} in that "
+        "window, worth {usd:usd} at list prices.",
+        sessions=sessions,
+        requests=requests,
+        usd=usd,
+    )
+
+
+def _wait(limit: Limit) -> Cost | None:
+    first = limit.first
+    if not (limit.refusals and 0 < first.time < first.resets):
+        return None
+    method = _("the time until the window reset")
+    return Cost(basis=Basis.BOUND, method=method, seconds=first.resets - first.time)
