@@ -45,7 +45,8 @@ def keep_lessons(case: Case[RecurrenceFacts]) -> Iterator[Advice | Withdrawn]:
         "fix",
         title=_("Fix the failures that keep coming back"),
         rationale=_("A new session does not know what the last one found out, so it fails anew."),
-        forecast=_without(request for s in case.signals for request in s.facts.requests),
+        # Where the logs show what works, the line that says so has the saving.
+        forecast=_without(r for s in case.signals if not s.facts.swap for r in s.facts.requests),
         steps=steps,
         snippets=[Snippet("lessons.json", text)] if drafts else [],
         risk=_("What the agent did next need not be the best fix: check it before you keep it."),

@@ -236,3 +236,12 @@ def test_every_lesson_command_of_a_report_saves_advice_that_would_be_delivered(t
         "Run `uvx cider` instead of `cider`.",
         "Use the path `lint.yaml`, not `lint.yml`.",
     }
+
+
+@pytest.mark.parametrize("then", [helpers.FIX, Run("git status")])
+def test_a_line_is_offered_only_with_the_command_that_worked(tmp_path, then):
+    write(tmp_path, helpers.MISSING, then)
+    offered = helpers.report(tmp_path, only=("K3",)).prescriptions
+    lines = [line.text for each in offered for line in each.lines]
+    assert lines == ["Run `uvx cider` instead of `cider`."] * (then is helpers.FIX)
+    assert [bool(each.lines) for each in offered if each.saving] == [then is helpers.FIX]
