@@ -55,8 +55,11 @@ def drop_tools(case: Case[ToolFacts]) -> Iterator[Advice | Withdrawn]:
             needed=_FEWEST_SESSIONS,
         )
         outcome = case.withdraw("tools", title, reason)
-    elif case.scope.project:
-        reason = _("One project cannot show that a tool goes unused in all; leave out `--project`.")
+    elif case.scope.project or case.scope.repo:
+        reason = _(
+            "One project cannot show that a tool goes unused in all; leave out `--project` "
+            "and `--repo`."
+        )
         outcome = case.withdraw("tools", title, reason)
     elif not tools:
         reason = _("No setting removes an uncalled built-in tool here without one that is in use.")
