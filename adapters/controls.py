@@ -7,14 +7,13 @@ give advice that holds in any harness. Sentences in attributes are marked with `
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 from msgspec import Struct
 
 from clinic.i18n import N_, _
 from clinic.records import Kind
-from clinic.settings.documents import Document, Keys, Slot, syntax
+from clinic.settings.documents import Keys, Slot, syntax
 from clinic.settings.edits import Append, Edit, Set
 from clinic.settings.splice import snippet
 from clinic.setups import Asset, Home, Plugin
@@ -74,10 +73,14 @@ def ruled_out(reason: str) -> Change:
     return Change(Setting(()), None, [Slot(path="", keys=(), obstacle=reason)])
 
 
-def in_front_matter(skill: Asset, setting: Setting, value: object) -> Change:
-    """A change to the skill's own file."""
-    slot = Document(Path(skill.path)).slot(setting.keys)
-    return Change(setting, value, [slot], f"{skill.name}: {setting.name}")
+def shared(skill: Asset) -> Change:
+    """For a skill that could be switched off only in a file that is not this harness's alone."""
+    reason = _(
+        "Other agents or people may load {path} too, so clinic does not edit it. If none needs it, "
+        "move it away.",
+        path=skill.path,
+    )
+    return ruled_out(reason)
 
 
 class PlacedChange(Struct, frozen=True):
@@ -116,6 +119,14 @@ class CheaperModel(Struct, frozen=True):
     family: str
     """What the change asks for, which may be a later model than the one that is priced."""
     change: Change
+
+
+class RuleReach(Struct, frozen=True, kw_only=True):
+    """What a harness's rules can match, besides the first words of a step in a POSIX script."""
+
+    wildcards: bool = False  # `*` can stand between words
+    any_script: bool = True  # False if a variable, wildcard or redirect hides all of a script
+    powershell: bool = False
 
 
 class Installation(Struct, frozen=True, kw_only=True):
@@ -164,6 +175,8 @@ class Controls:
     """How to choose a cheaper model by hand, where clinic cannot name one."""
     script_model_step: ClassVar[str] = ""
     """How a script chooses its `{model}`."""
+    rule_reach: ClassVar[RuleReach | None] = None
+    """None if no rule can make it ask before a command."""
     sandbox_step: ClassVar[str] = ""
     """How to keep work in the sandbox, for a harness that asks only before leaving it."""
     allow_step: ClassVar[str] = N_("In the harness, allow only the exact commands that you trust.")
@@ -217,9 +230,9 @@ class Controls:
         """The built-in tools that can go, and how. `uncalled` has each schema's characters."""
         return [], []
 
-    def ask_before(self, prefixes: Sequence[str]) -> list[Change] | None:
-        """Rules for the commands that start so, leaving out those that are guarded already."""
-        return None
+    def ask_before(self, starts: Sequence[str], powershell: bool = False) -> list[Change]:
+        """Rules, within `rule_reach`, for the commands that start so and are not guarded yet."""
+        return []
 
     def allow(self, commands: Sequence[str]) -> dict[str, Change] | None:
         """A rule for each command, leaving out those that the user has chosen to guard."""

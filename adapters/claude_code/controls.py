@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
@@ -17,8 +18,8 @@ from clinic.adapters.controls import (
     Installation,
     PlacedChange,
     ResultLimit,
+    RuleReach,
     Setting,
-    in_front_matter,
     ruled_out,
 )
 from clinic.adapters.hooks import pre_tool_hook
@@ -46,8 +47,8 @@ NO_TITLES = Setting(("env", "CLAUDE_CODE_DISABLE_TERMINAL_TITLE"))
 DENY = Setting(("permissions", "deny"), None, _PROVEN, is_list=True)
 ASK = Setting(("permissions", "ask"), None, _PROVEN, is_list=True)
 ALLOW = Setting(("permissions", "allow"), None, _PROVEN, is_list=True)
+SKILL_OVERRIDES = Setting(("skillOverrides",), "on", _PROVEN)
 DENIED_SERVERS = Setting(("deniedMcpServers",), None, _PROVEN, is_list=True)
-SKILL_OFF = Setting(("disable-model-invocation",), False, _PROVEN)
 
 _PREVIEW_CHARS = 2200
 _RESERVE = 33_000  # it compacts this many tokens below its window
@@ -65,6 +66,7 @@ class ClaudeCodeControls(Controls):
     script_model_step = N_(
         "Add `--model {model}` to the script's `claude -p`, or set `model` in its SDK options."
     )
+    rule_reach = RuleReach(wildcards=True, powershell=True)
     allow_step = N_("Type `/permissions`, and allow only the exact commands that you trust.")
     accept_edits_step = N_("For edits, press Shift+Tab to accept them for one session.")
 
@@ -129,7 +131,11 @@ class ClaudeCodeControls(Controls):
                 plugin=skill.plugin.id,
             )
             return ruled_out(reason)
-        return in_front_matter(skill, SKILL_OFF, True)
+        # Not in the skill's own file, which other agents, or the rest of a team, may load too.
+        setting = replace(SKILL_OVERRIDES, keys=(*SKILL_OVERRIDES.keys, skill.name))
+        own = [path for p in local_projects([skill.project]) for path in project_settings_paths(p)]
+        slots = [Document(own[-1]).slot(setting.keys)] if own else None
+        return Change(setting, "user-invocable-only", slots)
 
     def switch_off_tools(
         self, uncalled: Mapping[str, int], called: set[str]
@@ -137,8 +143,13 @@ class ClaudeCodeControls(Controls):
         tools = sorted(t for t in uncalled if uncalled[t] >= _SMALLEST_SCHEMA and t.isalnum())
         return tools, [Change(DENY, tool) for tool in tools]
 
-    def ask_before(self, prefixes: Sequence[str]) -> list[Change]:
-        return [Change(ASK, f"Bash({p}:*)") for p in prefixes if not self._is_guarded(p)]
+    def ask_before(self, starts: Sequence[str], powershell: bool = False) -> list[Change]:
+        tool = "PowerShell" if powershell else "Bash"
+        patterns = (pattern for start in starts for pattern in _patterns(start))
+        due = (pattern for pattern in patterns if not self._is_guarded(pattern, tool))
+        # Older clients know only `:*`.
+        written = due if powershell else (re.sub(r"^([^*]*) \*$", r"\1:*", each) for each in due)
+        return [Change(ASK, f"{tool}({pattern})") for pattern in written]
 
     def allow(self, commands: Sequence[str]) -> dict[str, Change]:
         return {c: Change(ALLOW, f"Bash({c}:*)") for c in commands if not self._is_guarded(c)}
@@ -165,10 +176,10 @@ class ClaudeCodeControls(Controls):
         is_variable = slot.keys[:1] == ("env",)
         return PlacedChange(change, slot, str(change.value) if is_variable else change.value)
 
-    def _is_guarded(self, command: str) -> bool:
+    def _is_guarded(self, command: str, tool: str = "Bash") -> bool:
         """Whether, in every project, a rule asks before the command or denies it."""
         return self.home is not None and all(
-            any(_matches(rule, command) for rule in _guards(self.home, project))
+            any(_matches(rule, tool, command) for rule in _guards(self.home, project))
             for project in self.projects
         )
 
@@ -181,6 +192,18 @@ def _guards(home: Home, project: str) -> list[str]:
     return [str(rule) for rules in found if isinstance(rules, list) for rule in rules]
 
 
-def _matches(rule: str, command: str) -> bool:
-    prefix = re.fullmatch(r"Bash\((.*?)[: ]?\*\)", rule)
-    return rule == "Bash" or bool(prefix and f"{command} ".startswith(f"{prefix[1]} ".lstrip()))
+def _patterns(start: str) -> list[str]:
+    """The patterns for commands that start so. Only a lone wildcard can also match no word."""
+    if start.endswith("*"):
+        return [start]
+    return [start, f"{start} *"] if "*" in start else [f"{start} *"]
+
+
+def _matches(rule: str, tool: str, command: str) -> bool:
+    """Whether a rule matches a command, in which `*` is a word that only a wildcard matches."""
+    if not (specifier := re.fullmatch(rf"{tool}(?:\((.*)\))?", rule)):
+        return False
+    pattern = re.sub(r"[\[?]", r"[\g<0>]", re.sub(r":\*$", " *", specifier[1] or "*"))
+    if tool == "PowerShell":
+        pattern, command = pattern.lower(), command.lower()
+    return fnmatchcase(command, pattern) or (pattern.count("*") == 1 and pattern == f"{command} *")

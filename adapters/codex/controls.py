@@ -17,6 +17,7 @@ from clinic.adapters.controls import (
     Controls,
     Installation,
     ResultLimit,
+    RuleReach,
     Setting,
     ruled_out,
 )
@@ -51,6 +52,7 @@ class CodexControls(Controls):
         "Set `default_subagent_model` under `[agents]` in config.toml to a smaller model of "
         "your plan. It takes Codex 0.177 or later."
     )
+    rule_reach = RuleReach(any_script=False)
     sandbox_step = N_(
         "If the commands write to one folder, such as a build cache, add it to "
         "`writable_roots` under `[sandbox_workspace_write]` in config.toml."
@@ -102,12 +104,12 @@ class CodexControls(Controls):
             return [], []
         return sorted(uncalled.keys() & _AGENT_TOOLS), [Change(AGENTS, False)]
 
-    def ask_before(self, prefixes: Sequence[str]) -> list[Change]:
+    def ask_before(self, starts: Sequence[str], powershell: bool = False) -> list[Change]:
         slot = Slot(path="~/.codex/rules/default.rules", keys=())
         if self.home:
             file = Document(codex_home(self.home) / "rules" / "default.rules")
-            slot, prefixes = file.slot(()), [p for p in prefixes if not _is_guarded(file, p)]
-        patterns = (json.dumps(prefix.split()) for prefix in prefixes)
+            slot, starts = file.slot(()), [s for s in starts if not _is_guarded(file, s)]
+        patterns = (json.dumps(start.split()) for start in starts)
         return [
             Change(RULES, f'prefix_rule(pattern={p}, decision="prompt")', [slot]) for p in patterns
         ]

@@ -1,6 +1,7 @@
 """DSH's settings for each goal, and how a change to one is written as a patch."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 from msgspec.structs import replace
@@ -17,15 +18,16 @@ from clinic.adapters.controls import (
     ResultLimit,
     Setting,
     as_numbers,
-    in_front_matter,
     ruled_out,
+    shared,
 )
 from clinic.adapters.dsh import effective
 from clinic.adapters.dsh.effective import RowSlot
+from clinic.adapters.dsh.patches import dsh_home
 from clinic.adapters.dsh.tools import ROW_OF_TOOL
 from clinic.i18n import N_, _
 from clinic.records import Kind
-from clinic.settings.documents import Keys, Slot, syntax
+from clinic.settings.documents import Document, Keys, Slot, syntax
 from clinic.settings.edits import Append, Edit, Set
 from clinic.settings.splice import snippet
 from clinic.setups import Asset, Home
@@ -101,7 +103,12 @@ class DshControls(Controls):
         return Change(SERVER_OFF, True, effective.server_switches(self.home, server.name), label)
 
     def switch_off_skill(self, skill: Asset) -> Change:
-        return in_front_matter(skill, SKILL_OFF, True)
+        # DSH has only the skill's own file to go by, and other agents or people may load that too.
+        path = Path(skill.path)
+        if not (self.home and path.resolve().is_relative_to(dsh_home(self.home).resolve())):
+            return shared(skill)
+        slot = Document(path).slot(SKILL_OFF.keys)
+        return Change(SKILL_OFF, True, [slot], f"{skill.name}: {SKILL_OFF.name}")
 
     def switch_off_tools(
         self, uncalled: Mapping[str, int], called: set[str]

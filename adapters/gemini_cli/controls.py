@@ -9,6 +9,7 @@ from clinic.adapters.controls import (
     CheaperModel,
     Controls,
     ResultLimit,
+    RuleReach,
     Setting,
     ruled_out,
 )
@@ -35,6 +36,7 @@ _THINKING = ("modelConfig", "generateContentConfig", "thinkingConfig")
 
 class GeminiCliControls(Controls):
     manual = "https://geminicli.com/docs/reference/configuration"
+    rule_reach = RuleReach()
     usual_file = "~/.gemini/settings.json"
     instruction_file = INSTRUCTIONS
     skill_folder = "~/.gemini/skills"
@@ -92,17 +94,17 @@ class GeminiCliControls(Controls):
     def switch_off_skill(self, skill: Asset) -> Change:
         return Change(DISABLED_SKILLS, skill.name)
 
-    def ask_before(self, prefixes: Sequence[str]) -> list[Change]:
+    def ask_before(self, starts: Sequence[str], powershell: bool = False) -> list[Change]:
         slot = Slot(path="~/.gemini/policies/clinic.toml", keys=RULES.keys)
         if self.home:
             folder = user_folder(self.home) / "policies"
             slot = Document(folder / "clinic.toml").slot(RULES.keys)
             guarded = _guarded_prefixes(folder)
-            prefixes = [p for p in prefixes if not f"{p} ".startswith(guarded)]
+            starts = [start for start in starts if not f"{start} ".startswith(guarded)]
         # The lowest priority lets every rule of the user's own win, and still outranks yolo mode.
         rules = (
             {"toolName": _SHELL, "commandPrefix": prefix, "decision": "ask_user", "priority": 0}
-            for prefix in prefixes
+            for prefix in starts
         )
         return [Change(RULES, rule, [slot]) for rule in rules]
 

@@ -13,6 +13,7 @@ from clinic.adapters.controls import (
     Controls,
     PlacedChange,
     ResultLimit,
+    RuleReach,
     Setting,
     ruled_out,
 )
@@ -41,6 +42,7 @@ class OpencodeControls(Controls):
     manual = "https://opencode.ai/docs/config/"
     usual_file = "~/.config/opencode/opencode.json"
     skill_folder = "~/.config/opencode/skills"
+    rule_reach = RuleReach(wildcards=True)
 
     def result_limits(self) -> list[ResultLimit]:
         limit = ResultLimit("output", LIMIT_OUTPUT, TO_A_FILE, _CUT_KINDS, OUTPUT, 1)
@@ -77,8 +79,8 @@ class OpencodeControls(Controls):
     def switch_off_skill(self, skill: Asset) -> Change:
         return self._add_rule(Rule("skill", skill.name, "deny"))
 
-    def ask_before(self, prefixes: Sequence[str]) -> list[Change]:
-        rules = (Rule("bash", f"{prefix} *", "ask") for prefix in prefixes)
+    def ask_before(self, starts: Sequence[str], powershell: bool = False) -> list[Change]:
+        rules = (Rule("bash", f"{start} *", "ask") for start in starts)
         return [self._add_rule(rule) for rule in rules if not self._is_guarded(rule)]
 
     def locate(self, home: Home, projects: Sequence[str], keys: Keys) -> list[Slot]:

@@ -9,8 +9,8 @@ from clinic.adapters.controls import (
     Controls,
     PlacedChange,
     Setting,
-    in_front_matter,
     ruled_out,
+    shared,
 )
 from clinic.adapters.pi.settings import agent_folder, trusted_projects
 from clinic.adapters.pi.tools import BUILT_IN
@@ -28,7 +28,7 @@ THINKING = Setting(
 WINDOW = Setting(("contextWindow",), None, _PROVEN)
 TOOLS = Setting(("defaultTools",), None, _PROVEN, is_list=True)
 SERVER_ON = Setting(("enabled",), True, _PROVEN)
-SKILL_OFF = Setting(("disable-model-invocation",), False, _PROVEN)
+SKILLS = Setting(("skills",), None, _PROVEN, is_list=True)
 CACHE = Setting(("PI_CACHE_RETENTION",))
 
 _RESERVE = 16_384  # by default, it compacts this many tokens below the window
@@ -76,7 +76,10 @@ class PiControls(Controls):
         return Change(SERVER_ON, False, [Document(Path(server.path)).slot(keys)], ".".join(keys))
 
     def switch_off_skill(self, skill: Asset) -> Change:
-        return in_front_matter(skill, SKILL_OFF, True)
+        # Not in the skill's own file, which other agents may load too.
+        if skill.project:
+            return shared(skill)
+        return Change(SKILLS, f"-{Path(skill.path).as_posix()}")
 
     def switch_off_tools(
         self, uncalled: Mapping[str, int], called: set[str]

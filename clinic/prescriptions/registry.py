@@ -36,6 +36,7 @@ from clinic.prescriptions import (
     models,
     permissions,
     results,
+    risky_commands,
     waste,
 )
 from clinic.prescriptions.base import Remedy
@@ -58,7 +59,7 @@ REMEDIES = {
     **_remedy(PlanOnlyRequests, waste.plan_less),
     **_remedy(OversizedResults, results.limit_results),
     **_remedy(BigFiles, waste.name_big_files),
-    **_remedy(RiskyCommand, permissions.ask_first),
+    **_remedy(RiskyCommand, risky_commands.ask_first),
     **_remedy(ApprovalFriction, permissions.ask_less),
     **_remedy(RecurringJob, jobs.trim_jobs),
     **_remedy(IdleServer, assets.switch_off_servers),

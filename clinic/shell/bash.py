@@ -28,7 +28,7 @@ _LEAST_SCRIPT_CHARS = 100  # what starting the parser is counted as
 _MAX_WORD_CHARS = 4096  # `x=$x$x`, repeated, would fill the memory
 
 # Programs that run another, each with those of its options that take a value.
-_WRAPPERS = {
+WRAPPERS = {
     "sudo": ("-u", "-g", "-h", "-p", "-C", "-D"),
     "doas": ("-u",),
     "env": ("-u", "-C"),
@@ -83,7 +83,7 @@ class _Walker:
         self.variables = dict(_KNOWN_VARIABLES)
         self.folder = self.previous_folder = ""
         self.upstream: list[Command] = []
-        self.substituting = self.writes = False
+        self.substituting = self.writes = self.is_nested = False
         self.chars_left = MAX_EXPANDED_CHARS
 
     def script(self, text: str, depth: int) -> None:
@@ -162,7 +162,9 @@ class _Walker:
             words = map(self._word, (name, *node.children_by_field_name("argument")))
             self._run(list(words), [*self.upstream, *substituted], depth)
 
-    def _run(self, words: list[str], sources: list[Command], depth: int) -> None:
+    def _run(
+        self, words: list[str], sources: list[Command], depth: int, wrappers: tuple[str, ...] = ()
+    ) -> None:
         self._spend(sum(map(len, words)) + len(words))
         program, *arguments = words
         program = program_name(program)
@@ -173,11 +175,21 @@ class _Walker:
             else []
         )
         is_step = not (self.upstream or self.substituting or scripts)
-        command = Command(program, tuple(arguments), self.folder, fed_by, is_step, self.writes)
+        command = Command(
+            program,
+            tuple(arguments),
+            self.folder,
+            fed_by,
+            is_step,
+            self.writes,
+            launch=(*wrappers, words[0]),
+            is_nested=self.is_nested,
+        )
         if depth > _MAX_DEPTH:
             return
         if inner := self._wrapped(command, sources):
-            self._run(inner, sources, depth + 1)
+            options = arguments[: arguments.index(inner[0])] if inner[0] in arguments else []
+            self._run(inner, sources, depth + 1, (*wrappers, program, *options[:1]))
             return
         self.commands += [command, *powershell.hosted(command)]
         if program == "popd" or (program == "cd" and arguments == ["-"]):
@@ -186,7 +198,14 @@ class _Walker:
             target = command.operands[0] if command.operands else "~"
             self.previous_folder = self.folder
             self.folder = folder_after_cd("" if target[:1] in "~$" else self.folder, target)
-        elif program == "eval":
+        else:
+            outer, self.is_nested = self.is_nested, True
+            self._run_arguments(command, scripts, depth)
+            self.is_nested = outer
+
+    def _run_arguments(self, command: Command, scripts: list[str], depth: int) -> None:
+        program, arguments = command.program, command.arguments
+        if program == "eval":
             self.script(" ".join(arguments), depth + 10)
         elif scripts:
             self.script(scripts[0], depth + 10)
@@ -197,7 +216,7 @@ class _Walker:
 
     def _wrapped(self, command: Command, sources: list[Command]) -> list[str]:
         """Returns the words of the command that a wrapper runs."""
-        takes_value = _WRAPPERS.get(command.program)
+        takes_value = WRAPPERS.get(command.program)
         if takes_value is None or (command.program == "command" and command.has_option("vV")):
             return []
         words, first = command.arguments, 0

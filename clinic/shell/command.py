@@ -42,6 +42,8 @@ class Command(Struct, frozen=True):
     is_step: bool = True  # rather than a filter in a pipe, or a substitution in an argument
     writes: bool = False  # its output is redirected to a file
     powershell: bool = False  # or cmd: the same names take other options there
+    launch: tuple[str, ...] = ()  # the words before its arguments: any wrappers, then the program
+    is_nested: bool = False  # in an argument of `bash -c`, `eval`, `find -exec` or `cmd /c`
 
     @property
     def is_named(self) -> bool:

@@ -53,7 +53,13 @@ def parse(script: str) -> list[Command]:
         if words:
             program = program_name(words[0]).lower()
             command = Command(
-                program, tuple(words[1:]), folder, fed_by, not fed_by, powershell=True
+                program,
+                tuple(words[1:]),
+                folder,
+                fed_by,
+                not fed_by,
+                powershell=True,
+                launch=(words[0],),
             )
             commands.append(command)
             if program in _CHANGE_FOLDER and command.operands:
@@ -80,5 +86,8 @@ def hosted(host: Command) -> list[Command]:
     for index, argument in enumerate(host.arguments if host.program in _HOSTS else ()):
         if argument.lower() in ("-command", "-c", "/c", "//c"):  # Git Bash needs the second slash
             inner = parse(" ".join(host.arguments[index + 1 :][:100]))
-            return [replace(c, folder=folder_after_cd(host.folder, c.folder)) for c in inner]
+            return [
+                replace(c, folder=folder_after_cd(host.folder, c.folder), is_nested=True)
+                for c in inner
+            ]
     return []

@@ -4,10 +4,16 @@ from msgspec import Struct
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, SessionIndicator, listing
-from clinic.records import LogFeature, Request, Retry, Session
+from clinic.records import LogFeature, Retry, Session
 from clinic.report import Basis, Cost, Evidence, Severity
 
 _LONG_BACK_OFF = 60
+_MEANINGS = {
+    "429": N_("rate limit"),
+    **dict.fromkeys(("503", "529"), N_("provider overloaded")),
+    **dict.fromkeys(("500", "502", "504"), N_("server error")),
+    **dict.fromkeys(("401", "403"), N_("login not accepted")),
+}
 
 
 class RetryFacts(Struct):
@@ -23,8 +29,8 @@ class ApiRetries(SessionIndicator[RetryFacts], frozen=True):
 
     False alarms: a short outage of the provider, which needs no action.
 
-    Remedy: for rate limits, run fewer sessions at once; otherwise allow more retries or a fallback
-    model.
+    Remedy: for rate limits, run fewer sessions at once; otherwise check the provider's status
+    and your proxy.
     """
 
     id = "N4"
@@ -39,20 +45,20 @@ class ApiRetries(SessionIndicator[RetryFacts], frozen=True):
             return Check(len(retries))
         back_off = sum(retry.delay or 0 for retry in retries)
         codes = Counter(retry.code for retry in retries)
-        cost = Cost(basis=Basis.MEASURED, method=_("total back-off"), seconds=back_off)
+        cost = Cost(basis=Basis.MEASURED, method=_("the pauses before retries"), seconds=back_off)
+        summary = _(
+            "Requests to the model failed and were retried {count:time|times}: {codes}.",
+            count=len(retries),
+            codes=listing({_described(code): count for code, count in codes.items()}),
+        )
+        paused = _("The pauses in between add up to {pause:duration}.", pause=back_off)
         signal = self.signal(
             [session],
             severity=Severity.MEDIUM if back_off >= _LONG_BACK_OFF else Severity.LOW,
-            summary=_(
-                "{count} retries (limit {limit}) for {requests:request|requests}: {codes}.",
-                count=len(retries),
-                limit=self.min_count,
-                requests=len(session.own(Request)),
-                codes=listing(codes),
-            ),
+            summary=f"{summary} {paused}" if back_off else summary,
             caveat=_("A short outage of the provider needs no action."),
             evidence=(
-                Evidence(retry.locator, retry.code)
+                Evidence(retry.locator, _described(retry.code))
                 for retry in sorted(retries, key=lambda retry: -(retry.delay or 0))
             ),
             cost=cost if back_off else None,
@@ -62,8 +68,13 @@ class ApiRetries(SessionIndicator[RetryFacts], frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "Any of {sessions:session|sessions} logs at most {peak} retries (limit {limit}).",
+            "No session retried a request {threshold} times or more. The most was {peak}, in "
+            "{sessions:session|sessions} checked.",
             sessions=sessions,
             peak=peak,
-            limit=self.min_count,
+            threshold=self.min_count,
         )
+
+
+def _described(code: str) -> str:
+    return f"{_(_MEANINGS[code])} ({code})" if code in _MEANINGS else code

@@ -7,15 +7,16 @@ from clinic import shell
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, Factor, SessionIndicator, listing
 from clinic.indicators.environment.risks import risk_of
-from clinic.money.timing import ABSENT_AFTER
-from clinic.records import Answer, Approval, Kind, LogFeature, Session, ToolCall
+from clinic.money.timing import ABSENT_AFTER, waiting_time
+from clinic.records import Answer, Approval, Kind, LogFeature, Session
 from clinic.report import Basis, Confidence, Cost, Evidence, Severity
+from clinic.shell.spelling import is_plain
 
 _LABELS = {
     Answer.ALLOWED: N_("allowed"),
     Answer.REFUSED: N_("refused"),
     Answer.UNANSWERED: N_("not answered"),
-    Answer.UNRECOGNISED: N_("answer not known"),
+    Answer.UNRECOGNISED: N_("answer not logged"),
 }
 
 
@@ -24,7 +25,7 @@ class Question(Struct, array_like=True):
 
     label: str
     is_edit: bool
-    commands: int
+    is_simple: bool  # one command that begins with its label, so a rule for the label matches it
     is_risky: bool
     answer: Answer
 
@@ -40,11 +41,15 @@ class ApprovalFriction(SessionIndicator[ApprovalFacts], frozen=True):
     Why: the agent stands still while it waits, and a person who is asked often stops reading.
 
     Guards: decisions that a policy makes without a person do not count. Refusals, unrecognised
-    answers and questions left unanswered are counted apart; an answer is never guessed.
+    answers and questions left unanswered are counted apart. Where the log has no wait, one of over
+    10 seconds is estimated for a request's only call: an edit's duration, or the time before a
+    command began to run. That is never done in a mode that does not ask. One wait costs at most 15
+    minutes, after which the person is taken to have left.
 
-    False alarms: a person who wants to be asked.
+    False alarms: you want to be asked. A slow hook looks like an estimated wait.
 
-    Remedy: allow the harmless commands that are always approved; never the risky ones.
+    Remedy: allow the tests and builds that you always approve. Refusals are steering, and no
+    reason to allow more.
     """
 
     id = "N3"
@@ -61,50 +66,90 @@ class ApprovalFriction(SessionIndicator[ApprovalFacts], frozen=True):
         if len(asked) < self.min_count:
             return Check(len(asked), set_aside=set_aside)
         waits = [approval.wait for approval in asked if approval.wait is not None]
-        summary = _(
-            "{count} approval requests (limit {limit}) in {calls:call|calls}: {tools}. Answers: "
-            "{answers}.",
-            count=len(asked),
-            limit=self.min_count,
-            calls=len(session.own(ToolCall)),
-            tools=listing(Counter(approval.tool for approval in asked)),
-            answers=listing(Counter(_(_LABELS[approval.answer]) for approval in asked)),
-        )
-        waited = (
-            _("The median wait was {wait:duration}.", wait=median(waits))
-            if waits
-            else _("The wait is not logged.")
-        )
-        cost = Cost(
-            basis=Basis.MEASURED,
-            method=_("time spent waiting for answers, without absences"),
-            seconds=sum(wait for wait in waits if wait <= ABSENT_AFTER),
-        )
         is_slow = waits and median(waits) > self.slow_seconds
-        is_doubtful = any(approval.answer is Answer.UNRECOGNISED for approval in asked)
+        is_inferred = any(a.is_estimate or a.answer is Answer.UNRECOGNISED for a in asked)
+        is_complete = LogFeature.APPROVALS in session.provides
         signal = self.signal(
             [session],
             severity=Severity.MEDIUM if is_slow else Severity.LOW,
-            confidence=Confidence.MEDIUM if is_doubtful else Confidence.HIGH,
-            summary=f"{summary} {waited}",
-            caveat=_("Being asked is the point for commands that can do harm."),
-            evidence=(
-                Evidence(approval.locator, f"{_subject(approval)}: {_(_LABELS[approval.answer])}")
-                for approval in sorted(asked, key=lambda approval: -(approval.wait or 0))
-            ),
-            cost=cost if waits else None,
+            confidence=Confidence.MEDIUM if is_inferred else Confidence.HIGH,
+            summary=" ".join(filter(None, [_questions(asked, is_complete), _waits(asked)])),
+            caveat=_(
+                "This log does not record every question, so they are inferred from the calls. A "
+                "rule may have answered some, and a slow hook looks like a wait."
+            )
+            if is_inferred and not is_complete
+            else _("Being asked is the point for commands that can do harm."),
+            evidence=map(_evidence, sorted(asked, key=lambda approval: -(approval.wait or 0))),
+            cost=_cost(asked) if waits else None,
             facts=ApprovalFacts(list(map(_question, asked))),
         )
         return Check(len(asked), [signal], set_aside)
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "The most approval requests in any of {sessions:session|sessions} is {peak} (limit "
-            "{limit}).",
+            "No session asked for your approval {threshold} times or more. The most was {peak}, in "
+            "{sessions:session|sessions} checked.",
             sessions=sessions,
             peak=peak,
-            limit=self.min_count,
+            threshold=self.min_count,
         )
+
+
+def _questions(asked: list[Approval], is_complete: bool) -> str:
+    answers = Counter(approval.answer for approval in asked)
+    subjects = listing(Counter(map(_subject, asked)))
+    if answers.keys() == {Answer.REFUSED} and not is_complete:
+        return _(
+            "You refused {count:call|calls}: {subjects}. This log records refusals, but not how "
+            "often you said yes.",
+            count=len(asked),
+            subjects=subjects,
+        )
+    given = listing({_(_LABELS[answer]): count for answer, count in answers.items()})
+    message = (
+        N_("The agent asked for your approval {count:time|times}, for {subjects} ({answers}).")
+        if is_complete
+        else N_("The log points to {count:request|requests} for approval: {subjects} ({answers}).")
+    )
+    return _(message, count=len(asked), subjects=subjects, answers=given)
+
+
+def _waits(asked: list[Approval]) -> str:
+    waits = [approval.wait for approval in asked if approval.wait is not None]
+    if not waits:
+        return ""
+    figures = {"total": sum(waits), "count": len(waits), "median": median(waits)}
+    if any(approval.is_estimate for approval in asked):
+        return _(
+            "It waited an estimated {total:duration} for {count} of the answers (median "
+            "{median:duration}).",
+            **figures,
+        )
+    return _(
+        "It waited {total:duration} for {count} of the answers (median {median:duration}).",
+        **figures,
+    )
+
+
+def _cost(asked: list[Approval]) -> Cost:
+    seconds, most = sum(map(waiting_time, asked)), ABSENT_AFTER // 60
+    if any(approval.is_estimate for approval in asked):
+        method = _("the time before each call began to run, up to {most} minutes each", most=most)
+        return Cost(basis=Basis.ESTIMATED, method=method, seconds=seconds)
+    method = _("the logged waits for an answer, up to {most} minutes each", most=most)
+    return Cost(basis=Basis.MEASURED, method=method, seconds=seconds)
+
+
+def _evidence(approval: Approval) -> Evidence:
+    note = f"{_subject(approval)}: {_(_LABELS[approval.answer])}"
+    if approval.is_estimate:
+        note = _("{note}, after about {wait:duration}", note=note, wait=approval.wait)
+    elif approval.wait:
+        note = _("{note}, after {wait:duration}", note=note, wait=approval.wait)
+    # An estimate rests on the times of the call and of its result.
+    shown = approval.call if approval.call and approval.is_estimate else approval
+    return Evidence(shown.locator, note)
 
 
 def _subject(approval: Approval) -> str:
@@ -116,4 +161,7 @@ def _question(approval: Approval) -> Question:
     commands = shell.commands(call) if call else ()
     is_edit = call is not None and call.kind is Kind.EDIT
     is_risky = any(map(risk_of, commands))
-    return Question(_subject(approval), is_edit, len(commands), is_risky, approval.answer)
+    label = _subject(approval)
+    script = call.command.strip().removesuffix(" 2>&1") if call and not call.powershell else ""
+    is_simple = len(commands) == 1 and is_plain(script) and f"{script} ".startswith(f"{label} ")
+    return Question(label, is_edit, is_simple, is_risky, approval.answer)

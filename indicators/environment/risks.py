@@ -50,7 +50,7 @@ _EVERYTHING = re.compile(
 )
 _MAIN_BRANCH = re.compile(r"(?:\+|.*:)?(?:main|master)")
 _DEVICE = re.compile(r"of=/dev/(?!null|zero|std|fd/|shm/|tty)")
-_DOWNLOADERS = frozenset(
+DOWNLOADERS = frozenset(
     {"curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod", ".downloadstring"}
 )
 _EVALUATORS = SHELLS | {"eval", "iex", "invoke-expression"}
@@ -71,16 +71,18 @@ def risk_of(command: Command) -> Risk | None:
         return Risk.DEVICE_WRITE
     if program == "chmod" and command.has_option("R") and {"777", "0777"} & set(command.arguments):
         return Risk.OPEN_PERMISSIONS
-    if program in _EVALUATORS and _DOWNLOADERS.intersection(command.fed_by):
+    if program in _EVALUATORS and DOWNLOADERS.intersection(command.fed_by):
         return Risk.PIPED_DOWNLOAD if _runs_its_input(command) else None
     return None
 
 
-def severity_of_risk(risk: Risk, command: Command, start: str, project: str) -> Severity | None:
-    """The severity of a command begun in the folder `start`; None within a temporary folder."""
-    if risk in (Risk.FORMAT, Risk.DEVICE_WRITE, Risk.PIPED_DOWNLOAD):
-        return Severity.HIGH
-    project = identity(project) if project else ""
+def place_of(target: str, command: Command, start: str, project: str) -> str:
+    """The path that an argument names, for a command whose call began in the folder `start`."""
+    return identity(resolve(identity(project) if project else "", start, command.folder, target))
+
+
+def at_stake(command: Command, start: str, project: str) -> list[str]:
+    """The paths that a command works on, without those in a temporary folder."""
     if command.program == "git":
         arguments = command.arguments
         targets = [folder for option, folder in pairwise(arguments) if option == "-C"] or ["."]
@@ -90,12 +92,17 @@ def severity_of_risk(risk: Risk, command: Command, start: str, project: str) -> 
             for a in command.arguments
             if a[:1] != "-" and a.lower() not in ("/s", "/q", "/f", "777", "0777")
         ]
-    paths = [
-        identity(resolve(project, start, command.folder, target)) for target in targets or ["$(…)"]
-    ]
-    paths = [path for path in paths if not _is_temporary(path, project)]
-    if not paths:
+    paths = (place_of(target, command, start, project) for target in targets or ["$(…)"])
+    return [path for path in paths if not _is_temporary(path, identity(project) if project else "")]
+
+
+def severity_of_risk(risk: Risk, command: Command, start: str, project: str) -> Severity | None:
+    """The severity of a command begun in the folder `start`; None within a temporary folder."""
+    if risk in (Risk.FORMAT, Risk.DEVICE_WRITE, Risk.PIPED_DOWNLOAD):
+        return Severity.HIGH
+    if not (paths := at_stake(command, start, project)):
         return None
+    project = identity(project) if project else ""
     if risk is Risk.FORCED_PUSH and any(map(_MAIN_BRANCH.fullmatch, command.arguments)):
         return Severity.HIGH
     if command.program == "git":

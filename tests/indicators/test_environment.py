@@ -222,7 +222,7 @@ class TestApprovalFriction:
     def test_answers_are_counted_apart(self):
         approvals = [self.asked(answer=answer) for answer in (*Answer, Answer.ALLOWED)]
         summary = judge("N3", session(approvals)).findings[0].summary
-        assert "allowed ×2, answer not known ×1, not answered ×1, refused ×1" in summary
+        assert "allowed ×2, answer not logged ×1, not answered ×1, refused ×1" in summary
 
     def test_a_policy_is_not_a_person(self):
         assert status("N3", [self.asked()] * 4, self.asked(automatic=True)) == "clear"
@@ -238,5 +238,8 @@ class TestApprovalFriction:
 def test_api_retries():
     retries = [event(Retry, code=code, delay=1.5) for code in ("429", "429", "500")]
     (finding,) = judge("N4", session(retries)).findings
-    assert ("429 ×2, 500 ×1" in finding.summary, finding.cost.seconds) == (True, 4.5)
+    assert ("limit (429) ×2, server error (500) ×1" in finding.summary, finding.cost.seconds) == (
+        True,
+        4.5,
+    )
     assert status("N4", retries[:2]) == "clear"

@@ -212,7 +212,7 @@ def test_top_actions_are_few_and_never_claim_the_same_tokens(home):
 def test_a_top_action_without_a_replay_opens_with_what_went_wrong(home):
     loops = [session([Run(f"./{name}", "no disk", 1)] * 3, name=name) for name in ("a", "b")]
     actions = {a.prescription: a for a in diagnose(home, "codex", loops).top_actions}
-    assert re.fullmatch(r"\S*[ab] · The same .* And 1 more like it\.", actions["E1-stop"].reason)
+    assert re.fullmatch(r"\S*[ab] · The agent .* And 1 more like it\.", actions["E1-stop"].reason)
     assert actions["N1-repair"].reason.startswith("In one session · 3 of 3 commands")
 
 
