@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clinic.i18n import _
+from clinic.i18n import N_, _
 from clinic.indicators.base import Signal
 from clinic.indicators.cost.recurring_job import JobFacts
 from clinic.indicators.environment.usage_limit import LimitFacts
@@ -12,6 +12,10 @@ from clinic.provenance import own
 from clinic.report import Withdrawn
 
 _NOTABLE_SHARE = 0.1  # of a job's cost, or of a window's
+_FIND_THE_SCRIPT = N_(
+    "To find the script, open the finding's evidence, and search your hooks, timers and CI for "
+    "that prompt."
+)
 
 
 def trim_jobs(case: Case[JobFacts]) -> Iterator[Advice | Withdrawn]:
@@ -26,7 +30,7 @@ def trim_jobs(case: Case[JobFacts]) -> Iterator[Advice | Withdrawn]:
             title=_("Start the scripted job less often"),
             rationale=_("Each run loads the instructions and tools anew, however small its task."),
             steps=[
-                _find_the_script(signal),
+                _(_FIND_THE_SCRIPT),
                 _("Have it run once for a batch of work, or only when its input has changed."),
             ],
             effect=signal.summary,
@@ -53,9 +57,9 @@ def spare_the_plan(case: Case[LimitFacts]) -> Iterator[Advice | Withdrawn]:
         largest = max(shares, key=lambda share: (share.usd, share.requests))
         steps.append(
             _(
-                "Look first at {log}, the session that did most in one window: "
+                "Look first at session {id}, which did most in one window: "
                 "{requests:request|requests}.",
-                log=largest.session.log,
+                id=largest.session.id,
                 requests=largest.requests,
             )
         )
@@ -84,7 +88,7 @@ def _cheaper_model(case: Case[JobFacts], signal: Signal[JobFacts]) -> Advice | N
         rationale=_("It uses as many tokens, at a lower price."),
         steps=[
             _(controls.script_model_step, model=own(model.change.value)),
-            _find_the_script(signal),
+            _(_FIND_THE_SCRIPT),
         ],
         effect=signal.summary,
         forecast=about(
@@ -96,11 +100,4 @@ def _cheaper_model(case: Case[JobFacts], signal: Signal[JobFacts]) -> Advice | N
             command=case.recheck,
             model=model.family,
         ),
-    )
-
-
-def _find_the_script(signal: Signal[JobFacts]) -> str:
-    return _(
-        "To find the script, search your hooks, timers and CI for the prompt at {locator}.",
-        locator=signal.evidence[0].locator,
     )
