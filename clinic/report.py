@@ -81,7 +81,7 @@ class Finding(Struct, kw_only=True):
     """By `clinic dismiss`. It is still counted, but gets no prescription and fails no gate."""
     dismissal_reason: str = ""
     same_as: str = ""
-    """The finding that already tells of these failures. That one has the cost and the remedy."""
+    """The finding that already tells of these calls. That one has the cost and the remedy."""
     former_ids: list[str] = []
     """The ids of the findings that are merged in this one. Whatever names them applies to it."""
 

@@ -41,8 +41,8 @@ class Signal(Finding, Generic[Facts], kw_only=True):
 
     installed_in: tuple[str, ...] = ()
     """The harnesses whose settings it is about, if it is not about sessions."""
-    failures: Sequence[str] = ()
-    """The locators of all the failed calls that it is about."""
+    calls: Sequence[str] = ()
+    """The locators of all the calls that it is about, if another indicator may tell of them too."""
     endangers_work: bool = False
     """Whether work that the session did not itself make is at risk, so that it is never minor."""
     facts: Facts
@@ -113,7 +113,7 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
     needs_outcomes: ClassVar[frozenset[Kind]] = frozenset()
     """The kinds of call whose outcomes it judges. If too many are unknown, it cannot clear."""
     precedence: ClassVar[int] = 0
-    """Of two findings on the same failures, the one with the higher number speaks for both."""
+    """Of two findings on the same calls, the one with the higher number speaks for both."""
     takes_lessons: ClassVar[bool] = False
     """Whether lessons answer its findings, and so are delivered and followed up when it runs."""
 
@@ -162,7 +162,7 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
         evidence: Iterable[Evidence],
         cost: Cost | None = None,
         installed_in: tuple[str, ...] = (),
-        failures: Sequence[str] = (),
+        calls: Sequence[str] = (),
         former_keys: Iterable[object] = (),
         facts: Facts = None,  # type: ignore[assignment, misc]
     ) -> Signal[Facts]:
@@ -183,7 +183,7 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
             evidence=list(islice(evidence, MAX_EVIDENCE)),
             cost=cost,
             installed_in=installed_in,
-            failures=failures,
+            calls=calls,
             former_ids=sorted(map(self.finding_id, former_keys)),
             facts=facts,
         )

@@ -81,6 +81,7 @@ class _Log:
         self.policy = ""
         self.streamed_usage: Request | None = None
         self.open_calls: dict[str, ToolCall] = {}
+        self.jobs: dict[str, ToolCall] = {}  # the commands that run in the background
         self.cells: dict[str, list[ToolCall]] = {}
         self.open_approvals: dict[str, Approval] = {}
 
@@ -232,6 +233,8 @@ class _Log:
         self._add(call)
         if call.kind is Kind.SKILL:
             self._add(SkillUse(**self.at, name=text_argument(arguments, "name")))
+        elif call.kind is Kind.POLL:
+            call.awaited = self.jobs.get(text_argument(arguments, "job_id"))
         return call
 
     def _close_call(
@@ -241,7 +244,10 @@ class _Log:
             # An approval that was not granted has already settled that the call never ran.
             refused = call.outcome is Outcome.REFUSED
             code = (error and error.code) or ""
-            tools.finish_call(call, rows.text_of(content), self.at, is_error=is_error, code=code)
+            text = rows.text_of(content)
+            tools.finish_call(call, text, self.at, is_error=is_error, code=code)
+            if job := tools.job_started(call, text):
+                self.jobs[job] = call
             if refused and call.outcome is Outcome.FAILED and is_error:
                 call.outcome = Outcome.REFUSED
 

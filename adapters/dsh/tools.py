@@ -82,6 +82,7 @@ _SHELL_ENDING = re.compile(
     re.MULTILINE,
 )
 _ENDING_CHARS = 2000
+_JOB = re.compile(r"background job ([\w-]+)")
 
 
 def parse_arguments(raw: object) -> dict[str, Any]:
@@ -118,6 +119,12 @@ def finish_call(call: ToolCall, text: str, at: Place, *, is_error: bool, code: s
     settle(call, outcome, text, line=at["line"], time=at["time"])
     if stopped:
         call.error = call.error_signature = stopped.removesuffix(" after")
+
+
+def job_started(call: ToolCall, text: str) -> str:
+    """The id of the background job that a command goes on as, if any."""
+    found = _JOB.findall(text[-_ENDING_CHARS:]) if call.kind is Kind.SHELL else ()
+    return found[-1] if found else ""
 
 
 def _flagged_outcome(call: ToolCall, message: str, code: str) -> Outcome:

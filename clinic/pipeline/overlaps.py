@@ -1,4 +1,4 @@
-"""One cause is one finding: marking those that tell of the same failures as another."""
+"""One cause is one finding: marking those that tell of the same calls as another."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ def with_repeats_marked(conclusions: Sequence[Conclusion]) -> list[Conclusion]:
     marked = {}
     for conclusion in sorted(conclusions, key=lambda each: -each.indicator.precedence):
         signals = [_marked(signal, told) for signal in conclusion.signals]
-        told = {f: s.id for s in signals if not s.same_as for f in s.failures} | told
+        told = {call: s.id for s in signals if not s.same_as for call in s.calls} | told
         result = conclusion.result
         if any(signal.same_as for signal in signals):
             signals.sort(key=lambda signal: bool(signal.same_as))
@@ -32,10 +32,10 @@ def with_repeats_marked(conclusions: Sequence[Conclusion]) -> list[Conclusion]:
 
 
 def _marked(signal: Signal, told: dict[str, str]) -> Signal:
-    tellers = Counter(told[failure] for failure in signal.failures if failure in told)
+    tellers = Counter(told[call] for call in signal.calls if call in told)
     if not tellers:
         return signal
-    if tellers.total() < _MOSTLY * len(signal.failures):
+    if tellers.total() < _MOSTLY * len(signal.calls):
         summary = _(
             "{summary} The count and the cost include {count:failure|failures} also reported under "
             "{findings}.",
@@ -45,7 +45,7 @@ def _marked(signal: Signal, told: dict[str, str]) -> Signal:
         )
         return replace(signal, summary=summary)
     summary = _(
-        "Not a separate problem: {count} of these failures are already reported under {findings}. "
+        "Not a separate problem: {count} of these calls are already reported under {findings}. "
         "{summary}",
         count=tellers.total(),
         findings=own(", ".join(sorted(tellers))),

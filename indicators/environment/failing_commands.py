@@ -85,7 +85,7 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
             caveat=_("The agent may have been trying out what this machine has."),
             evidence=(Evidence(call.locator, describe_failure(call)) for call in ranked),
             cost=cost_of([detours.waste(session.bill, failures)]),
-            failures=[call.locator for call in failures],
+            calls=[call.locator for call in failures],
             facts=FailureFacts([(cause(call), describe_failure(call)) for call in failures]),
         )
         return Check(len(failures), [signal], set_aside)

@@ -165,7 +165,7 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
                 for path, r in reads
             ),
             cost=cost,
-            failures=[read.locator for _path, read in reads],
+            calls=[read.locator for _path, read in reads],
             facts=files,
         )
 

@@ -96,7 +96,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
                 for call, kind in zip(guarded, kinds, strict=True)
             ),
             cost=cost_of([Detours(session).waste(session.bill, guarded)]),
-            failures=[call.locator for call in guarded],
+            calls=[call.locator for call in guarded],
         )
 
     def conclude(self, seen: Observed[Friction | None], environment: Environment) -> Verdict:

@@ -84,7 +84,7 @@ class Loop(SessionIndicator, frozen=True):
             caveat=_("The agent may have been retrying something flaky on purpose."),
             evidence=(Evidence(call.locator, describe_failure(call)) for call in run),
             cost=cost_of([detours.waste(session.bill, run)]),
-            failures=[call.locator for call in run],
+            calls=[call.locator for call in run],
         )
 
     def when_clear(self, peak: float, sessions: int) -> str:

@@ -100,7 +100,7 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
             caveat=_("The agent may have needed all of it, as in a review."),
             evidence=dearest_first(bill, large, _with_size),
             cost=cost,
-            failures=[call.locator for call in large],
+            calls=[call.locator for call in large],
             facts=facts,
         )
         return Check(len(large), [signal], set_aside, facts)

@@ -61,7 +61,7 @@ class RepeatedFailure(SessionIndicator, frozen=True):
             caveat=_("Calls also fail when the agent tries things out or works through red tests."),
             evidence=(Evidence(call.locator, describe_failure(call)) for call in failures),
             cost=cost_of([detours.waste(session.bill, failures)]),
-            failures=[call.locator for call in failures],
+            calls=[call.locator for call in failures],
         )
         return Check(share, [signal], set_aside)
 

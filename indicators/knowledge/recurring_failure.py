@@ -178,7 +178,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
             caveat=_("The agent may have been checking for something that is optional."),
             evidence=_evidence(occurrences, swap),
             cost=cost_of(o.waste for o in occurrences),
-            failures=[o.locator for o in occurrences],
+            calls=[o.locator for o in occurrences],
             facts=RecurrenceFacts(
                 shape,
                 sorted({o.started for o in occurrences} - {""}),

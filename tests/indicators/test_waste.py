@@ -7,7 +7,8 @@ from clinic.records import Kind
 from tests import sessions as made
 from tests.prescriptions.clinics import LOUD, diagnose, given, ids, reasons
 
-WATCH = Run("gh run watch 41 --exit-status", goes_on=True)
+STILL_RUNS = "[still running after 60000ms; moved to background job bash-1]"
+WATCH = Run("gh run watch 41 --exit-status", STILL_RUNS, goes_on=True)
 TICKS = [Plan(12, done=n + 1) for n in range(12)]
 BIG = Read("src/engine.py", 60_000)
 
@@ -21,7 +22,7 @@ def advice(report, indicator):
     return only
 
 
-@pytest.mark.parametrize("harness", ["claude-code", "codex"])
+@pytest.mark.parametrize("harness", ["claude-code", "codex", "dsh"])
 def test_polling_names_the_command_and_keeps_one_check_a_minute(home, harness):
     # With the model's own time, 30 checks take between four and five minutes.
     report = diagnose(home, harness, [Project(), session(WATCH, [Poll(seconds=6)] * 30)])
