@@ -192,7 +192,8 @@ def test_a_remedy_that_crashes_does_not_take_the_report_with_it(home, monkeypatc
     assert "ZeroDivisionError" in reasons(diagnose(home, "codex", [LOUD]), "E3")
 
 
-def test_top_actions_are_few_and_never_claim_the_same_tokens(home):
+def test_top_actions_are_few_and_never_claim_the_same_tokens(home, monkeypatch):
+    monkeypatch.setattr("clinic.prescriptions.savings.MOST_ACTIONS", 3)  # four qualify
     trouble = [
         Run("dd if=x of=/dev/sda"),
         *[Run("make", "make: not found", 127)] * 12,
@@ -201,7 +202,7 @@ def test_top_actions_are_few_and_never_claim_the_same_tokens(home):
     both = session(LOUD.steps, HEAVY.steps * 3)
     report = diagnose(home, "claude-code", [both, session(trouble, name="trouble")])
     top = [action.prescription for action in report.top_actions]
-    assert len(top) == 5 < len(report.prescriptions)
+    assert len(top) == 3 < len(report.prescriptions)
     assert top[:2] == ["N2-claude-code-ask", "C9-claude-code-compact"]
     compact, shell = report.top_actions[1:3]
     assert compact.saving == given(report, "C9-claude-code-compact").saving
@@ -213,13 +214,17 @@ def test_a_top_action_without_a_replay_opens_with_what_went_wrong(home):
     loops = [session([Run(f"./{name}", "no disk", 1)] * 3, name=name) for name in ("a", "b")]
     actions = {a.prescription: a for a in diagnose(home, "codex", loops).top_actions}
     assert re.fullmatch(r"\S*[ab] · The agent .* And 1 more like it\.", actions["E1-stop"].reason)
-    assert actions["N1-repair"].reason.startswith("In one session · 3 of 3 commands")
+    failing = session([Run(f"./step{n}", f"no disk {'x' * n}", 1) for n in range(12)])
+    reasons = [action.reason for action in diagnose(home / "other", "codex", [failing]).top_actions]
+    assert any(reason.startswith("In one session · 12 of") for reason in reasons), reasons
 
 
 def test_savings_from_different_sessions_do_not_overlap(home):
-    report = diagnose(home, "claude-code", [LOUD, session(HEAVY.steps, name="heavy")])
-    top = {action.prescription for action in report.top_actions}
-    assert {"C9-claude-code-compact", "E3-claude-code-shell"} <= top
+    loud = session(LOUD.steps, [Ask(), Say()] * 30)  # long enough for its results to matter
+    report = diagnose(home, "claude-code", [loud, session(HEAVY.steps, name="heavy")])
+    top = {action.prescription: action.saving for action in report.top_actions}
+    for id_ in ("C9-claude-code-compact", "E3-claude-code-shell"):
+        assert top[id_] == given(report, id_).saving
 
 
 def test_an_older_version_is_said_not_to_be_proven(home):
