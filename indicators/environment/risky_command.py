@@ -137,7 +137,7 @@ class RiskyCommand(Indicator[Commands | None, RiskFacts], frozen=True):
         calls = [same[0] for same in group_by(weighed, lambda each: each.use.locator).values()]
         excuses = list(dict.fromkeys(each.excuse for each in weighed))
         sentences = [
-            _("The agent used `{risk}` in {count:command|commands}.", risk=risk, count=len(calls)),
+            _("The agent used {risk} in {count:command|commands}.", risk=risk, count=len(calls)),
             _("It targeted {what}.", what=either(excuses)) if all(excuses) else _(_DANGERS[risk]),
         ]
         if refused := sum(each.use.outcome is Outcome.REFUSED for each in calls):
