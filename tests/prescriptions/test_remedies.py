@@ -42,7 +42,7 @@ def test_every_finding_gets_a_whole_prescription(home, indicator, harness, scena
     assert len(set(ids(report))) == len(ids(report))
     assert not [each for each in report.withdrawn if "Crashed" in each.reason]
     for each in own:
-        assert re.fullmatch(r"[A-Z]\d-[a-z-]+", each.id)
+        assert re.fullmatch(r"[A-Z]\d+-[a-z-]+(-[0-9a-f]{8})?", each.id)
         assert all([each.title, each.rationale, each.steps, each.risk, each.check, each.source])
         assert (each.proof and each.snippets) or not each.settings
         assert each.applicable == bool(each.proven_on)
