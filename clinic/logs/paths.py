@@ -69,6 +69,11 @@ def is_remote(path: str) -> bool:
     return is_url(path) or any(os.path.isfile(outer) for outer, _inner in splits(path))
 
 
+def is_in_tar(path: str) -> bool:
+    archives = (outer for outer, _inner in splits(path) if not outer.lower().endswith(".zip"))
+    return any(is_url(outer) or os.path.isfile(outer) for outer in archives)
+
+
 def join(folder: str, *names: str) -> str:
     return "/".join((folder, *names)) if is_url(folder) else os.path.join(folder, *names)
 

@@ -194,7 +194,9 @@ def _named(root: str, found: Discovery) -> Iterator[tuple[LogFormat, File]]:
 
     def may_be_log(path: str) -> bool:
         return is_expected(path) or (
-            path.lower().endswith(endings) and not paths.holds_credentials(path)
+            path.lower().endswith(endings)
+            and not paths.holds_credentials(path)
+            and not paths.is_in_tar(path)  # looking into it would copy it out
         )
 
     def recognise(file: File) -> _Answer:

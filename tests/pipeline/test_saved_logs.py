@@ -128,7 +128,7 @@ def test_only_logs_are_copied_out_of_a_tar(backup, tmp_path, monkeypatch):
 
     copies = []
     monkeypatch.setattr(tempfile, "TemporaryFile", keep)
-    assert diagnose(home=backup).totals.requests == 2
+    assert diagnose(home=backup).totals.requests == diagnose(backup).totals.requests == 2
     assert Tar(lambda: backup.open("rb"), "").open("a/b/c/d.json").read() == b"{}"
     assert b"Carry on." in copies[0].read_bytes()
     assert not any(b"hunter2" in copy.read_bytes() for copy in copies)
