@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from clinic import shell
 from clinic.indicators.environment.risks import place_of
-from clinic.paths import below, identity, resolve
+from clinic.paths import below, resolve
 from clinic.records import Outcome, Session, ToolCall
 from clinic.shell import Command
 
@@ -19,25 +19,30 @@ Moment = tuple[float, int, int]
 """When a command ran: its call's time and line, and its place among that call's commands."""
 
 _MAY_MAKE = re.compile("mkdir|clone|worktree")
+_LOOK_BACK = 200  # calls
 
 
 def folders_made(session: Session) -> list[tuple[int, Moment]]:
+    calls = [call for call in session.own(ToolCall) if call.outcome is Outcome.OK]
     made = []
-    in_use = {session.project}
-    for call in session.own(ToolCall):
-        if call.outcome is not Outcome.OK:
-            continue
-        in_use.update(call.targets)
-        for index, command in enumerate(
-            shell.commands(call) if _MAY_MAKE.search(call.command) else ()
-        ):
+    for number, call in enumerate(calls):
+        commands = shell.commands(call) if _MAY_MAKE.search(call.command) else ()
+        for index, command in enumerate(commands):
             for name in _names_made(command):
                 folder = place_of(name, command, call.cwd, session.project)
-                # `mkdir -p` also succeeds on a folder that was there, as one with known files was.
-                known = (identity(resolve(session.project, path)) for path in in_use)
-                if "$" not in folder and all(below(path, folder) is None for path in known):
+                earlier = calls[max(0, number - _LOOK_BACK) : number]
+                if "$" not in folder and not _was_there(name, folder, earlier, session.project):
                     made.append((_hash(folder), (call.time, call.line, index)))
     return made
+
+
+def _was_there(name: str, folder: str, earlier: list[ToolCall], project: str) -> bool:
+    """Whether something in a folder was in use before, as `mkdir -p` succeeds all the same."""
+    inside = f" {name.rstrip('/')}/"
+    files = {project, *(target for call in earlier for target in call.targets)}
+    return any(inside in call.command for call in earlier) or any(
+        below(resolve(project, file), folder) is not None for file in files
+    )
 
 
 def enclosing(path: str) -> list[int]:
