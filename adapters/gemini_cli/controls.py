@@ -26,6 +26,7 @@ COMPRESSION = Setting(("model", "compressionThreshold"), 0.5, _PROVEN)
 MODEL_OVERRIDES = Setting(("modelConfigs", "customOverrides"), None, _PROVEN, is_list=True)
 AGENT_MODEL = Setting(("agents", "overrides", "generalist", "modelConfig", "model"), None, _PROVEN)
 EXCLUDED_SERVERS = Setting(("mcp", "excluded"), None, _PROVEN, is_list=True)
+EXCLUDED_TOOLS = Setting(("tools", "exclude"), None, _PROVEN, is_list=True)
 DISABLED_SKILLS = Setting(("skills", "disabled"), None, _PROVEN, is_list=True)
 RULES = Setting(("rule",), None, _PROVEN, is_list=True)
 
@@ -87,6 +88,10 @@ class GeminiCliControls(Controls):
         ]
         change = Change(AGENT_MODEL, "flash", slots)
         return CheaperModel("gemini-3.8-flash", "Gemini 3.8 Flash", "Flash", change)
+
+    def switch_off_plans(self) -> tuple[frozenset[str], list[Change]]:
+        # Not `update_topic`: the system prompt goes on asking for it when it is excluded.
+        return frozenset({"write_todos"}), [Change(EXCLUDED_TOOLS, "write_todos")]
 
     def switch_off_server(self, server: Asset) -> Change:
         return Change(EXCLUDED_SERVERS, server.name)

@@ -32,6 +32,7 @@ OUTPUT = Setting(("tool_output", "max_bytes"), 51_200, _PROVEN)
 SERVER_ON = Setting(("enabled",), True, _PROVEN)
 SERVER_OFF = Setting(("disabled",), False, ("2.2.5",))
 PERMISSION = Setting(("permission",), None, _PROVEN)
+PLAN_TOOL = Setting(("permission", "todowrite"), None, _PROVEN)
 SUBAGENT_MODEL = Setting(("agent", "general", "model"), None, _PROVEN)
 
 _RULE_LIST = ("permissions",)
@@ -65,6 +66,13 @@ class OpencodeControls(Controls):
             return None
         change = Change(SUBAGENT_MODEL, "anthropic/claude-sonnet-4-6", slots, "agent.*.model")
         return CheaperModel("claude-sonnet-4-6", "Sonnet 4.6", "Sonnet 4.6", change)
+
+    def switch_off_plans(self) -> tuple[frozenset[str], list[Change]]:
+        if any(slot.value for slot in self.slots(Setting(_RULE_LIST))):
+            reason = _("Your `permissions` list would win over it: deny `todowrite` there.")
+            return frozenset({"todowrite"}), [ruled_out(reason)]
+        # A bare effect, since 1.x does not start if this tool has a table of patterns.
+        return frozenset({"todowrite"}), [Change(PLAN_TOOL, "deny")]
 
     def switch_off_server(self, server: Asset) -> Change:
         file = Document(Path(server.path), has_comments=True)

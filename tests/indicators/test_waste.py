@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from clinic.fixtures.scenarios.model import on_days, reads, session
@@ -6,9 +8,11 @@ from clinic.fixtures.text import filler
 from clinic.records import Kind
 from tests import sessions as made
 from tests.prescriptions.clinics import LOUD, diagnose, given, ids, reasons
+from tests.prescriptions.test_tuning import applied
 
 STILL_RUNS = "[still running after 60000ms; moved to background job bash-1]"
 WATCH = Run("gh run watch 41 --exit-status", STILL_RUNS, goes_on=True)
+OPENCODE = ".config/opencode/opencode.json"
 TICKS = [Plan(12, done=n + 1) for n in range(12)]
 BIG = Read("src/engine.py", 60_000)
 
@@ -52,7 +56,13 @@ def test_a_request_that_also_works_is_no_waste(kind, indicator):
 
 
 @pytest.mark.parametrize(
-    ("harness", "setting"), [("claude-code", '"TaskUpdate"'), ("codex", "enabled = false")]
+    ("harness", "setting"),
+    [
+        ("claude-code", '"TaskUpdate"'),
+        ("codex", "enabled = false"),
+        ("opencode", '"todowrite": "deny"'),
+        ("gemini-cli", '"write_todos"'),
+    ],
 )
 def test_the_plan_tools_are_switched_off(home, harness, setting):
     report = diagnose(home, harness, [session(TICKS, reads(5))])
@@ -136,3 +146,17 @@ def test_oversized_results_are_minor_where_big_files_explain_them(home, others, 
     (cause,) = findings(report, "E7")
     repeats = {(finding.minor, finding.same_as) for finding in findings(report, "E3")}
     assert repeats == {(is_minor, cause.id if is_minor else "")}
+
+
+@pytest.mark.parametrize("before", ['"allow"', '{"todowrite": "allow"}', '{"*": "allow"}'])
+def test_opencode_gets_a_bare_denial_as_its_last_rule(home, before):
+    files = {OPENCODE: f'{{"permission": {before}}}'}
+    diagnose(home, "opencode", [session(TICKS)], files)
+    rules = json.loads(applied(home, "C11-opencode-off")[OPENCODE])["permission"]
+    assert list(rules.items())[-1] == ("todowrite", "deny")
+
+
+def test_opencodes_list_of_rules_is_left_to_its_owner(home):
+    rules = {"permissions": [{"action": "*", "resource": "*", "effect": "allow"}]}
+    report = diagnose(home, "opencode", [session(TICKS)], {OPENCODE: json.dumps(rules)})
+    assert "deny `todowrite` there" in reasons(report, "C11")

@@ -31,7 +31,7 @@ COMPACTION = "- id: compaction-basic\n  config: {{{}}}\n"
 
 def applied(home, id_):
     """The text of each file that the prescription would change."""
-    treatment = judge(Options(homes=(str(home),), now=NOW), [id_[:2]])[1]
+    treatment = judge(Options(homes=(str(home),), now=NOW), [id_.partition("-")[0]])[1]
     (advice,) = (each for each in treatment.advice if each.id == id_)
     return {r.path.relative_to(home).as_posix(): r.after.decode() for r in plan(advice.edits)}
 
