@@ -116,6 +116,8 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
     """Of two findings on the same calls, the one with the higher number speaks for both."""
     takes_lessons: ClassVar[bool] = False
     """Whether lessons answer its findings, and so are delivered and followed up when it runs."""
+    later_thresholds: ClassVar[tuple[str, ...]] = ()
+    """Those added after its first release. At their defaults, stored history still compares."""
 
     @classmethod
     def category(cls) -> str:

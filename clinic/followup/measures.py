@@ -70,7 +70,12 @@ def of_a_line(line: WrittenLine, number: int, usual: Measure) -> Measure:
 
 def rule(indicator: Indicator[Any]) -> str:
     """Names an indicator with its thresholds: what was found under others is not comparable."""
-    thresholds = sorted((name, float(value)) for name, value in asdict(indicator).items())
+    defaults = asdict(type(indicator)())
+    thresholds = sorted(
+        (name, float(value))
+        for name, value in asdict(indicator).items()
+        if name not in indicator.later_thresholds or value != defaults[name]
+    )
     return f"{indicator.id}:{xxh32_hexdigest(repr(thresholds).encode())[:6]}"
 
 

@@ -114,6 +114,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
     title = N_("Cache rebuilds")
     needs = frozenset({LogFeature.USAGE})
     target = "cache_rebuild_share"
+    later_thresholds = ("min_occasions", "min_lift")
 
     min_tokens: Count = 10_000
     min_count: Count = 3

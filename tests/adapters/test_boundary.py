@@ -91,5 +91,6 @@ def test_a_harness_without_controls_gets_neutral_advice(indicator, tmp_path, mon
         assert findings <= {finding for each in advice for finding in each.findings}
         assert not any(each.settings or each.applicable for each in advice)
         words = msgspec.json.encode([advice, withdrawn]).decode()
+        words = words.replace(f"{ADAPTERS[lender].home_folder}/sessions/", "")  # in a locator
         assert "Crashed" not in words
         assert A_NAME.findall(words) + A_SETTING.findall(words) == []

@@ -140,7 +140,7 @@ IDS = {
     },
     "41% of the tokens": {
         "dsh": "A4-7e8a69d42b A4-dsh-delegate-less",
-        "claude-code": "A4-ca8665fb3b A4-claude-code-delegate-less",
+        "claude-code": "A4-ca8665fb3b A4-claude-code-model",  # the latest Sonnet is cheaper
         "codex": "A4-08f5b81b8d A4-codex-model",
     },
     "20 requests": {

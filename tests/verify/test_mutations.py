@@ -43,13 +43,19 @@ def always_fire(indicator, verdict, seen):
 
 
 def shift_locators(indicator, verdict, seen):
-    def shift(evidence):
+    """One line down; for Pi one up too, as the line after a request can be another request."""
+
+    def shift(evidence, by):
         path, _, lines = evidence.locator.rpartition("#")
         return replace(
-            evidence, locator=path + "#" + re.sub(r"\d+", lambda n: str(int(n[0]) + 1), lines)
+            evidence, locator=path + "#" + re.sub(r"\d+", lambda n: str(int(n[0]) + by), lines)
         )
 
-    signals = [replace(s, evidence=list(map(shift, s.evidence))) for s in verdict.signals]
+    steps = (1, -1) if seen[0][0].harness == "pi" else (1,)
+    signals = [
+        replace(s, evidence=[shift(each, by) for each in s.evidence for by in steps])
+        for s in verdict.signals
+    ]
     return replace(verdict, signals=signals)
 
 

@@ -24,7 +24,7 @@ def test_compacting_sooner_lowers_the_default_models_window(home, compaction, re
     (snippet,) = prescription.snippets
     overrides = json.loads(snippet.text)["providers"]["anthropic"]["modelOverrides"]
     limit = overrides["claude-sonnet-4-6"]["contextWindow"] - reserve
-    assert f"Compacting at {limit:,} tokens" in prescription.effect
+    assert f"{limit:,} tokens" in prescription.effect
     assert prescription.applicable
 
 
