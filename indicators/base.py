@@ -16,6 +16,7 @@ from xxhash import xxh3_64_hexdigest
 
 from clinic.i18n import Headcount, _
 from clinic.money.bill import PricedSession
+from clinic.provenance import named
 from clinic.records import Kind, LogFeature, PromptMark, Role, Session
 from clinic.report import Confidence, Cost, Evidence, Finding, SessionSummary, Severity
 from clinic.repositories import Repositories
@@ -79,7 +80,7 @@ class Environment(Struct, kw_only=True):
     def repository(self, key: str) -> str:
         """A repository's name for people."""
         known = self.repositories.by_key.get(key)
-        return known.name if known else key or _("no repository")
+        return named(known.name if known else key) or _("no repository")
 
 
 class Verdict(Struct, Generic[Facts], kw_only=True):

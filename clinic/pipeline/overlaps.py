@@ -37,7 +37,7 @@ def _marked(signal: Signal, told: dict[str, str]) -> Signal:
         return signal
     if tellers.total() < _MOSTLY * len(signal.calls):
         summary = _(
-            "{summary} The count and the cost include {count:failure|failures} also reported under "
+            "{summary} The count and the cost include {count:call|calls} also reported under "
             "{findings}.",
             summary=signal.summary,
             count=tellers.total(),
