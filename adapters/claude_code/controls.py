@@ -27,6 +27,7 @@ from clinic.i18n import N_, _
 from clinic.records import Kind
 from clinic.settings.assets import local_projects
 from clinic.settings.documents import Document, Keys, Slot
+from clinic.settings.instructions import from_root_down
 from clinic.setups import Asset, Home, Plugin
 
 _PROVEN = ("2.1.358",)
@@ -60,6 +61,7 @@ class ClaudeCodeControls(Controls):
     manual = "https://code.claude.com/docs/en/settings"
     usual_file = "~/.claude/settings.json"
     instruction_file = "CLAUDE.md"
+    instructions_proven_on = ("2.1.358",)
     skill_folder = "~/.claude/skills"
     compaction_reserve = _RESERVE
     compaction_override = Setting(("env", "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"))
@@ -167,7 +169,8 @@ class ClaudeCodeControls(Controls):
         local = local_projects(projects)
         found = {user.path: user} if len(local) < len(projects) or not projects else {}
         for project in local:
-            own = [Document(path).slot(keys) for path in project_settings_paths(project)]
+            paths = (p for f in from_root_down(project, home) for p in project_settings_paths(f))
+            own = [Document(path).slot(keys) for path in paths]
             slot = next((slot for slot in reversed(own) if slot.line), user)
             found[slot.path] = slot
         return list(found.values())

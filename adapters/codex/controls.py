@@ -26,6 +26,7 @@ from clinic.i18n import N_, _
 from clinic.records import Kind
 from clinic.settings.assets import local_projects
 from clinic.settings.documents import Document, Keys, Slot, rule_calls
+from clinic.settings.instructions import from_root_down
 from clinic.setups import Asset, Home
 
 _PROVEN = ("0.177.3",)
@@ -48,6 +49,7 @@ _AGENT_TOOLS = frozenset(
 class CodexControls(Controls):
     manual = "https://developers.openai.com/codex/config-reference"
     usual_file = "~/.codex/config.toml"
+    instructions_proven_on = ("0.177.3",)
     subagent_model_step = N_(
         "Set `default_subagent_model` under `[agents]` in config.toml to a smaller model of "
         "your plan. It takes Codex 0.177 or later."
@@ -129,8 +131,8 @@ class CodexControls(Controls):
         local = local_projects(projects)
         found = {user.path: user} if len(local) < len(projects) or not projects else {}
         for project in local:
-            own = project_config(project, user)
-            decides = own if own and own.get(keys) is not None else user
+            configs = (project_config(f, user) for f in reversed(from_root_down(project, home)))
+            decides = next((own for own in configs if own and own.get(keys) is not None), user)
             found[decides.path] = decides
         return [document.slot(keys) for document in found.values()]
 

@@ -60,7 +60,8 @@ def of_a_line(line: WrittenLine, number: int, usual: Measure) -> Measure:
         met = session.met.get(line.indicator)
         return None if met is None else line.stops in met
 
-    text = named(shorten(line.text, _LINE_CHARS, placeholder="…"))
+    whole = f"{line.wrong} → {line.text}" if line.wrong else line.text
+    text = named(shorten(whole, _LINE_CHARS, placeholder="…"))
     if not line.stops:
         label = _("{measure}, for “{line}”", measure=usual.label, line=text)
         return Measure(f"line_{number}", label, usual.unit, score)

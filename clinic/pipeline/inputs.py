@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -24,7 +25,7 @@ from clinic.pipeline.workers import Task
 from clinic.records import Problem
 from clinic.report import Searched
 from clinic.repositories import Repositories
-from clinic.settings.assets import local_projects
+from clinic.settings.assets import local_projects, read_text
 from clinic.setups import Setup
 
 
@@ -121,6 +122,8 @@ def _read_setups(
                     unread.append(adapter.read_setup(home, everywhere))
             except OSError as error:  # without a set-up, what needs one is not judged
                 problems.append(unreadable(error.filename or str(home.path), error))
+    for path in {file.path for setup in setups for file in setup.instructions}:
+        read_text(Path(path), problems)  # for its faults alone, which K4 cannot report
     return setups, unread, problems + [problem for setup in setups for problem in setup.problems]
 
 

@@ -35,7 +35,7 @@ def correct_instructions(case: Case[StaleFacts]) -> Iterator[Advice | Withdrawn]
 
 def _corrections(signal: Signal[StaleFacts]) -> Iterator[Line]:
     facts = signal.facts
-    method = _("without the request that each failed call took")
+    method = _("your sessions without the requests that only dealt with these failures")
     forecast = about(method, DropRequests(facts.places)) if facts.places else None
     for number in facts.lines if signal.repo and quoted_path(facts.instead) else ():
         yield Line(

@@ -1,9 +1,11 @@
 """Getting lessons to the agent: by the hook, or else by an instruction file."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from clinic.adapters.controls import Installation
 from clinic.i18n import _
+from clinic.indicators.knowledge.recurring_failure import RecurrenceFacts
 from clinic.invocation import for_a_harness, program
 from clinic.lessons.entries import Lesson
 from clinic.prescriptions.base import Advice, Case
@@ -14,7 +16,7 @@ from clinic.report import Snippet, Withdrawn
 from clinic.settings.splice import snippet
 
 
-def deliver_lessons(case: Case) -> Iterator[Advice | Withdrawn]:
+def deliver_lessons(case: Case[Any]) -> Iterator[Advice | Withdrawn]:
     if hook := case.controls.install_hook(for_a_harness("hook")):
         yield _install_hook(case, hook)
     else:
@@ -47,7 +49,7 @@ def _install_hook(case: Case, hook: Installation) -> Advice | Withdrawn:
     return advice
 
 
-def _instruct(case: Case) -> Iterator[Advice | Withdrawn]:
+def _instruct(case: Case[RecurrenceFacts]) -> Iterator[Advice | Withdrawn]:
     in_main = case.environment.repositories.in_main_checkout
     places = sorted({(session.repo, session.project) for session in case.sessions})
     lines = {
@@ -55,6 +57,7 @@ def _instruct(case: Case) -> Iterator[Advice | Withdrawn]:
             repo=repo,
             text=named(text),
             signals=[signal for signal in case.signals if signal.id in lesson.findings],
+            stops=next((s.facts.shape.id for s in case.signals if s.id in lesson.findings), ""),
             reason=_("This is your lesson {id}.", id=named(lesson.id)),
         )
         for lesson in case.lessons

@@ -89,7 +89,8 @@ def written(
             harness=offer.harness,
             repo=line.repo,
             root=repositories.by_key[line.repo].root,
-            text=f"{line.wrong} → {line.text}" if line.wrong else line.text,
+            text=line.text,
+            wrong=line.wrong,
             stops=line.stops,
             findings=tuple(line.findings),
         )
@@ -103,10 +104,7 @@ def written(
 def _by_repository(advice: Sequence[Advice]) -> dict[str, list[InstructionLine]]:
     """The lines, corrections first, each once though several harnesses may need it."""
     lines = {(x.path, x.repo, x.number, x.text): x for each in advice for x in each.lines}.values()
-    corrected = {(line.repo, f"`{line.wrong}`") for line in lines if line.wrong}
-    # A wrong name that is corrected needs no warning as well.
-    needed = (x for x in lines if not any(r == x.repo and name in x.text for r, name in corrected))
-    return group_by(sorted(needed, key=lambda x: (x.repo, not x.number)), lambda line: line.repo)
+    return group_by(sorted(lines, key=lambda x: (x.repo, not x.number)), lambda line: line.repo)
 
 
 def _id(repository: Repository) -> str:

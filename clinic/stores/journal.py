@@ -41,6 +41,8 @@ class WrittenLine(Struct, frozen=True, kw_only=True):
     repo: str
     root: str
     text: str
+    wrong: str = ""
+    """The name that `text` replaced, if it is a correction."""
     stops: str = ""
     """The hash of the one thing that it is to stop; empty for all that its indicator finds."""
     findings: tuple[str, ...] = ()

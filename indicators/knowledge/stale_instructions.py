@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import Environment, Indicator, Observed, Signal, Verdict, group_by
+from clinic.indicators.detours import cost_of
 from clinic.indicators.knowledge.citations import Citation
 from clinic.indicators.knowledge.instruction_texts import (
     Copy,
@@ -35,7 +36,7 @@ class StaleFacts(Struct):
     name: str
     file: str
     lines: list[int]
-    """Those that name it; none in a lesson, which is no instruction file to correct."""
+    """Those that can be corrected, by putting one name in the place of the other."""
     instead: str
     """The near match, as the line would name it."""
     places: list[Place]
@@ -72,6 +73,7 @@ class StaleInstructions(Indicator[Observation, StaleFacts], frozen=True):
     needs = frozenset()
     is_rated = False
     target = "failure_rate"
+    precedence = 6
 
     def observe(self, session: PricedSession) -> Observation:
         return Observation(list(find_trips(session)), programs_run(session), copies(session))
@@ -123,7 +125,9 @@ class StaleInstructions(Indicator[Observation, StaleFacts], frozen=True):
         self, text: Text, cited: Sequence[Citation], trips: Trips, instead: str
     ) -> Signal[StaleFacts]:
         name, line = cited[0].name, cited[0].line
-        lines = [citation.line for citation in cited]
+        can_correct = instead and " " not in instead and not text.lesson
+        lines = [citation.line for citation in cited] if can_correct else []
+        wasted = [trip.waste for _session, trip in trips]
         signal = self.signal(
             [session for session, _trip in trips],
             key=(text.lesson or text.path, name),
@@ -142,8 +146,11 @@ class StaleInstructions(Indicator[Observation, StaleFacts], frozen=True):
                 Evidence(text.locator(line), _("cited here")),
                 *(Evidence(trip.locator, trip.note) for _session, trip in trips),
             ],
+            cost=cost_of(wasted),
+            # Without a correction, a recurring failure's own finding has the better advice.
+            calls=[trip.locator for _session, trip in trips] if can_correct else (),
             facts=StaleFacts(
-                name, text.path, [] if text.lesson else lines, instead, [t.place for _s, t in trips]
+                name, text.path, lines, instead, [r for w in wasted for r in w.requests]
             ),
         )
         signal.project = text.folder

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from msgspec import Struct
 
 from clinic import redact
+from clinic.indicators.detours import Detours, Waste
 from clinic.indicators.failures import Cause, cause, describe_failure, missing_program
 from clinic.indicators.knowledge.near_matches import nearest
-from clinic.money.bill import Place, PricedSession
+from clinic.money.bill import PricedSession
 from clinic.paths import resolve
 from clinic.records import Kind, Outcome, ToolCall
 
 _SEARCH_CALLS = 6  # that an agent gets to find the right file
 _FILE = re.compile(r"""(?<![^\s"'`=])(?:[A-Za-z]:)?[\w./\\@+-]*\.\w+(?![\w./\\-])""")
-_PROGRAM = re.compile(r"(?:^|[;&|]\s*)([a-z][\w.+-]{1,24})(?= )", re.MULTILINE)
+_PROGRAM = re.compile(r"([a-z][\w.+-]{1,24}) ")
 _MOST_CHARS = 2000
 
 
@@ -23,27 +25,29 @@ class Trip(Struct, array_like=True):
     """A program, or a file's full path."""
     is_program: bool
     instead: str
-    """The near match that worked soon after."""
+    """The near match, or the start of a command, that worked soon after."""
     locator: str
     note: str
-    place: Place
+    waste: Waste
 
 
 def find_trips(session: PricedSession) -> Iterator[Trip]:
     calls = session.own(ToolCall)
+    detours = cache(lambda: Detours(session))
     for index, call in enumerate(calls):
         if call.outcome is not Outcome.FAILED:
             continue
         if program := call.command and missing_program(call.error):
-            found = [(program, True, _other_program(program, calls[index + 1 :]))]
+            way = detours().way_round(call)
+            found = [(program, True, way.instead if way else "")]
         elif cause(call) is Cause.PATH:
             found = list(_missing_files(call, calls[index + 1 :], session.project))
         else:
             continue
         for name, is_program, instead in found:
             if redact.mask_secrets(name + instead) == name + instead:
-                note, place = describe_failure(call), session.bill.place(call)
-                yield Trip(name, is_program, instead, call.locator, note, place)
+                note, waste = describe_failure(call), detours().waste(session.bill, [call])
+                yield Trip(name, is_program, instead, call.locator, note, waste)
 
 
 def programs_run(session: PricedSession) -> list[str]:
@@ -72,10 +76,3 @@ def _files(call: ToolCall, text: str, project: str) -> list[str]:
     """The files that a text names, or else those that the call is about."""
     named = _FILE.findall(text[:_MOST_CHARS]) if text else [*call.targets, call.searched]
     return list(dict.fromkeys(resolve(project, call.cwd, file) for file in named if file))
-
-
-def _other_program(missing: str, later: Sequence[ToolCall]) -> str:
-    """The same program with a version in its name, as `python3` is to `python`."""
-    worked = (c.command[:_MOST_CHARS] for c in later[:_SEARCH_CALLS] if c.outcome is Outcome.OK)
-    programs = (program for command in worked for program in _PROGRAM.findall(command))
-    return next((p for p in programs if p != missing == p.rstrip("0123456789.")), "")
