@@ -8,7 +8,7 @@ from clinic.cli.scope import scope, text_or_json
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
     from clinic.prescriptions.diffs import RepositoryDiff
-    from clinic.report import InstructionLine, Scope
+    from clinic.report import InstructionLine
 
 
 @click.command(short_help="Show what to change in each repository's instruction file.")
@@ -42,7 +42,7 @@ def instructions(options: "Options", format_: str) -> None:
         click.echo(msgspec.json.encode(view))
         return
     for each in found:
-        click.echo(printable("\n".join(_describe(each, options.scope))))
+        click.echo(printable("\n".join(_describe(each, options))))
     if found:
         click.echo(f"Savings hold if the agent follows the line.\n{proof_of(recommended.advice)}")
     elif inputs.sessions:
@@ -53,7 +53,7 @@ def instructions(options: "Options", format_: str) -> None:
         click.echo(printable(f"Could not read {problem.path}: {problem.reason}"), err=True)
 
 
-def _describe(found: "RepositoryDiff", scope: "Scope") -> Iterator[str]:
+def _describe(found: "RepositoryDiff", options: "Options") -> Iterator[str]:
     from clinic.commands import apply_command
 
     repository = found.repository
@@ -65,7 +65,8 @@ def _describe(found: "RepositoryDiff", scope: "Scope") -> Iterator[str]:
     if found.obstacle:
         yield found.obstacle
     if found.applicable:
-        yield f"To write it: {apply_command(found.id, scope)}"
+        only = f" --only {','.join(options.only).upper()}" if options.only else ""
+        yield f"To write it: {apply_command(found.id, options.scope)}{only}"
     yield ""
 
 
