@@ -8,6 +8,7 @@ A message is a `str.format` template with named fields and a few extra formats:
     {wait:duration}           2 min 5 s
 """
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -43,6 +44,19 @@ def speaking(language: str) -> Iterator[None]:
         yield
     finally:
         _language.reset(token)
+
+
+def current_language() -> str:
+    return _language.get()
+
+
+def language_of_locale() -> str:
+    import locale
+
+    variables = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    # Windows sets none of these, and spells the language out.
+    name = next(filter(None, variables), None) or locale.setlocale(locale.LC_CTYPE)
+    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
 
 
 def either(choices: Sequence[str]) -> str:

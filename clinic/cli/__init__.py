@@ -19,6 +19,7 @@ from clinic.cli.fingerprints import fingerprints
 from clinic.cli.history import history
 from clinic.cli.hook import hook
 from clinic.cli.instructions import instructions
+from clinic.cli.language import add_language_option
 from clinic.cli.lesson import lesson
 from clinic.cli.report import report
 from clinic.cli.scan import scan
@@ -36,12 +37,28 @@ _HELP = f"""Diagnose the session logs of {", ".join(_OTHER_HARNESSES)} and {_LAS
 
 Start with `clinic report`. Logs are only read, and nothing leaves this machine.
 """
+_PLUMBING = "For scripts, agents and shells"
+_COMMANDS_BY_JOB: dict[str, tuple[click.Command, ...]] = {
+    "Find out what goes wrong": (report, demo, explain),
+    "See where the work and the money went": (show,),
+    "Fix it, and see whether that helped": (instructions, apply, undo, dismiss, compare, lesson),
+    "Check on clinic, and on what it keeps": (scan, verify, history, fingerprints, cache),
+    _PLUMBING: (hook, schema, skill, completion),
+}
 
 
 class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         """The commands, in the order in which a new user needs them."""
         return list(self.commands)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for job, commands in _COMMANDS_BY_JOB.items():
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(f"{each.name:{width}}", each.get_short_help_str(100)) for each in commands]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -69,10 +86,8 @@ def clinic() -> None:
     """The group that holds all commands."""
 
 
-for command in (
-    *(report, demo, scan, show, explain),
-    *(instructions, apply, undo, dismiss, compare, lesson, hook),
-    *(verify, history, fingerprints, cache),
-    *(schema, skill, completion),
-):
-    clinic.add_command(command)
+for job, commands in _COMMANDS_BY_JOB.items():
+    for command in commands:
+        clinic.add_command(command)
+        if job != _PLUMBING:
+            add_language_option(command)

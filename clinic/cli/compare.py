@@ -29,7 +29,7 @@ def compare(options: "Options", subjects: tuple[str, ...], at: str | None, forma
     from clinic.redact import printable
 
     if at is not None:
-        moment = parse_moment(at, options.now)
+        moment = parse_moment(at, options.now, options.zone)
         comparison = compare_at(
             with_globbed_homes(msgspec.structs.replace(options, paths=subjects)), moment
         )

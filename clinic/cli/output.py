@@ -1,6 +1,5 @@
 """The options that say what becomes of a report, and the function that sees to it."""
 
-import locale
 import os
 import sys
 from collections.abc import Callable
@@ -11,7 +10,6 @@ import click
 from clinic.cli.scope import bundle
 from clinic.cli.streams import is_stream, reader_may_leave, write_to_stream
 from clinic.errors import ClinicError
-from clinic.i18n import LANGUAGES
 from clinic.invocation import forget_start
 
 if TYPE_CHECKING:
@@ -35,8 +33,6 @@ class Output(NamedTuple):
     path: "Path | None"
     """The file to write; None for standard output."""
     open: bool
-    language: str
-    """The report's language, for the command to pass on as `Options.language`."""
     excerpts: bool
     anonymize: bool
     fail_on: str | None
@@ -61,11 +57,6 @@ _PARAMETERS = (
         help="Write the report here instead of to standard output.",
     ),
     click.option("--open", "open_", is_flag=True, help="Open the HTML report in a browser."),
-    click.option(
-        "--lang",
-        type=click.Choice(LANGUAGES, case_sensitive=False),
-        help="The report's language; by default the locale's.",
-    ),
     click.option("--excerpts", is_flag=True, help="Embed lines of evidence, with secrets masked."),
     click.option("--anonymize", is_flag=True, help="Replace every name, so that it can be shared."),
     click.option(
@@ -166,7 +157,6 @@ def _take_output(arguments: dict[str, Any]) -> Output:
         format=format_,
         path=path,
         open=open_,
-        language=take("lang") or _language_of_locale(),
         excerpts=take("excerpts"),
         anonymize=anonymize,
         fail_on=take("fail_on"),
@@ -188,13 +178,6 @@ def _format_of(path: "Path") -> str:
             "add --format."
         )
     return _FORMATS[path.suffix.lower()]
-
-
-def _language_of_locale() -> str:
-    variables = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
-    # Windows sets none of these, and spells the language out.
-    name = next(filter(None, variables), None) or locale.setlocale(locale.LC_CTYPE)
-    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
 
 
 def _spare_logs(path: "Path") -> None:

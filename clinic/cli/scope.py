@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from clinic.adapters import TITLES
-from clinic.i18n import either
+from clinic.i18n import current_language, either
 
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
@@ -34,7 +34,7 @@ _PLACES = (
         help=f"Only {either(list(TITLES))}. Repeatable.",
     ),
 )
-_PARAMETERS = (
+_CHOICE = (
     click.option(
         "--repo",
         default="",
@@ -42,12 +42,16 @@ _PARAMETERS = (
         help="Only this repository, worktrees included: its name, its remote or a folder in it.",
     ),
     click.option(
-        "--since", metavar="WHEN", help="Only work from this date, time or age (7d) on, in UTC."
+        "--since",
+        metavar="WHEN",
+        help="Only work from then on: a date, a time, today, yesterday, or an age such as 7d.",
     ),
     click.option(
         "--until", metavar="WHEN", help="Only work up to and including this date or time."
     ),
     click.option("--now", metavar="WHEN", help="Take this as the time now."),
+)
+_PARAMETERS = (
     click.option(
         "--only", multiple=True, metavar="IDS", help="Only these indicators, such as E1,C8."
     ),
@@ -75,15 +79,24 @@ _PARAMETERS = (
 
 
 def scope(
-    *, paths: bool = True, project: str = "Only sessions in this folder, or in one of this name."
+    *,
+    paths: bool = True,
+    project: str = "Only sessions in this folder, or in one of this name.",
+    zone: str = "UTC",
 ) -> Decorator:
     """Give a command these options, which reach it as one `options` argument.
 
-    `project` is the help for `--project`.
+    `project` is the help for `--project`, and `zone` the time zone if the user names none.
     """
     logs = [click.argument("paths", nargs=-1, type=_PATH, metavar="[PATH]...")] if paths else []
     project_option = click.option("--project", default="", metavar="DIR", help=project)
-    return bundle("options", [*logs, *_PLACES, project_option, *_PARAMETERS], _take_options)
+    zone_option = click.option(
+        "--tz",
+        metavar="ZONE",
+        help=f"The time zone, such as Asia/Shanghai; by default the config's, or else {zone}.",
+    )
+    parameters = [*logs, *_PLACES, project_option, *_CHOICE, zone_option, *_PARAMETERS]
+    return bundle("options", parameters, functools.partial(_take_options, zone))
 
 
 def bundle(
@@ -110,21 +123,25 @@ def text_or_json(help_: str | None = None) -> Decorator:
     return click.option("--format", "format_", type=formats, default="text", help=help_)
 
 
-def _take_options(arguments: dict[str, Any]) -> "Options":
-    from clinic.moments import parse_period
+def _take_options(default_zone: str, arguments: dict[str, Any]) -> "Options":
+    from clinic.moments import parse_period, parse_zone
+    from clinic.pipeline.config import configured_zone
     from clinic.pipeline.discover import with_globbed_homes
     from clinic.pipeline.options import Options, names
 
     take = arguments.pop
+    typed_zone = take("tz")
+    zone = parse_zone(typed_zone) if typed_zone else configured_zone() or parse_zone(default_zone)
     options = Options(
         paths=take("paths", ()),
         homes=take("homes"),
         harnesses=names(take("harnesses")),
         project=take("project"),
         repo=take("repo"),
-        **parse_period(take("since"), take("until"), take("now")),
+        **parse_period(take("since"), take("until"), take("now"), zone),
         only=names(take("only")),
         thresholds=dict(map(_assignment, take("thresholds"))),
+        language=current_language(),
         cache=not take("no_cache"),
         jobs=take("jobs") or _cores(),
         scheduler=take("scheduler"),

@@ -1,8 +1,9 @@
-"""Thresholds and prices: the defaults, then the user's file, the project's, and `--set`."""
+"""Thresholds, prices and the time zone: the defaults, the user's file, the project's, `--set`."""
 
 import os
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import tzinfo
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from clinic.errors import ClinicError
 from clinic.folders import config_folder
 from clinic.indicators.base import Indicator
 from clinic.indicators.registry import INDICATORS
+from clinic.moments import parse_zone
 from clinic.money.prices import Price
 from clinic.pipeline.options import Options
 from clinic.records import Problem
@@ -20,6 +22,7 @@ from clinic.settings.assets import read_text
 
 FORMAT_VERSION = 1
 PROJECT_FILE = ".clinic.toml"
+_ZONE_KEY = "tz"
 
 
 class Config(msgspec.Struct, frozen=True):
@@ -44,6 +47,8 @@ def load_config(options: Options) -> Config:
                 user_prices = prices
             prices = prices | own_prices
             names = [f"prices.{model}" for model in own_prices]
+            if origin != "--set":
+                table.pop(_ZONE_KEY, None)
             for name, value in _flatten(table):
                 id_, field, checked = _threshold(name, value)
                 thresholds[id_][field] = checked
@@ -54,6 +59,17 @@ def load_config(options: Options) -> Config:
             files[origin] = names
     indicators = {id_: INDICATORS[id_](**values) for id_, values in thresholds.items()}
     return Config(indicators, prices, user_prices, files)
+
+
+def configured_zone() -> tzinfo | None:
+    """The time zone that the project's file names, or else the user's."""
+    for path in reversed(_files()):
+        if (name := _read(path).get(_ZONE_KEY)) is not None:
+            try:
+                return parse_zone(str(name))
+            except ClinicError as error:
+                raise ClinicError(f"{path}: {error}") from None
+    return None
 
 
 def indicator_id(typed: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -26,6 +26,8 @@ class Options(Struct, frozen=True, kw_only=True):
     until: datetime | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     now_is_given: bool = False
+    zone: tzinfo = UTC
+    """The time zone in which days begin, and times are shown."""
     only: tuple[str, ...] = ()
     thresholds: Mapping[str, object] = {}
     """The thresholds given by names such as `E3.min_count`; these win over the config files."""
