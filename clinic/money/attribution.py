@@ -20,7 +20,6 @@ from clinic.records import (
     Prompt,
     Purpose,
     Request,
-    Role,
     Session,
     ToolCall,
 )
@@ -91,9 +90,6 @@ class Attribution:
             elif type(event) is Compaction and event.summarised:
                 self.summarised = True
         self._drop_history()
-        if session.role is not Role.MAIN:
-            whole = Part.SUBAGENTS if session.role is Role.SUBAGENT else Part.AUXILIARY
-            self.parts = defaultdict(float, {whole: sum(self.parts.values())})
 
     def _send(self, request: Charge) -> None:
         previous, self.previous = self.previous, request

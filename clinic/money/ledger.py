@@ -22,18 +22,18 @@ _NOTABLE_SECONDS = 5
 _DAY = 86_400
 
 _LABELS: dict[Part | Activity, str] = {
-    Part.STARTUP: N_("Start-up context"),
-    Part.TOOL_RESULTS: N_("Tool results carried"),
-    Part.CONVERSATION: N_("Conversation"),
-    Part.CACHE_REBUILDS: N_("Cache-rebuild premium"),
-    Part.OUTPUT: N_("Output"),
-    Part.SUBAGENTS: N_("Subagents"),
-    Part.AUXILIARY: N_("Auxiliary"),
-    Part.UNATTRIBUTED: N_("Unattributed"),
-    Activity.MODEL: N_("Model"),
-    Activity.TOOLS: N_("Tools"),
+    Part.STARTUP: N_("What each session loads at the start"),
+    Part.TOOL_RESULTS: N_("Re-reading tool output"),
+    Part.CONVERSATION: N_("Re-reading prompts, replies and reasoning"),
+    Part.CACHE_REBUILDS: N_("Paying again after the cache was lost"),
+    Part.OUTPUT: N_("What the model wrote"),
+    Part.SUBAGENTS: N_("All the work of subagents"),
+    Part.AUXILIARY: N_("Background requests"),
+    Part.UNATTRIBUTED: N_("Content that the logs do not show"),
+    Activity.MODEL: N_("Waiting for the model"),
+    Activity.TOOLS: N_("Running tools"),
     Activity.APPROVALS: N_("Waiting for your approval"),
-    Activity.RETRIES: N_("Retries"),
+    Activity.RETRIES: N_("Retrying failed requests"),
 }
 
 Key = TypeVar("Key")
@@ -41,6 +41,8 @@ Key = TypeVar("Key")
 
 class Account(Struct, kw_only=True):
     parts: dict[Part, float]
+    purposes: dict[Part, float]  # the same, but a subagent's are split like a main session's
+    startup_tokens: float
     rebuild_usd: float  # also of a subagent, whose parts are all one
     by_day: dict[int, float]  # days since the epoch; 0 if the log has no time
     by_model: dict[str, float]
@@ -63,11 +65,15 @@ def keep_account(session: PricedSession) -> Account:
     unpriced = [request for request, charge in charges if not charge.rates]
     # A subagent's cost is one row of the ledger, and its time lies within its caller's.
     is_main = session.role is Role.MAIN
+    whole = Part.SUBAGENTS if session.role is Role.SUBAGENT else Part.AUXILIARY
+    parts = bill.parts if is_main else {whole: sum(bill.parts.values())}
     calls = session.own(ToolCall) if is_main else []
     commands = [call for call in calls if call.command]
     by_file = _sum((call.targets[0], bill.booked_usd(call)) for call in calls if call.targets)
     return Account(
-        parts=bill.parts,
+        parts=parts,
+        purposes=bill.parts if session.role is Role.SUBAGENT else parts,
+        startup_tokens=bill.startup_tokens,
         rebuild_usd=sum(charge.rebuild_usd for _request, charge in priced),
         by_day=_sum((int(request.time // _DAY), charge.usd) for request, charge in priced),
         by_model=_sum((request.model, charge.usd) for request, charge in priced),

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from math import floor
 from typing import Any
 
+from msgspec.structs import replace
+
 from clinic import __version__
 from clinic.i18n import _, speaking
 from clinic.indicators.retention import period_notes
@@ -19,6 +21,7 @@ from clinic.pipeline.prescribe import prescribe, read_dismissals
 from clinic.pipeline.rates import remembered_rates
 from clinic.pipeline.remember import remember
 from clinic.pipeline.sources import Progress
+from clinic.pipeline.summary import summarise
 from clinic.pipeline.timeline import choose_timelines
 from clinic.provenance import own
 from clinic.records import Role
@@ -49,7 +52,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
         repositories = environment.repositories.of(summaries)
         ledger = add_up(summaries, accounts, repositories)
         limits = limits_reached((session.summary, session.quota.hits) for session in sessions)
-        return Report(
+        report = Report(
             clinic_version=__version__,
             generated=options.now,
             language=options.language,
@@ -74,6 +77,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             repositories=repositories,
             sessions=summaries,
         )
+        return replace(report, summary=summarise(report, inputs))
 
 
 def _totals(sessions: Sequence[SessionSummary], accounts: Sequence[Account]) -> Totals:

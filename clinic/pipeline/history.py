@@ -43,7 +43,9 @@ class History:
             self._load()
         live = {(s.summary.harness, s.summary.id) for _t, d in analysed for s in d.sessions}
         self._gone = [entry for key, entry in self._stored.items() if key not in live]
-        self._past = list(self._in_scope(self._gone))
+        self.gone = list(self._chosen(self._gone))
+        """The sessions of the chosen harnesses and folders, of any time, whose logs are gone."""
+        self._past = list(self._in_period(self.gone))
 
     def uses(self) -> dict[str, list[tuple[SessionSummary, list[str]]]]:
         """The servers or skills that each session without a log used, by indicator."""
@@ -133,21 +135,23 @@ class History:
             return replace(entry, found=found, met=old.met | entry.met)
         return replace(entry, found=found)
 
-    def _in_scope(self, entries: Sequence[Entry]) -> Iterator[Entry]:
+    def _chosen(self, entries: Sequence[Entry]) -> Iterator[Entry]:
+        options, selection = self._options, self._selection
+        for entry in entries:
+            repo = selection.repository_of(entry.project, entry.repo)
+            if options.covers_harness(entry.harness) and selection.covers(entry.project, repo):
+                yield replace(entry, repo=repo)
+
+    def _in_period(self, entries: Sequence[Entry]) -> Iterator[Entry]:
         options = self._options
         since = options.since.timestamp() if options.since else 0
         until = options.until.timestamp() if options.until else inf
         for entry in entries:
             started, ended = max(since, entry.started), min(until, entry.ended)
-            repo = self._selection.repository_of(entry.project, entry.repo)
-            if (
-                started <= ended
-                and options.covers_harness(entry.harness)
-                and self._selection.covers(entry.project, repo)
-            ):
+            if started <= ended:
                 is_whole = (started, ended) == (entry.started, entry.ended)
                 comparable = entry.comparable and is_whole
-                yield replace(entry, repo=repo, started=started, ended=ended, comparable=comparable)
+                yield replace(entry, started=started, ended=ended, comparable=comparable)
 
 
 def _extent(entry: Entry) -> tuple[float, float, int, int]:

@@ -20,7 +20,7 @@ from clinic.pipeline.options import Options
 from clinic.pipeline.overlaps import with_repeats_marked
 from clinic.pipeline.prompts import MarksByHome, PromptMemory
 from clinic.pipeline.selection import Selection, with_repositories
-from clinic.pipeline.sources import Progress, analyse_sources
+from clinic.pipeline.sources import Analyses, Progress
 from clinic.pipeline.workers import Task
 from clinic.records import Problem
 from clinic.report import Searched
@@ -33,6 +33,7 @@ class Inputs(Struct, frozen=True, kw_only=True):
     options: Options
     config: Config
     searched: list[Searched]
+    analyses: Analyses
     tasks: list[Task]
     """What `load_sessions` takes to give the records behind `sessions` again."""
     sessions: list[SessionAnalysis]
@@ -57,8 +58,8 @@ def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
     book = LessonBook() if options.isolated else consult()
     untied = tuple(lesson for lesson in book.lessons if lesson.anchors and not lesson.findings)
     settings = AnalysisSettings(config, memory.salt, options.language, untied)
-    analysed = analyse_sources(found.sources, settings, options, progress)
-    analysed, repositories = with_repositories(analysed)
+    analyses = Analyses(found.sources, settings, options, progress)
+    analysed, repositories = with_repositories(analyses.within(options.since, options.until))
     selection = Selection(options, repositories)
     sessions = [
         session
@@ -88,6 +89,7 @@ def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
         options=options,
         config=config,
         searched=found.searched,
+        analyses=analyses,
         tasks=[task for task, _analysis in analysed],
         sessions=sessions,
         environment=environment,

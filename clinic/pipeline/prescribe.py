@@ -50,7 +50,8 @@ def prescribe(
         for each in conclusions
     ]
     withdrawn = [outcome for outcome in outcomes if isinstance(outcome, Withdrawn)]
-    actions = top_actions(advice, by_id, replay, sum(summary.cost_usd for summary in summaries))
+    total_usd = sum(summary.cost_usd for summary in summaries)
+    actions = top_actions(advice, by_id, replay, total_usd, inputs.options.scope)
     return Recommendations(advice, withdrawn, actions, results)
 
 

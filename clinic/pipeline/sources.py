@@ -10,6 +10,7 @@ from array import array
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
+from functools import partial
 from importlib.util import find_spec
 
 import msgspec
@@ -36,32 +37,54 @@ _SAVE_EVERY = 500
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-def analyse_sources(
-    sources: Sequence[Source],
-    settings: AnalysisSettings,
-    options: Options,
-    progress: Progress | None = None,
-) -> list[tuple[Task, SourceAnalysis]]:
-    if settings.salt is None and not options.isolated:
-        cache.forget_fingerprints()
-    signature = _signature(settings) if options.cache and not options.isolated else None
-    tasks = [(source, Cut()) for source in sources]
-    with remembered_rates(options):
-        whole = _analyses(tasks, settings, options, signature, progress)
-    cuts = _cuts(sources, whole, options)
-    recut = {index: (sources[index], cut) for index, cut in cuts.items() if cut != Cut()}
-    again = _analyses(list(recut.values()), settings, options, signature, progress)
-    for (index, task), analysis in zip(recut.items(), again, strict=True):
-        tasks[index], whole[index] = task, analysis
-    whole = with_leads(whole)
-    return [(tasks[index], whole[index]) for index in cuts]
+class Analyses:
+    """Every source, analysed whole. Any period can be cut from them."""
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        settings: AnalysisSettings,
+        options: Options,
+        progress: Progress | None = None,
+    ) -> None:
+        if settings.salt is None and not options.isolated:
+            cache.forget_fingerprints()
+        signature = _signature(settings) if options.cache and not options.isolated else None
+        self._sources = sources
+        self._analyse = partial(
+            _analyses, settings=settings, options=options, signature=signature, progress=progress
+        )
+        with remembered_rates(options):
+            self._whole = self._analyse([(source, Cut()) for source in sources])
+
+    def within(
+        self, since: datetime | None, until: datetime | None
+    ) -> list[tuple[Task, SourceAnalysis]]:
+        """The sources that touch the period, oldest first, with only their own work in it."""
+        cuts = _cuts(self._sources, self._whole, since, until)
+        tasks = {index: (self._sources[index], cut) for index, cut in cuts.items()}
+        recut = {index: tasks[index] for index, cut in cuts.items() if cut != Cut()}
+        again = dict(zip(recut, self._analyse(list(recut.values())), strict=True))
+        analyses = with_leads([again.get(index, whole) for index, whole in enumerate(self._whole)])
+        return [(task, analyses[index]) for index, task in tasks.items()]
+
+    def first_ends(self) -> dict[tuple[str, str], datetime]:
+        """When the log that was finished first was last written to, by home and harness."""
+        ends: dict[tuple[str, str], datetime] = {}
+        for source, analysis in zip(self._sources, self._whole, strict=True):
+            if times := _times(analysis):
+                key = source.home, source.harness
+                ends[key] = min(max(times), ends.get(key, max(times)))
+        return ends
 
 
 def _cuts(
-    sources: Sequence[Source], analyses: Sequence[SourceAnalysis], options: Options
+    sources: Sequence[Source],
+    analyses: Sequence[SourceAnalysis],
+    since: datetime | None,
+    until: datetime | None,
 ) -> dict[int, Cut]:
     """The cut of each source that touches the period, by its index, oldest first."""
-    since, until = options.since, options.until
     claimed: set[int] = set()
     named: set[tuple[str, str]] = set()
     cuts = {}
@@ -142,7 +165,8 @@ def _analyses(
 
 def _key(task: Task, signature: bytes) -> cache.Key:
     source, cut = task
-    slot = (source.harness, source.home, source.files[0].path, cut == Cut(), is_marking())
+    kind = (cut == Cut(), cut.since is None)  # a log that straddles `--since` is cut both ways
+    slot = (source.harness, source.home, source.files[0].path, kind, is_marking())
     return xxh3_128_digest(repr(slot).encode()), xxh3_128_digest(signature + repr(task).encode())
 
 

@@ -19,6 +19,7 @@ from clinic.lessons.entries import Lesson
 from clinic.money.changes import Change, SwitchModel
 from clinic.money.prices import Prices
 from clinic.money.replay import Replay
+from clinic.prescriptions import headlines
 from clinic.report import Basis, Confidence, Cost, Prescription, Scope, SessionSummary, Withdrawn
 from clinic.settings.edits import Edit
 from clinic.setups import Home
@@ -55,6 +56,10 @@ class Advice(Prescription, kw_only=True):
     obstacles: Sequence[str] = ()
     """Why the edits leave out some of the places where the change is needed."""
     forecast: Forecast | None = None
+    headline: str = ""
+    """For the first screen: what happens, in up to 60 columns. By default its indicator's."""
+    fix: str = ""
+    """For the first screen: what to do, if the title does not say that well."""
     is_lead: bool = False
     """Whether it is only something to look into, and so never a top action."""
 
@@ -139,6 +144,9 @@ class Case(Struct, Generic[Facts], kw_only=True):
         """Advice whose id ends in `name`. `signals` are those that it answers; by default all."""
         fields.setdefault("source", f"{program()} explain {self.indicator.id}")
         fields.setdefault("steps", [])
+        agent = self.environment.titles.get(self.harness)
+        fields.setdefault("headline", headlines.headline(self.indicator.id, agent))
+        fields.setdefault("fix", headlines.fix(fields.get("lines", ()), self.environment))
         if "check" not in fields:
             fields["check"] = _("In a week, `{command}` finds less.", command=self.recheck)
         return Advice(

@@ -5,13 +5,15 @@ from math import isclose
 
 from msgspec.structs import replace
 
+from clinic.commands import apply_command, report_command
 from clinic.i18n import _
 from clinic.indicators.base import Signal
 from clinic.money.changes import Change
 from clinic.money.replay import Replay
 from clinic.prescriptions.base import Advice
+from clinic.prescriptions.headlines import evidence
 from clinic.prescriptions.worth import likely_usd
-from clinic.report import Cost, Severity, TopAction
+from clinic.report import Cost, Scope, Severity, TopAction
 
 MOST_ACTIONS = 5
 
@@ -20,7 +22,11 @@ _LEAST_LEFT = 0.2  # of an action's own saving; with less, those before it have 
 
 
 def top_actions(
-    advice: Iterable[Advice], signals: Mapping[str, Signal], replay: Replay, total_usd: float
+    advice: Iterable[Advice],
+    signals: Mapping[str, Signal],
+    replay: Replay,
+    total_usd: float,
+    scope: Scope,
 ) -> list[TopAction]:
     """The changes to make first, each with what it adds to those before it. `signals` are by id."""
     waiting = {
@@ -45,7 +51,13 @@ def top_actions(
         TopAction(
             prescription=each.id,
             title=each.title,
-            reason=each.effect or _answers(each, signals),
+            headline=each.headline or each.title,
+            reason=each.effect
+            or evidence(sorted((signals[id_] for id_ in each.findings), key=lambda s: s.minor)),
+            fix=each.fix or each.title,
+            command=apply_command(each.id, scope)
+            if each.applicable
+            else report_command(each.indicator, scope),
             saving=saving,
             share=saving.usd / total_usd if saving and saving.usd and total_usd else None,
         )
@@ -83,12 +95,3 @@ def _rank(
         tier = 3 if saving or severity is Severity.LOW else 2
     cost = sum(signal.cost.usd or 0 for signal in answered if signal.cost)
     return tier, -usd, severity.rank, not advice.applicable, -cost, advice.id
-
-
-def _answers(advice: Advice, signals: Mapping[str, Signal]) -> str:
-    worst = signals[advice.findings[0]]
-    subject = _("In one session") if worst.subject in worst.sessions else worst.subject
-    summary = f"{subject} · {worst.summary}"
-    if more := len(advice.findings) - 1:
-        return _("{summary} And {more} more like it.", summary=summary, more=more)
-    return summary
