@@ -9,6 +9,7 @@ from clinic.i18n import _
 from clinic.indicators.base import Signal, group_by
 from clinic.money.replay import Replay
 from clinic.pipeline.conclude import Conclusion
+from clinic.pipeline.follow_up import read_changes
 from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.lessons import prevention
 from clinic.pipeline.options import Options
@@ -81,6 +82,7 @@ def _cases(
     if not (signals or lessons):
         return
     sessions = [session.summary for session in inputs.sessions]
+    changes = read_changes(inputs.options)[0]
     harness_of = {session.id: session.harness for session in sessions}
 
     def case(harness: str, own: list[Signal], *, is_general: bool = False) -> Case:
@@ -97,6 +99,7 @@ def _cases(
             is_general=is_general,
             lessons=lessons,
             taught=taught,
+            written=[line for change in changes if not change.undone for line in change.lines],
         )
 
     pairs = [(harness, s) for s in signals for harness in _harnesses(s, harness_of)]

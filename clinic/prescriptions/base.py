@@ -23,6 +23,7 @@ from clinic.prescriptions import headlines
 from clinic.report import Basis, Confidence, Cost, Prescription, Scope, SessionSummary, Withdrawn
 from clinic.settings.edits import Edit
 from clinic.setups import Home
+from clinic.stores.journal import WrittenLine
 
 
 class Forecast(Struct, frozen=True):
@@ -96,14 +97,17 @@ class Case(Struct, Generic[Facts], kw_only=True):
     is_general: bool = False
     """Whether the advice is the same for every harness, so that its id names none."""
     lessons: Sequence[Lesson] = ()
+    written: Sequence[WrittenLine] = ()
+    """The instruction lines that `clinic apply` wrote, and that have not been undone."""
     taught: frozenset[str] = frozenset()
     """The ids of the findings that have a lesson."""
 
     @property
     def projects(self) -> list[str]:
-        """The projects of the sessions with a finding."""
+        """The folders of the sessions with a finding, each as it is called in the main checkout."""
+        in_main = self.environment.repositories.in_main_checkout
         ids = {session for signal in self.signals for session in signal.sessions}
-        return sorted({session.project for session in self.sessions if session.id in ids})
+        return sorted({in_main(session.project) for session in self.sessions if session.id in ids})
 
     @property
     def version(self) -> str:

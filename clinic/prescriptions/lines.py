@@ -135,7 +135,7 @@ class _Weighed:
             for each in signal.evidence
             if split_locator(each.locator)[0] not in elsewhere
         ]
-        wrong = line.corrects
+        wrong, wordings = line.corrects, [in_file, *_earlier_wordings(case, line)]
         self.written = [
             InstructionLine(
                 repo=line.repo,
@@ -153,7 +153,7 @@ class _Weighed:
                 applicable=bool(case.home) and _is_writable(path, repository),
             )
             for path in (
-                [wrong.path] if wrong else _files_lacking(in_file, case, repository, readers)
+                [wrong.path] if wrong else _files_lacking(wordings, case, repository, readers)
             )
         ]
 
@@ -202,14 +202,26 @@ def _proof(case: Case) -> dict[str, Any]:
     return {"proven_on": versions, "proof": reaches if versions else _(UNPROVEN)}
 
 
+def _earlier_wordings(case: Case, line: Line) -> Iterator[str]:
+    """What `apply` wrote for the same cause. The logs from before it still show that cause."""
+    findings = {signal.id for signal in line.signals}
+    for written in case.written:
+        is_corrected = written.wrong and f"`{written.wrong}`" in unmarked(line.text)
+        if written.repo == line.repo and (is_corrected or findings.intersection(written.findings)):
+            yield written.text
+
+
 def _files_lacking(
-    text: str, case: Case, repository: Repository, readers: Sequence[SessionSummary]
+    wordings: Sequence[str], case: Case, repository: Repository, readers: Sequence[SessionSummary]
 ) -> list[str]:
     """The fewest files at the repository's root by which every reader gets the line."""
     loaded = {name: _loaded(case, name, repository) for name in {s.harness for s in readers}}
     chosen: list[str] = []
     for harness, files in sorted(loaded.items()):
-        if any(text in " ".join((read_text(Path(file), []) or "").split()) for file in files):
+        said = " ".join(
+            word for file in files for word in (read_text(Path(file), []) or "").split()
+        )
+        if any(wording in said for wording in wordings):
             continue
         shared = [file for file in files if _is_for_the_whole_team(file, repository.root)]
         usual = resolve(repository.root, ADAPTERS[harness].load_controls().instruction_file)

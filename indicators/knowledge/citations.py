@@ -32,6 +32,9 @@ _NOT_A_CLAIM = re.compile(
 _ADVISES_AGAINST = re.compile(
     r"\b(?:never|not|no longer|don't|avoid|instead of|rather than|if)\b[^.;]*$", re.IGNORECASE
 )
+_WARNS_OF = re.compile(
+    r"\b(?:not?|never|don't|avoid|instead of|rather than)(?: use| read)?[ *]+$", re.IGNORECASE
+)
 _PLACEHOLDER = re.compile(
     r"path/to|\b(?:foo|bar|baz|xxx|yyyy|name)\b|\b(?:my|your|some)[_-]"
     r"|(?-i:NNN|XX|YYYY|[a-z]Name\b|/[A-Z]/)|\.local\b|(?:^|/)(?:next|node|vue|three)\.js$",
@@ -48,7 +51,7 @@ class Citation(Struct, frozen=True, array_like=True, gc=False):
 
 
 def citations(lines: Iterable[tuple[int, str]]) -> Iterator[Citation]:
-    """What numbered lines cite. Placeholders and build output are not citations."""
+    """What numbered lines cite. Placeholders, build output and warnings are not citations."""
     in_code = False
     for number, whole in lines:
         line = whole[:_MOST_CHARS]
@@ -62,7 +65,8 @@ def citations(lines: Iterable[tuple[int, str]]) -> Iterator[Citation]:
 
 
 def _paths(line: str) -> Iterator[str]:
-    named = (_PATH.fullmatch(match[match.lastindex or 0]) for match in _CITATION.finditer(line))
+    meant = (m for m in _CITATION.finditer(line) if not _WARNS_OF.search(line[: m.start()][-30:]))
+    named = (_PATH.fullmatch(match[match.lastindex or 0]) for match in meant)
     for path in dict.fromkeys(path[1] for path in named if path):
         if not _PLACEHOLDER.search(path) and GENERATED.isdisjoint(path.split("/")):
             yield path

@@ -188,6 +188,10 @@ def _judge(
     elif instead.endswith(f"/{name}"):  # the line names it from a folder further down
         return False, ""
     instead = (instead and below(instead, text.folder)) or ""
+    if {citation.line for citation in cited} <= {
+        c.line for c in text.citations if c.name == instead
+    }:
+        return False, ""  # a line that names both tells them apart
     if not any(citation.is_claim for citation in cited):
         return bool(trips and instead) or None, instead
     return bool(trips or (tree and _is_unmistakable(name, instead, tree))) or None, instead

@@ -91,6 +91,25 @@ def test_a_line_goes_once_into_the_file_that_the_harness_reads(kiln, name):
     assert file.read_bytes() == b"# Kiln\r\nFire slowly." if name else not file.exists()
 
 
+@pytest.mark.parametrize("instructions", [LINT, "# Kiln\n"])
+def test_one_cause_gets_one_change_and_is_offered_again_only_if_that_is_gone(kiln, instructions):
+    def offered():
+        shown = clinic(kiln, "instructions", "--only", "K3,K4", "--format", "json").output
+        return sum(len(each["lines"]) for each in json.loads(shown)["repositories"])
+
+    (kiln / "CLAUDE.md").write_bytes(instructions.encode())
+    assert offered() == 1
+    apply(kiln, only="K3,K4")
+    assert offered() == 0
+    (kiln / "CLAUDE.md").write_bytes(instructions.encode())
+    assert offered() == 1
+
+
+def test_a_file_that_cannot_be_read_is_named(kiln):
+    (kiln / "CLAUDE.md").write_text(LINT, encoding="utf-16")
+    assert "CLAUDE.md: it is UTF-16 text" in clinic(kiln, "instructions", "--only", "K4").output
+
+
 def test_an_anonymized_report_names_no_repository_and_its_ids_still_apply(kiln):
     (kiln / "CLAUDE.md").unlink()
     text = clinic(kiln, "report", "--only", "K3", "--anonymize", "--format", "json").output

@@ -96,6 +96,15 @@ def test_a_program_that_has_been_installed_since_is_not_missing(kiln):
     assert judged(kiln).status == "clear"
 
 
+@pytest.mark.parametrize(
+    "text", ["There is no `.glazerc.yml`.", "请使用路径 `.glazerc.yaml`，而不是 `.glazerc.yml`。"]
+)
+def test_a_warning_against_the_wrong_name_is_not_corrected(kiln, text):
+    (kiln / "CLAUDE.md").write_text(text, encoding="utf-8")
+    write_logs(kiln.parent, [kiln] * 3, **TRIP)
+    assert judged(kiln).status == "clear"
+
+
 def test_a_file_that_may_be_absent_is_no_fault(kiln):
     (kiln / "CLAUDE.md").write_text("Read `notes/today.md` if there is one.")
     write_logs(kiln.parent, [kiln] * 3, missing="notes/today.md")
