@@ -44,6 +44,11 @@ class Adapter:
     public_names: tuple[str, ...] = ()
     """Its own names for files and folders, in lower case, which an anonymized report may keep."""
 
+    def is_in(self, home: Home) -> bool:
+        """Whether the harness has left its folder or its logs in a home."""
+        own = [home.path / self.home_folder] if self.home_folder else []
+        return any(folder.exists() for folder in (*own, *self.log_folders(home)))
+
     def load_controls(self) -> "type[Controls]":
         controls: type[Controls] = resolve_name(self.controls)
         return controls

@@ -7,14 +7,15 @@ give advice that holds in any harness. Sentences in attributes are marked with `
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 from msgspec import Struct
 
 from clinic.i18n import N_, _
 from clinic.records import Kind
-from clinic.settings.documents import Keys, Slot, syntax
-from clinic.settings.edits import Append, Edit, Set
+from clinic.settings.documents import Document, Keys, Slot, syntax
+from clinic.settings.edits import Append, Edit, Set, Write
 from clinic.settings.splice import snippet
 from clinic.setups import Asset, Home, Plugin
 
@@ -130,16 +131,18 @@ class RuleReach(Struct, frozen=True, kw_only=True):
 
 
 class Installation(Struct, frozen=True, kw_only=True):
-    """An edit that has the harness run one of clinic's commands. Its sentences are translated."""
+    """An edit that adds a part of clinic to the harness. Its sentences are translated."""
 
     edit: Edit
-    proven_on: tuple[str, ...]
+    proven_on: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()
     """What is left to do after the edit."""
     risk: str = ""
     obstacle: str = ""
     installed_in: str = ""
     """The file that has it already."""
+    replaces: str = ""
+    """A sentence on what of the user's own the edit would take the place of."""
 
 
 @dataclass(frozen=True)
@@ -239,8 +242,27 @@ class Controls:
         return None
 
     def install_hook(self, command: str) -> Installation | None:
-        """Run the command before each tool call."""
+        """Run the command for each tool call, and hand its answer to the agent."""
         return None
+
+    def install_status_line(self, home: Home, command: str) -> Installation | None:
+        """Show what the command prints under the prompt."""
+        return None
+
+    def install_skill(self, home: Home, text: str) -> Installation:
+        """Offer the agent clinic's skill, in every project."""
+        file = Document(self.skills_in(home) / "clinic" / "SKILL.md")
+        other = _("{path} holds another skill, or another version of this one.", path=file.path)
+        return Installation(
+            edit=Write(file.path, (), text, file.text),
+            obstacle=file.slot(("name",)).obstacle,
+            installed_in=file.path if file.text.splitlines() == text.splitlines() else "",
+            replaces=other if file.text else "",
+        )
+
+    def skills_in(self, home: Home) -> Path:
+        """Where `skill_folder` is in this home. A variable may have moved it."""
+        return home.path / self.skill_folder.removeprefix("~/")
 
     # Where a setting is decided, and how a change is written
 

@@ -25,7 +25,7 @@ def pre_tool_hook(
         edit=Append(path, _KEYS, {"hooks": [handler]}, text),
         proven_on=proven_on,
         obstacle=_obstacle(files[0]) if files else "",
-        installed_in=next((file.path for file in files if _runs_hook(file)), ""),
+        installed_in=next((file.path for file in files if _has_hook(file)), ""),
     )
 
 
@@ -35,15 +35,20 @@ def _obstacle(file: Document) -> str:
     return file.slot(_KEYS).obstacle
 
 
-def _runs_hook(file: Document) -> bool:
-    """Whether the file runs the hook, with an interpreter that still exists."""
+def runs_hook(command: str) -> bool:
+    """Whether a command runs the hook, with an interpreter that still exists."""
+    if not (ours := _OUR_COMMAND.fullmatch(command)):
+        return False
+    program = _unquoted(ours["program"] or "")
+    return not os.path.isabs(program) or os.path.exists(program)
+
+
+def _has_hook(file: Document) -> bool:
     for group in range(_length(file.get(_KEYS))):
         handlers = (*_KEYS, group, "hooks")
         for handler in range(_length(file.get(handlers))):
-            if ours := _OUR_COMMAND.fullmatch(str(file.get((*handlers, handler, "command")))):
-                program = _unquoted(ours["program"] or "")
-                if not os.path.isabs(program) or os.path.exists(program):
-                    return True
+            if runs_hook(str(file.get((*handlers, handler, "command")))):
+                return True
     return False
 
 

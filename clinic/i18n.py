@@ -13,7 +13,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum
-from functools import cache, reduce
+from functools import reduce
+from pathlib import Path
 from string import Formatter
 
 from clinic.invocation import runnable
@@ -21,12 +22,15 @@ from clinic.provenance import is_marking, own
 
 LANGUAGES = ("en", "zh")
 
+catalogues: dict[str, dict[str, str]] = {"en": {}}
+"""The translations that have been read, by language."""
+
 _language = ContextVar("language", default="en")
 
 
 def _(message: str, /, **fields: object) -> str:
     """Translate a message into the current language and fill in its fields."""
-    translated = runnable(_catalogue(_language.get()).get(message, message))
+    translated = runnable(catalogue(_language.get()).get(message, message))
     if is_marking():
         return _with_marks(translated, fields) if fields else own(translated)
     return _FORMATTER.vformat(translated, (), fields) if fields else translated
@@ -104,7 +108,7 @@ class Headcount(int):
             message = N_("{sessions:session|sessions} and {count:subagent|subagents}")
         else:
             message = N_("{count:subagent|subagents}")
-        translated = _catalogue(_language.get()).get(message, message)
+        translated = catalogue(_language.get()).get(message, message)
         return _FORMATTER.format(translated, sessions=sessions, count=self.subagents)
 
 
@@ -138,13 +142,17 @@ def _with_marks(template: str, fields: dict[str, object]) -> str:
     return "".join(parts)
 
 
-@cache
-def _catalogue(language: str) -> dict[str, str]:
-    if language == "en":
-        return {}
-    from importlib.resources import files
+def catalogue(language: str) -> dict[str, str]:
+    """The translation of each message."""
+    if language not in catalogues:
+        import polib
 
-    import polib
+        entries = polib.pofile(catalogue_path(language).read_text(encoding="utf-8"))
+        catalogues[language] = {each.msgid: each.msgstr for each in entries.translated_entries()}
+    return catalogues[language]
 
-    source = (files("clinic.templates") / f"{language}.po").read_text(encoding="utf-8")
-    return {entry.msgid: entry.msgstr for entry in polib.pofile(source).translated_entries()}
+
+def catalogue_path(language: str) -> Path:
+    from clinic import templates  # `importlib.resources` is slow to import
+
+    return Path(templates.__file__).with_name(f"{language}.po")

@@ -1,21 +1,9 @@
-"""Claude Code."""
+"""Claude Code. Its `ADAPTER` is imported on first use, since the status line has no time for it."""
 
-from clinic.adapters import TITLES
-from clinic.adapters.base import Adapter
-from clinic.adapters.claude_code import layout, settings
-from clinic.logs.storage import JsonLines, Storage
 
-ADAPTER = Adapter(
-    name="claude-code",
-    title=TITLES["claude-code"],
-    log_folders=layout.log_folders,
-    storage=Storage(
-        formats=[JsonLines(is_log=layout.is_log, recognises=layout.recognises)],
-        group=layout.by_session,
-    ),
-    parser=f"{__name__}.parser",
-    read_setup=settings.read_setup,
-    controls=f"{__name__}.controls:ClaudeCodeControls",
-    home_folder=".claude",
-    public_names=(".claude", "claude", ".claude.json", "claude.md", "settings.local.json"),
-)
+def __getattr__(name: str) -> object:
+    if name != "ADAPTER":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from clinic.adapters.claude_code.adapter import ADAPTER
+
+    return ADAPTER

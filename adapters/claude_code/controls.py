@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from clinic.adapters.claude_code.config import project_settings_paths, user_settings_path
+from clinic.adapters.claude_code.layout import config_folder
 from clinic.adapters.claude_code.settings import as_in_rules
 from clinic.adapters.controls import (
     IN_PAGES,
@@ -27,6 +29,7 @@ from clinic.i18n import N_, _
 from clinic.records import Kind
 from clinic.settings.assets import local_projects
 from clinic.settings.documents import Document, Keys, Slot
+from clinic.settings.edits import Set
 from clinic.settings.instructions import from_root_down
 from clinic.setups import Asset, Home, Plugin
 
@@ -55,6 +58,13 @@ _PREVIEW_CHARS = 2200
 _RESERVE = 33_000  # it compacts this many tokens below its window
 _PLAN_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList")
 _SMALLEST_SCHEMA = 1000  # characters; a deferred tool costs only its name
+
+_STATUS_LINE = ("statusLine",)
+_REFRESH_SECONDS = 10  # without it, an idle session hears of its cache only once that has lapsed
+# Only as clinic writes it: a pipe or a script around it is the user's own work.
+_OUR_STATUS_LINE = re.compile(
+    r"""(?:[^\s'";|&]|'[^']*'|"[^"]*")+ -P -m clinic statusline(?: --lang \w+)?"""
+)
 
 
 class ClaudeCodeControls(Controls):
@@ -159,6 +169,27 @@ class ClaudeCodeControls(Controls):
     def install_hook(self, command: str) -> Installation:
         files = [Document(user_settings_path(self.home))] if self.home else []
         return pre_tool_hook(command, files, self.usual_file, _PROVEN)
+
+    def install_status_line(self, home: Home, command: str) -> Installation:
+        file = Document(user_settings_path(home))
+        slot = file.slot(_STATUS_LINE)
+        present = slot.value if isinstance(slot.value, dict) else {}
+        wanted = {"type": "command", "command": command}
+        wanted["refreshInterval"] = present.get("refreshInterval", _REFRESH_SECONDS)
+        is_theirs = slot.value and not _OUR_STATUS_LINE.fullmatch(str(present.get("command")))
+        theirs = _("{path} has a status line of your own.", path=file.path)
+        switched_off = _("{path} switches all hooks off, and the status line too.", path=file.path)
+        return Installation(
+            edit=Set(file.path, _STATUS_LINE, present | wanted, file.text),
+            proven_on=_PROVEN,
+            risk=_("The status line must be installed again if clinic moves."),
+            obstacle=switched_off if file.get(("disableAllHooks",)) is True else slot.obstacle,
+            installed_in=file.path if present.get("command") == command else "",
+            replaces=theirs if is_theirs else "",
+        )
+
+    def skills_in(self, home: Home) -> Path:
+        return config_folder(home) / "skills"
 
     def locate(self, home: Home, projects: Sequence[str], keys: Keys) -> list[Slot]:
         """For each project, the strongest file that sets the value, or else the user's."""

@@ -14,6 +14,7 @@ from clinic.adapters.controls import (
     TO_A_FILE,
     Change,
     Controls,
+    Installation,
     PlacedChange,
     ResultLimit,
     Setting,
@@ -21,7 +22,7 @@ from clinic.adapters.controls import (
     ruled_out,
     shared,
 )
-from clinic.adapters.dsh import effective
+from clinic.adapters.dsh import effective, plugin
 from clinic.adapters.dsh.effective import RowSlot
 from clinic.adapters.dsh.patches import dsh_home
 from clinic.adapters.dsh.tools import ROW_OF_TOOL
@@ -116,6 +117,12 @@ class DshControls(Controls):
         needed = {ROW_OF_TOOL.get(tool) for tool in called} | {"tool-subagent", "tool-web"}
         tools = sorted(t for t in uncalled if t in ROW_OF_TOOL and ROW_OF_TOOL[t] not in needed)
         return tools, [_switch_off_row(row) for row in sorted({ROW_OF_TOOL[t] for t in tools})]
+
+    def install_hook(self, command: str) -> Installation:
+        return plugin.installation(self.home, command, self.usual_file)
+
+    def skills_in(self, home: Home) -> Path:
+        return home.folder("DSH_AGENTS_HOME", ".agents") / "skills"
 
     def locate(self, home: Home, projects: Sequence[str], keys: Keys) -> list[Slot]:
         return effective.slots(home, keys)

@@ -10,11 +10,13 @@ from clinic.adapters.common import Place, hash_text, text_argument, typed_prompt
 from clinic.adapters.dsh import rows, tools
 from clinic.i18n import _
 from clinic.logs.reader import LogReader, UnsupportedLogError
+from clinic.markers import lessons_in
 from clinic.records import (
     Answer,
     Approval,
     AuxiliaryRequest,
     Compaction,
+    Delivery,
     Event,
     Injection,
     Kind,
@@ -52,6 +54,7 @@ _ANSWERS = {
     "unavailable": Answer.UNANSWERED,
     "cancelled": Answer.UNANSWERED,
 }
+_FROM_OUR_PLUGIN = "plugin:clinic-lessons"  # as lessons.mjs marks its messages
 _PACKED_TYPES = frozenset({"text-chunks", "reasoning-chunks", "tool-call-chunks"})
 _BOOKKEEPING_TYPES = (
     *("agent/", "hook/", "job/", "permission/", "sandbox/", "session-log-", "step/", "subagent/"),
@@ -182,6 +185,9 @@ class _Log:
             self._add(typed_prompt(text, self.salt, **self.at))
         if source.kind == "skill-invocation":
             self._add(SkillUse(**self.at, name=source.name))
+        elif source.kind == _FROM_OUR_PLUGIN:
+            for lesson in lessons_in(text):
+                self._add(Delivery(**self.at, lesson=lesson))
 
     def assistant_message(self, data: rows.AssistantMessage) -> None:
         self.streamed_usage = None

@@ -113,6 +113,9 @@ class GeminiCliControls(Controls):
         )
         return [Change(RULES, rule, [slot]) for rule in rules]
 
+    def skills_in(self, home: Home) -> Path:
+        return user_folder(home) / "skills"
+
     def locate(self, home: Home, projects: Sequence[str], keys: Keys) -> list[Slot]:
         """For each project, its own settings if they set the value, else the user's."""
         user, own = user_settings(home), project_settings(home, projects)

@@ -91,6 +91,9 @@ class OpencodeControls(Controls):
         rules = (Rule("bash", f"{start} *", "ask") for start in starts)
         return [self._add_rule(rule) for rule in rules if not self._is_guarded(rule)]
 
+    def skills_in(self, home: Home) -> Path:
+        return config.config_folder(home) / "skills"
+
     def locate(self, home: Home, projects: Sequence[str], keys: Keys) -> list[Slot]:
         files = _deciding(home, projects, lambda file: file.get(keys) is not None)
         return [file.slot(keys) for file in files]

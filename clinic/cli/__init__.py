@@ -18,12 +18,14 @@ from clinic.cli.explain import explain
 from clinic.cli.fingerprints import fingerprints
 from clinic.cli.history import history
 from clinic.cli.hook import hook
+from clinic.cli.install import install
 from clinic.cli.instructions import instructions
 from clinic.cli.language import add_language_option
 from clinic.cli.lesson import lesson
 from clinic.cli.report import report
 from clinic.cli.scan import scan
 from clinic.cli.show import show
+from clinic.cli.statusline import statusline
 from clinic.cli.streams import reader_may_leave
 from clinic.cli.undo import undo
 from clinic.cli.verify import verify
@@ -41,9 +43,12 @@ _PLUMBING = "For scripts, agents and shells"
 _COMMANDS_BY_JOB: dict[str, tuple[click.Command, ...]] = {
     "Find out what goes wrong": (report, demo, explain),
     "See where the work and the money went": (show,),
-    "Fix it, and see whether that helped": (instructions, apply, undo, dismiss, compare, lesson),
+    "Fix it, and see whether that helped": (
+        *(instructions, apply, install, undo),
+        *(dismiss, compare, lesson),
+    ),
     "Check on clinic, and on what it keeps": (scan, verify, history, fingerprints, cache),
-    _PLUMBING: (hook, schema, skill, completion),
+    _PLUMBING: (hook, statusline, schema, skill, completion),
 }
 
 

@@ -54,7 +54,7 @@ def apply(options: "Options", prescription: str, yes: bool) -> None:
     for rewrite in rewrites:
         click.echo(f"\n{rewrite.diff}")
     click.echo(printable("\n".join(["", *advice.obstacles, f"Risk: {advice.risk}", advice.proof])))
-    if not (yes or _confirmed()):
+    if not (yes or confirmed("Make this change?")):
         click.echo("Nothing was changed.")
         return
     change = Change(
@@ -71,10 +71,10 @@ def apply(options: "Options", prescription: str, yes: bool) -> None:
     click.echo(f"To take it back: {program()} undo {change.id}")
 
 
-def _confirmed() -> bool:
+def confirmed(question: str) -> bool:
     if not sys.stdin.isatty():
         raise ClinicError("There is no terminal to ask on, so nothing was changed. Add --yes.")
-    return click.confirm("Make this change?")
+    return click.confirm(question)
 
 
 def _why_not_needed(name: str, recommended: "Recommendations", home: str) -> str:

@@ -15,14 +15,17 @@ def schema() -> None:
 def skill() -> None:
     """Print a SKILL.md that teaches a coding agent to run a check-up.
 
-    Save it as clinic/SKILL.md in your harness's folder of skills.
+    `clinic install skill` saves it in your harness's folder of skills.
     """
+    click.echo(skill_text(), nl=False)
+
+
+def skill_text() -> str:
     from importlib.resources import files
 
     from clinic.invocation import runnable
 
-    text = (files("clinic.templates") / "SKILL.md").read_text(encoding="utf-8")
-    click.echo(runnable(text), nl=False)
+    return runnable((files("clinic.templates") / "SKILL.md").read_text(encoding="utf-8"))
 
 
 @click.command(short_help="Print a script for shell completion.")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @click.option("--home", metavar="DIR", help="Only the changes that were made in this home.")
 @click.option("--close", is_flag=True, help="Only mark it as undone, and leave the files alone.")
 def undo(name: str | None, last: bool, home: str | None, close: bool) -> None:
-    """Take back a change that `clinic apply` made. Other edits to its files are kept.
+    """Take back a change of `apply` or `install`. Other edits to its files are kept.
 
     ID is the number of the change, or the id of its prescription. Without one, list the changes.
     """

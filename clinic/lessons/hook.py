@@ -1,4 +1,4 @@
-"""The pre-tool hook: it hands the agent the lessons whose anchors match a call.
+"""The hook on tool calls: it hands the agent the lessons whose anchors match a call.
 
 It gives no permission decision, and on any error it says nothing: it must never be in the way.
 """
@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from clinic.adapters.live import project_of_hook
 from clinic.errors import ClinicError
 from clinic.folders import cache_folder
 from clinic.lessons import document
@@ -25,8 +26,8 @@ from clinic.markers import marked
 _LESSONS_PER_CALL = 3  # Codex cuts a hook's text at 10,000 characters
 _CLAIM_SECONDS = 90 * 86400
 _FILE_TOOLS = frozenset(
-    {"read", "notebookread", "view_image", "grep", "glob", "ls"}
-    | {"edit", "multiedit", "write", "notebookedit"}
+    {"read", "notebookread", "view_image", "read_image", "grep", "glob", "ls"}
+    | {"edit", "multiedit", "write", "notebookedit", "str_replace_editor"}
 )
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)"
 
@@ -41,8 +42,7 @@ def respond(event: dict[str, Any]) -> dict[str, Any] | None:
     if event.get("hook_event_name", "PreToolUse") != "PreToolUse" or not event["session_id"]:
         return None
     cwd = event.get("cwd") or ""
-    # Claude Code's `cwd` follows the shell; its variable stays where the session began.
-    project = os.environ.get("CLAUDE_PROJECT_DIR") or cwd
+    project = project_of_hook(cwd)
     call = announced_call(event["tool_name"], event.get("tool_input") or {}, cwd)
     session = f"{event['session_id']} {event.get('agent_id') or ''}"
     due = (lesson for lesson in _matching(call, project) if _claim(session, lesson.id))

@@ -29,7 +29,8 @@ def follow_up(
     judged = [
         change
         for change in changes
-        if not (change.undone or change.unfinished)
+        if change.answers_a_finding
+        and not (change.undone or change.unfinished)
         and (not change.harness or options.covers_harness(change.harness))
         and (not options.only or not change.indicators.isdisjoint(ids))
     ]
@@ -63,6 +64,11 @@ def compare_change(options: Options, name: str) -> Comparison:
     if not change:
         raise ClinicError(
             f"Change {named[-1].id} was made in {named[-1].home}; read that home alone."
+        )
+    if not change.answers_a_finding:
+        raise ClinicError(
+            f"Change {change.id} answers no finding, so it has no figure to be judged by. To "
+            f"compare the sessions before and after it, use --at {change.time:%Y-%m-%dT%H:%M}."
         )
     known, problems = read_session_set(options, *change.indicators)
     return replace(comparison.compare_change(known, change), problems=problems)

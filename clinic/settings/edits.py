@@ -37,6 +37,10 @@ class CorrectLine(Edit, frozen=True):
     """Replace a name in an instruction file. Its keys are the line's number and the wrong name."""
 
 
+class Write(Edit, frozen=True):
+    """Make a text the whole of a file. It has no keys."""
+
+
 def nested(keys: Keys, value: Any) -> Any:
     """The mappings that lead by `keys` to the value."""
     return {keys[0]: nested(keys[1:], value)} if keys else value

@@ -9,7 +9,7 @@ from typing import Any
 from clinic.errors import ClinicError
 from clinic.settings import json_text, plain_text, prose, toml_text, yaml_text
 from clinic.settings.documents import Keys, load, lookup, syntax
-from clinic.settings.edits import AddLine, Append, CorrectLine, Edit, nested
+from clinic.settings.edits import AddLine, Append, CorrectLine, Edit, Write, nested
 
 _Splicer = Callable[[str, Keys, Any], str]
 """Puts a value at `keys`, of which only the last can be new. No keys: the document is empty."""
@@ -25,6 +25,8 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 def splice(text: str, edit: Edit) -> str:
     """The result is parsed again, and must differ from the original in this edit alone."""
+    if isinstance(edit, Write):
+        return with_line_ends(edit.value, text)
     if isinstance(edit, AddLine):
         return with_line_ends(prose.add_line(text.replace("\r\n", "\n"), edit), text)
     if isinstance(edit, CorrectLine):

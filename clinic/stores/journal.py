@@ -1,4 +1,4 @@
-"""The changes that `clinic apply` made, and private copies of each file before and after."""
+"""The changes that `apply` and `install` made, and private copies of each file before and after."""
 
 import shutil
 import sqlite3
@@ -67,6 +67,11 @@ class Change(Struct, kw_only=True):
     undone: datetime | None = None
     unfinished: bool = False
     """True while its files are being written, and for good if the process is killed meanwhile."""
+
+    @property
+    def answers_a_finding(self) -> bool:
+        """False for what `clinic install` made, which has no figure to be judged by."""
+        return bool(self.indicator or self.lines)
 
     @property
     def indicators(self) -> set[str]:

@@ -78,14 +78,14 @@ def test_the_hook_is_offered_again_when_its_interpreter_is_gone(tmp_path):
     assert offered(tmp_path)["K3-claude-code-hook"].applicable
 
 
-def test_dsh_is_offered_a_line_until_it_has_it(tmp_path):
-    write_home(tmp_path, "dsh", [Project(), session(1)])
+def test_a_harness_without_a_hook_is_offered_a_line_until_it_has_it(tmp_path):
+    write_home(tmp_path, "pi", [Project(), session(1)])
     project = tmp_path / "src" / "orchard"
     save(projects={str(project): [LESSON]})
-    (snippet,) = offered(tmp_path)["K3-dsh-instructions"].snippets
+    (snippet,) = offered(tmp_path)["K3-pi-instructions"].snippets
     assert (snippet.path, snippet.text) == (str(project / "AGENTS.md"), "- Use uvx. It is there.")
     (project / "AGENTS.md").write_text(f"# Notes\n{snippet.text}\n")
-    assert "K3-dsh-instructions" not in offered(tmp_path)
+    assert "K3-pi-instructions" not in offered(tmp_path)
 
 
 def test_a_failure_has_a_draft_until_it_has_a_lesson(tmp_path):

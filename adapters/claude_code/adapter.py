@@ -1,0 +1,21 @@
+"""Where Claude Code keeps its logs and settings, and what reads them."""
+
+from clinic.adapters import TITLES
+from clinic.adapters.base import Adapter
+from clinic.adapters.claude_code import layout, settings
+from clinic.logs.storage import JsonLines, Storage
+
+ADAPTER = Adapter(
+    name="claude-code",
+    title=TITLES["claude-code"],
+    log_folders=layout.log_folders,
+    storage=Storage(
+        formats=[JsonLines(is_log=layout.is_log, recognises=layout.recognises)],
+        group=layout.by_session,
+    ),
+    parser=f"{__package__}.parser",
+    read_setup=settings.read_setup,
+    controls=f"{__package__}.controls:ClaudeCodeControls",
+    home_folder=".claude",
+    public_names=(".claude", "claude", ".claude.json", "claude.md", "settings.local.json"),
+)

@@ -1,0 +1,46 @@
+// A DSH plugin that hands the agent the lessons that match a tool call, with the call's result.
+// `config.command` runs `clinic hook`. DSH turns an exception here into the tool's result, so
+// whatever goes wrong, the result passes through as it is.
+
+import { exec } from "node:child_process";
+import { randomUUID } from "node:crypto";
+
+export const name = "clinic-lessons";
+
+const TIMEOUT_MS = 5000;
+
+export function apply(ctx, config) {
+  ctx.on("tools/post-execute", async (call, _result, next) => {
+    const decision = await next();
+    try {
+      const text = await lessonsFor(call, config.command);
+      if (!text) return decision;
+      const message = {
+        id: randomUUID(),
+        role: "user",
+        content: [{ type: "text", text }],
+        source: { kind: `plugin:${name}` },
+      };
+      return { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), message] };
+    } catch {
+      return decision;
+    }
+  });
+}
+
+async function lessonsFor(call, command) {
+  const { session } = call.agent;
+  const event = JSON.stringify({
+    session_id: session.id,
+    cwd: session.header?.cwd ?? process.cwd(),
+    tool_name: call.name,
+    tool_input: call.arguments,
+  });
+  const answer = await new Promise((resolve) => {
+    const options = { timeout: TIMEOUT_MS, windowsHide: true };
+    const hook = exec(command, options, (_error, output) => resolve(output));
+    hook.stdin.on("error", () => {}); // it may end without reading, which would crash DSH
+    hook.stdin.end(event);
+  });
+  return answer && JSON.parse(answer).hookSpecificOutput.additionalContext;
+}
