@@ -29,6 +29,9 @@ class Adapter:
     parser: str
     """The module that has a `parse` like the one below. A report from the cache imports none."""
 
+    headless_parser: str = ""
+    """Likewise for its `HeadlessOutput`, if that is among its formats."""
+
     log_folders: Callable[[Home], list[Path]] = lambda home: []
     """Where the harness keeps its logs: folders or single files, whether or not they exist."""
 
@@ -53,7 +56,10 @@ class Adapter:
         controls: type[Controls] = resolve_name(self.controls)
         return controls
 
-    def parse(self, paths: Sequence[str], reader: LogReader) -> list[Session]:
+    def parse(
+        self, paths: Sequence[str], reader: LogReader, *, is_headless: bool = False
+    ) -> list[Session]:
         """Read the sessions in one group of units."""
-        sessions: list[Session] = import_module(self.parser).parse(paths, reader)
+        parser = import_module(self.headless_parser if is_headless else self.parser)
+        sessions: list[Session] = parser.parse(paths, reader)
         return sessions

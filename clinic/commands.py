@@ -8,6 +8,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from clinic.invocation import program
+from clinic.locators import STDIN
 from clinic.provenance import as_path, is_marking, own
 from clinic.redact import printable
 from clinic.report import Scope
@@ -52,6 +53,7 @@ def arguments(scope: Scope) -> list[str]:
         *(f"--home {_path(home)}" for home in scope.homes),
         *filters(scope),
         *([f"--now {_moment(scope.now)}"] if scope.now else []),
+        *([f"--model {_word(scope.model)}"] if scope.model else []),
         *(f"--set {_word(f'{name}={value}')}" for name, value in scope.thresholds.items()),
     ]
 
@@ -89,6 +91,8 @@ def _word(text: str) -> str:
 
 
 def _path(text: str) -> str:
+    if text == STDIN:
+        return "-"
     if is_marking():  # its aliases will need no escapes
         return f'"{as_path(text)}"' if _WINDOWS_PATH.match(text) else f"'{as_path(text)}'"
     return _for_windows(text) if _WINDOWS_PATH.match(text) else _for_posix(text)

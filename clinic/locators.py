@@ -9,6 +9,8 @@ from msgspec import Struct
 
 from clinic.errors import ClinicError
 
+STDIN = "<stdin>"
+"""The path of standard input, which a user gives as `-`."""
 _PATH_AND_LINES = re.compile(r"(.+?)(#L(\d{1,12})(?:-L?(\d{1,12}))?)?", re.DOTALL | re.IGNORECASE)
 
 

@@ -459,6 +459,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     until: datetime | None = None
     now: datetime | None = None
     thresholds: dict[str, str] = {}
+    model: str = ""
 
 
 class Searched(Struct, frozen=True):

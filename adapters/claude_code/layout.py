@@ -60,6 +60,15 @@ def recognises(row: Mapping[str, object]) -> bool:
     return "type" in row and any(key in row for key in ("sessionId", "leafUuid", "snapshot"))
 
 
+def recognises_output(row: Mapping[str, object]) -> bool:
+    """Whether `claude -p` printed the row."""
+    if "session_id" not in row or "sessionId" in row:
+        return False
+    if row.get("type") in ("assistant", "user"):
+        return "parent_tool_use_id" in row
+    return row.get("type") in ("system", "result") and "subtype" in row
+
+
 def stem(path: str) -> str:
     return os.path.basename(unpacked(path)).removesuffix(".jsonl")
 

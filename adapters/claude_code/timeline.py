@@ -19,7 +19,7 @@ class Timeline:
     def move_to(self, line: int, row: rows.Row) -> None:
         session = self.session
         time = seconds(row.timestamp) or self.at["time"]
-        self.at = {"path": session.log, "line": line, "time": time}
+        self.at = {"path": self.at["path"], "line": line, "time": time}
         self.identity = row.uuid or f"{row.session_id} {row.agent_id} {line} {time}"
         self.is_repeat = row.uuid in self._seen
         self._seen.add(self.identity)

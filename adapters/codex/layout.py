@@ -22,6 +22,12 @@ def recognises(row: Mapping[str, object]) -> bool:
     return is_bare_header or row.get("record_type") == "state"
 
 
+def recognises_output(row: Mapping[str, object]) -> bool:
+    """Whether `codex exec --json` printed the row."""
+    is_item = row.get("type") in ("item.started", "item.completed") and "item" in row
+    return is_item or (row.get("type") == "thread.started" and "thread_id" in row)
+
+
 def ids(path: str) -> tuple[str, str]:
     """The thread that a file's name gives, and which part of it: "" for the first."""
     match = _IDS.match(os.path.basename(path))

@@ -62,6 +62,12 @@ _PARAMETERS = (
         metavar="NAME=VALUE",
         help="Set a threshold, such as E3.min_count=8. Repeatable.",
     ),
+    click.option(
+        "--model",
+        default="",
+        metavar="NAME",
+        help="Price output that names no model, such as `codex exec --json`'s, as this one.",
+    ),
     click.option("--no-cache", is_flag=True, help="Read every log again, and cache nothing."),
     click.option(
         "--jobs",
@@ -142,6 +148,7 @@ def _take_options(default_zone: str, arguments: dict[str, Any]) -> "Options":
         only=names(take("only")),
         thresholds=dict(map(_assignment, take("thresholds"))),
         language=current_language(),
+        model=take("model").strip(),
         cache=not take("no_cache"),
         jobs=take("jobs") or _cores(),
         scheduler=take("scheduler"),

@@ -28,12 +28,17 @@ def show(locator: str, raw: bool, offset: int, limit: int) -> None:
     LOCATOR is path#L12 or path#L12-L40, as a report gives it, or a path for the whole file.
     """
     from clinic.errors import ClinicError
-    from clinic.locators import Locator
+    from clinic.locators import STDIN, Locator
     from clinic.logs import paths
     from clinic.render import evidence
 
     whole = Locator.parse(locator)
     page = Locator(paths.canonical(whole.path), whole.first + offset, whole.last)
+    if page.path == STDIN:
+        raise ClinicError(
+            "These lines came on standard input, which clinic does not keep. If you saved it, put "
+            f"that file's path in place of {STDIN}: the line numbers are the same."
+        )
     if page.last is not None and page.first > page.last:
         raise ClinicError(f"--offset {offset} is past the end of the range.")
     following = 0

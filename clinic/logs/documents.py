@@ -63,17 +63,21 @@ class JsonDocuments(LogFormat):
         yield from (item for item in items if isinstance(item, dict))
 
     def records(self, path: str, reader: LogReader) -> Generator[tuple[int, bytes]]:
-        """A line that opens an object stands for the whole object."""
-        data = _read(path, reader) or b""
-        objects = _objects(data)
-        secret_until = 0
-        for number, line in enumerate(data.split(b"\n"), 1):
-            record = data[objects[number]] if number in objects else line
-            if _OPENS_SECRETS.match(line):
-                secret_until = max(secret_until, number + record.count(b"\n"))
-            if line.strip():
-                # Cut off from the name of its table, a value could not be told for a secret.
-                yield number, MASK.encode() if number <= secret_until else record
+        return document_records(path, reader)
+
+
+def document_records(path: str, reader: LogReader) -> Generator[tuple[int, bytes]]:
+    """Yield a document's lines. One that opens an object stands for the whole object."""
+    data = _read(path, reader) or b""
+    objects = _objects(data)
+    secret_until = 0
+    for number, line in enumerate(data.split(b"\n"), 1):
+        record = data[objects[number]] if number in objects else line
+        if _OPENS_SECRETS.match(line):
+            secret_until = max(secret_until, number + record.count(b"\n"))
+        if line.strip():
+            # Cut off from the name of its table, a value could not be told for a secret.
+            yield number, MASK.encode() if number <= secret_until else record
 
 
 def _objects(data: bytes) -> dict[int, slice]:

@@ -1,5 +1,6 @@
 """Listing and opening files, wherever they are."""
 
+import io
 import os
 import re
 import stat
@@ -9,6 +10,8 @@ from typing import BinaryIO
 from msgspec import Struct
 
 from clinic.i18n import _
+from clinic.locators import STDIN
+from clinic.logs import piped
 from clinic.logs.paths import is_remote
 from clinic.records import Problem
 
@@ -25,6 +28,8 @@ class File(Struct, frozen=True, order=True, gc=False):
 
 def exists(path: str) -> bool:
     """Whether the path exists. Raises `OSError` if its store or archive cannot be read."""
+    if path == STDIN:
+        return True
     if is_remote(path):
         from clinic.logs import remote
 
@@ -38,6 +43,9 @@ def exists(path: str) -> bool:
 
 def walk(root: str, wanted: Callable[[str], bool], problems: list[Problem]) -> Iterator[File]:
     """Yield the wanted files at or under `root`, following links but entering no folder twice."""
+    if root == STDIN:
+        yield File(root, len(piped.content()), "")
+        return
     for file in (_walk_remote if is_remote(root) else _walk_local)(root, wanted, problems):
         if _UNDECODED.search(file.path):  # no report, cache or store could hold its locators
             problems.append(Problem(file.path, _("its path is not valid UTF-8; rename it")))
@@ -81,6 +89,8 @@ def _walk_local(
 
 
 def open_binary(path: str) -> BinaryIO:
+    if path == STDIN:
+        return io.BytesIO(piped.content())
     if is_remote(path):
         from clinic.logs import remote
 

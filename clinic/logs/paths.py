@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterator
 
 from clinic.errors import ClinicError
+from clinic.locators import STDIN
 
 LINES_ENDINGS = (".jsonl", ".jsonl.gz", ".jsonl.zst", ".jsonl.zstd")
 
@@ -26,6 +27,8 @@ _CREDENTIAL_FILES = re.compile(
 
 def canonical(typed: str) -> str:
     """The one name of a path, a URL or a chained URL, as a user gave it."""
+    if typed in ("-", STDIN):
+        return STDIN
     if _PASSWORD.search(typed):
         raise ClinicError(
             "A URL with a password would put it in the report. Give it in fsspec's configuration."

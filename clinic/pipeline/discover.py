@@ -14,8 +14,11 @@ from clinic.adapters import ADAPTERS, home_folders
 from clinic.adapters.base import Adapter
 from clinic.errors import ClinicError
 from clinic.i18n import _
+from clinic.locators import STDIN
 from clinic.logs import paths
+from clinic.logs.database import Database
 from clinic.logs.files import File, exists, unreadable, walk
+from clinic.logs.headless import HeadlessOutput, may_be_output
 from clinic.logs.reader import LogReader
 from clinic.logs.storage import JsonLines, LogFormat, Storage, by_content, by_name, identify
 from clinic.pipeline.options import Options
@@ -38,6 +41,16 @@ class Source(Struct, frozen=True):
     harness: str
     home: str
     files: tuple[File, ...]
+    is_headless: bool = False
+    """Whether the files are what a harness printed, rather than its logs."""
+    superseded: tuple[str, ...] = ()
+    """The ids of the sessions in it that are read from their logs instead."""
+    model: str = ""
+    """The model to price it by, where it names none."""
+
+    @property
+    def is_piped(self) -> bool:
+        return any(file.path == STDIN for file in self.files)
 
     @property
     def size(self) -> int:
@@ -77,7 +90,12 @@ def discover(options: Options) -> Discovery:
                 files.setdefault((adapter.name, ""), {})[file.path] = (file, log_format)
     reader = LogReader()
     for (harness, home), known in files.items():
-        units = [unit for file, kind in known.values() for unit in kind.units(file, reader)]
+        units = []
+        for file, kind in known.values():
+            if isinstance(kind, HeadlessOutput):
+                found.sources.append(Source(harness, home, (file,), True, model=options.model))
+            else:
+                units += kind.units(file, reader)
         groups = ADAPTERS[harness].storage.sources(units)
         found.sources += (Source(harness, home, group) for group in groups)
     found.problems += reader.problems
@@ -185,7 +203,8 @@ def _named(root: str, found: Discovery) -> Iterator[tuple[LogFormat, File]]:
     if not _exists(root):
         raise ClinicError(f"{root} does not exist.")
 
-    formats = _formats()
+    # A database would have to be copied to disk.
+    formats = [f for f in _formats() if root != STDIN or not isinstance(f, Database)]
     endings = tuple({ending for log_format in formats for ending in log_format.endings})
 
     def is_expected(path: str) -> bool:
@@ -194,9 +213,12 @@ def _named(root: str, found: Discovery) -> Iterator[tuple[LogFormat, File]]:
 
     def may_be_log(path: str) -> bool:
         return is_expected(path) or (
-            path.lower().endswith(endings)
-            and not paths.holds_credentials(path)
+            not paths.holds_credentials(path)
             and not paths.is_in_tar(path)  # looking into it would copy it out
+            and (
+                path.lower().endswith(endings)
+                or (not paths.is_url(path) and may_be_output(path, formats))
+            )
         )
 
     def recognise(file: File) -> _Answer:
@@ -206,6 +228,7 @@ def _named(root: str, found: Discovery) -> Iterator[tuple[LogFormat, File]]:
             return kind or reader.problems or [_not_a_log(file.path)]
         # Most documents and databases are no logs, so one that is not recognised is no problem.
         fitting = [each for each in formats if file.path.lower().endswith(each.endings)]
+        fitting += (each for each in formats if isinstance(each, HeadlessOutput))
         return by_content(file.path, fitting, reader) or reader.problems
 
     files = list(walk(root, may_be_log, found.problems))

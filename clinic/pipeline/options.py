@@ -31,6 +31,8 @@ class Options(Struct, frozen=True, kw_only=True):
     only: tuple[str, ...] = ()
     thresholds: Mapping[str, object] = {}
     """The thresholds given by names such as `E3.min_count`; these win over the config files."""
+    model: str = ""
+    """The model behind headless output that names none."""
     language: str = "en"
     cache: bool = True
     jobs: int = 1
@@ -60,6 +62,7 @@ class Options(Struct, frozen=True, kw_only=True):
             since=self.since,
             until=self.until,
             now=self.now if self.now_is_given else None,
+            model=self.model,
             thresholds={name: str(value) for name, value in self.thresholds.items()},
         )
 

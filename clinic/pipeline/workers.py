@@ -24,7 +24,8 @@ def run(
     """Yield each task's index and analysis, as they are finished. Closing this ends the workers."""
     batches = list(_batches(tasks))
     is_small = len(batches) < 2 or sum(map(_weight, tasks)) < IN_PROCESS_BYTES
-    if not tasks or (not options.scheduler and (options.jobs == 1 or is_small)):
+    is_piped = any(source.is_piped for source, _cut in tasks)  # only this process has it
+    if not tasks or is_piped or (not options.scheduler and (options.jobs == 1 or is_small)):
         yield from ((index, analyse_source(*task, settings)) for index, task in enumerate(tasks))
         return
 

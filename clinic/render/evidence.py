@@ -21,6 +21,7 @@ from clinic.settings.masking import masker
 _WHOLE_ROW = re.compile(rb'\{\s*".*\}')
 _BLOB = re.compile(r"[A-Za-z0-9+/=_-]{300,}")
 _MAX_VALUE_CHARS = 4000
+_Rows = dict[str, object] | list[dict[str, object]]
 
 
 def read_lines(locator: Locator) -> Iterator[tuple[int, bytes]]:
@@ -76,9 +77,9 @@ def raw(line: bytes) -> str:
 
 
 def readable(line: bytes) -> str:
-    """A JSON row as an indented outline with long values cut; any other line as it is."""
+    """A JSON row, or an array of rows, as an outline with long values cut; else the line."""
     try:
-        row = msgspec.json.decode(without_lone_surrogates(line), type=dict[str, object])
+        row = msgspec.json.decode(without_lone_surrogates(line), type=_Rows)
         return printable("\n".join(_outline(_masked(row), "")))
     except (ValueError, msgspec.DecodeError, RecursionError):
         return raw(line)
