@@ -33,6 +33,7 @@ class Output(NamedTuple):
     path: "Path | None"
     """The file to write; None for standard output."""
     open: bool
+    verbose: bool
     excerpts: bool
     anonymize: bool
     fail_on: str | None
@@ -45,9 +46,10 @@ _PARAMETERS = (
     click.option(
         "--format",
         "format_",
-        type=click.Choice(list(dict.fromkeys(_FORMATS.values())), case_sensitive=False),
-        help="By default from the ending of FILE, or else text.",
+        type=click.Choice([*dict.fromkeys(_FORMATS.values()), "summary"], case_sensitive=False),
+        help="By default from the ending of FILE, or else text. summary is JSON under 10 KB.",
     ),
+    click.option("-v", "--verbose", is_flag=True, help="In text, go on after the first screen."),
     click.option(
         "-o",
         "--output",
@@ -98,16 +100,16 @@ def deliver(build: Callable[[], "Report"], output: Output) -> None:
     else:
         report = completed()
     if output.path:
-        _save(render(report, output.format), output.path)
+        _save(render(report, output.format, verbose=output.verbose), output.path)
         if output.open:
             _open(output.path)
     elif output.format == "text" and sys.stdout.isatty():
         from clinic.render.terminal import print_summary
 
-        print_summary(report)
+        print_summary(report, verbose=output.verbose)
     else:
         with reader_may_leave():
-            click.echo(render(report, output.format), nl=False)
+            click.echo(render(report, output.format, verbose=output.verbose), nl=False)
     if (output.fail_on or output.strict) and not _passes_gates(report, output):
         sys.exit(_GATE_FAILED)
 
@@ -157,6 +159,7 @@ def _take_output(arguments: dict[str, Any]) -> Output:
         format=format_,
         path=path,
         open=open_,
+        verbose=take("verbose"),
         excerpts=take("excerpts"),
         anonymize=anonymize,
         fail_on=take("fail_on"),

@@ -6,7 +6,7 @@ from clinic.i18n import speaking
 from clinic.report import Report
 
 
-def render(report: Report, format_: str) -> str:
+def render(report: Report, format_: str, *, verbose: bool = False) -> str:
     """The report in a format. Each is imported on use, as the template engine loads slowly."""
     with speaking(report.language):
         match format_:
@@ -21,7 +21,11 @@ def render(report: Report, format_: str) -> str:
             case "text":
                 from clinic.render.text import render_text
 
-                return render_text(report)
+                return render_text(report, verbose=verbose)
+            case "summary":
+                from clinic.render.digest import render_digest
+
+                return render_digest(report)
     return _json(report).decode() + "\n"
 
 

@@ -28,6 +28,13 @@ def cost(report: Report) -> list[Bar]:
     return _bars(report.ledger.cost, whole=True)
 
 
+def purposes(report: Report) -> list[Bar]:
+    """The summary's split, with "everything else" last, whatever its size."""
+    order = [row.label for row in report.summary.spending]
+    bars = _bars(report.summary.spending, whole=True)
+    return sorted(bars, key=lambda bar: order.index(bar.label))
+
+
 def time(report: Report) -> list[Bar]:
     return _bars(report.ledger.time, whole=True)
 
@@ -40,7 +47,7 @@ def by_origin(report: Report) -> list[Breakdown]:
     return _filled(
         Breakdown(_("By repository"), _bars(ledger.by_repo, whole=True)),
         Breakdown(_("By model"), _bars(ledger.by_model, whole=True)),
-        Breakdown(_("By harness"), harnesses if len(harnesses) > 1 else []),
+        Breakdown(_("By agent"), harnesses if len(harnesses) > 1 else []),
         Breakdown(_("By home"), homes if len(homes) > 1 else []),
     )
 
@@ -48,9 +55,9 @@ def by_origin(report: Report) -> list[Breakdown]:
 def by_tool(report: Report) -> list[Breakdown]:
     ledger = report.ledger
     return _filled(
-        Breakdown(_("Results carried, by tool"), _bars(ledger.by_tool, whole=True)),
-        Breakdown(_("Dearest files"), _bars(ledger.dearest_files, say.tail)),
-        Breakdown(_("Dearest commands"), _bars(ledger.dearest_commands)),
+        Breakdown(_("Re-reading tool output, by tool"), _bars(ledger.by_tool, whole=True)),
+        Breakdown(_("Files that cost most to read"), _bars(ledger.dearest_files, say.tail)),
+        Breakdown(_("Commands whose output cost most"), _bars(ledger.dearest_commands)),
         Breakdown(_("Slowest commands"), _bars(ledger.slowest_commands)),
     )
 

@@ -12,9 +12,13 @@ IN_FULL = 3
 class Group(NamedTuple):
     result: IndicatorResult
     findings: list[Finding]
-    """The findings, worst first, without the dismissed."""
+    """The findings, worst first and the minor ones last, without the dismissed."""
     dismissed: list[Finding]
     prescriptions: list[Prescription]
+
+    @property
+    def notable(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.minor]
 
 
 class Outline(NamedTuple):
@@ -32,7 +36,7 @@ def outline(report: Report) -> Outline:
     groups = [
         Group(
             result,
-            [finding for finding in result.findings if not finding.dismissed],
+            sorted((f for f in result.findings if not f.dismissed), key=lambda f: f.minor),
             [finding for finding in result.findings if finding.dismissed],
             [each for each in prescriptions if each.indicator == result.id],
         )
@@ -54,8 +58,8 @@ def outline(report: Report) -> Outline:
     )
 
 
-def _worst_first(group: Group) -> tuple[int, float]:
+def _worst_first(group: Group) -> tuple[bool, int, float]:
     if not group.findings:
-        return len(Severity), 0
+        return True, len(Severity), 0
     worst = group.findings[0]
-    return worst.severity.rank, -((worst.cost and worst.cost.usd) or 0)
+    return worst.minor, worst.severity.rank, -((worst.cost and worst.cost.usd) or 0)

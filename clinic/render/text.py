@@ -1,6 +1,6 @@
-"""The report as plain lines. A report on only a few indicators has room for their details."""
+"""The report as plain lines: one screen, unless it is verbose or on only a few indicators."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from clinic.report import Finding, FollowUp, IndicatorResult, Prescription, Repo
 
 _FEW_INDICATORS = 3
 _MAX_ROWS = 4
+_MAX_NOTES = 3
+_MAX_PLACES = 12
 _BAR_CELLS = 20
 _STYLES = {Severity.HIGH: "bold red", Severity.MEDIUM: "yellow", Severity.LOW: "dim"}
 
@@ -24,34 +26,79 @@ class Line(NamedTuple):
     lead: str = ""
     lead_style: str = ""
     wraps: bool = True
+    right: str = ""
+    """Stands at the right edge or, where there is no room, on the next row."""
+    right_style: str = "cyan"
 
 
-def render_text(report: Report) -> str:
-    return "".join(f"{line.lead}{line.text}\n" for line in lines(report))
+def render_text(report: Report, *, verbose: bool = False) -> str:
+    rows = (
+        f"{line.lead}{line.text}{'   ' * bool(line.right)}{line.right}\n"
+        for line in lines(report, verbose=verbose)
+    )
+    return "".join(rows)
 
 
-def lines(report: Report, *, one_screen: bool = False) -> list[Line]:
-    """The report's lines, safe to print. To fit one screen, most indicators are only named."""
+def is_one_screen(report: Report, verbose: bool) -> bool:
+    return not verbose and len(report.indicators) > _FEW_INDICATORS
+
+
+def lines(report: Report, *, verbose: bool = False) -> list[Line]:
+    """The report's lines, safe to print."""
     parts = outline(report)
     detailed = len(report.indicators) <= _FEW_INDICATORS
-    brief = one_screen and not detailed
-    in_full = (1 if report.top_actions else IN_FULL) if brief else len(parts.groups)
-    sections = (
-        (Line(caveat, "bold yellow") for caveat in say.caveats(report)),
-        _totals(report) if report.sessions else _nothing_found(report),
-        _actions(report, detailed),
-        _details(parts, report.scope) if detailed else _findings(parts, in_full),
-        () if brief else _withdrawn(report),
-        _follow_up(report),
-        _quiet(parts, brief),
-        _problems(report),
-        _next(parts, detailed) if report.sessions else (),
-    )
+    sections: list[Iterable[Line]] = [
+        (Line(caveat, "bold yellow") for caveat in say.caveats(report))
+    ]
+    if not report.sessions:
+        sections.append(_nothing_found(report, is_one_screen(report, verbose)))
+    elif not detailed:
+        sections += _first_screen(report, verbose)
+    if not is_one_screen(report, verbose):
+        sections += (
+            _totals(report) if report.sessions else (),
+            _actions(report, detailed),
+            _details(parts, report.scope) if detailed else _findings(parts),
+            _withdrawn(report),
+            _follow_up(report),
+            _quiet(parts),
+            _problems(report),
+            _next(parts, detailed) if report.sessions else (),
+        )
+    elif not report.sessions:
+        sections.append(_problems(report))
     joined = [line for section in map(list, sections) if section for line in (Line(), *section)]
     return [
-        line._replace(text=say.one_line(line.text), lead=say.one_line(line.lead))
+        line._replace(
+            text=say.one_line(line.text),
+            lead=say.one_line(line.lead),
+            right=say.one_line(line.right),
+        )
         for line in joined[1:]
     ]
+
+
+def _first_screen(report: Report, verbose: bool) -> Iterator[list[Line]]:
+    summary = report.summary
+    notes = [Line(note, "dim") for note in summary.notes[:_MAX_NOTES]]
+    yield [Line(summary.headline, "bold"), *notes]
+    yield [
+        Line(row.label, lead=f"{say.share(row.usd, summary.cost_usd):>5}  ", lead_style="blue")
+        for row in summary.spending
+    ]
+    indent = " " * 3
+    for number, cause in enumerate(summary.causes, 1):
+        yield [
+            Line(
+                cause.headline, "bold", f"{number}. ", right=say.stake(cause), right_style="green"
+            ),
+            Line(cause.evidence, "dim", indent),
+            Line(say.fix(cause), lead=indent, right=cause.command),
+        ]
+    if not summary.causes:
+        yield [Line(say.no_cause(summary))]
+    more = "" if verbose else _("More: --verbose, --open")
+    yield [Line(say.tally(summary), "dim", right=more)]
 
 
 def _totals(report: Report) -> Iterator[Line]:
@@ -70,11 +117,14 @@ def _totals(report: Report) -> Iterator[Line]:
     yield from _some([Line(note, "dim") for note in report.notes])
 
 
-def _nothing_found(report: Report) -> Iterator[Line]:
+def _nothing_found(report: Report, is_brief: bool) -> Iterator[Line]:
     yield Line(_("No sessions were found"), "bold")
     yield Line(_("Looked in:"))
-    for place in report.searched:
+    places = report.searched[: _MAX_PLACES if is_brief else None]
+    for place in places:
         yield Line(f"{place.path} ({say.searched(place)})", lead="  ", wraps=False)
+    if rest := len(report.searched) - len(places):
+        yield Line(say.more(rest), "dim", "  ")
     yield Line(say.why_no_sessions(report))
 
 
@@ -94,21 +144,17 @@ def _actions(report: Report, detailed: bool) -> Iterator[Line]:
             )
 
 
-def _findings(parts: Outline, in_full: int) -> Iterator[Line]:
-    """The worst finding of the worst indicators, and the names of the others."""
+def _findings(parts: Outline) -> Iterator[Line]:
+    """Each indicator's findings that matter, or else its worst, and how many it has."""
     if parts.groups:
         yield Line(say.joined(_("Findings"), say.dismissed(parts.dismissed)), "bold")
-    groups = [group for group in parts.groups if group.findings]
-    for group in groups[:in_full]:
-        worst = group.findings[0]
+    for group in (group for group in parts.groups if group.findings):
         title = f"{group.result.id} {group.result.title}"
-        yield _graded(worst.severity, say.joined(title, say.count(group)))
-        facts = say.joined(say.subject(worst), say.amount(worst.cost), worst.summary)
-        yield Line(facts, "dim", " " * 4)
-        yield Line(show_command(worst.evidence[0].locator), "cyan", " " * 4, wraps=False)
-    for severity, same in groupby(groups[in_full:], key=lambda group: group.findings[0].severity):
-        names = (f"{g.result.id} {g.result.title} ({len(g.findings):,})" for g in same)
-        yield _graded(severity, say.joined(*names))
+        yield _graded(group.findings[0].severity, say.joined(title, say.count(group)))
+        for each in group.notable[:IN_FULL] or group.findings[:1]:
+            facts = say.joined(say.subject(each), say.amount(each.cost), each.summary)
+            yield Line(facts, "dim", " " * 4)
+            yield Line(show_command(each.evidence[0].locator), "cyan", " " * 4, wraps=False)
     if silenced := [
         group.result for group in parts.groups if group.dismissed and not group.findings
     ]:
@@ -164,7 +210,7 @@ def _graded(severity: Severity, text: str) -> Line:
 
 def _withdrawn(report: Report) -> Iterator[Line]:
     if report.withdrawn:
-        yield Line(_("Withdrawn prescriptions"), "bold")
+        yield Line(_("Fixes considered, but not suggested"), "bold")
         yield from _some([Line(say.joined(w.title, w.reason), lead="  ") for w in report.withdrawn])
 
 
@@ -186,23 +232,19 @@ def _judged_change(change: FollowUp) -> list[str]:
     return [*parts, metric.summary]
 
 
-def _quiet(parts: Outline, brief: bool) -> Iterator[Line]:
+def _quiet(parts: Outline) -> Iterator[Line]:
     if parts.clear:
-        yield from _results(_("Checked and clear"), parts.clear, "green", brief)
+        yield from _results(_("Checked and clear"), parts.clear, "green")
     for status, results in groupby(parts.unjudged, key=lambda result: result.status):
         heading = say.joined(_("Not judged"), say.label(status))
-        yield from _results(heading, list(results), "yellow", brief)
+        yield from _results(heading, list(results), "yellow")
 
 
-def _results(
-    heading: str, results: list[IndicatorResult], style: str, brief: bool
-) -> Iterator[Line]:
+def _results(heading: str, results: list[IndicatorResult], style: str) -> Iterator[Line]:
     ids = " ".join(result.id for result in results)
     named = Line(ids, lead=f"{heading} ({len(results)})  ", lead_style=style)
     if len(results) > _FEW_INDICATORS and len({result.reason for result in results}) == 1:
         yield from (named, Line(results[0].reason, "dim", "  "))
-    elif brief:
-        yield named
     else:
         yield Line(heading, style)
         for result in results:
@@ -219,9 +261,7 @@ def _problems(report: Report) -> Iterator[Line]:
 def _next(parts: Outline, detailed: bool) -> Iterator[Line]:
     if not detailed and (results := [group.result for group in parts.groups] + parts.unjudged):
         command = f"--only {results[0].id}"
-        yield Line(
-            _("Add {option} for one indicator's evidence and reasons.", option=command), "dim"
-        )
+        yield Line(_("Add {option} for one check's evidence and fixes.", option=command), "dim")
     yield Line(_("Add --open for the whole report in a browser."), "dim")
 
 

@@ -12,6 +12,7 @@ from clinic.redact import printable
 from clinic.render.outline import Group
 from clinic.report import (
     Basis,
+    Cause,
     Confidence,
     Cost,
     Finding,
@@ -25,6 +26,7 @@ from clinic.report import (
     SessionSummary,
     Severity,
     Status,
+    Summary,
     TopAction,
     Totals,
     Trend,
@@ -44,7 +46,7 @@ _LABELS: dict[type[StrEnum], dict[StrEnum, str]] = {
         Status.ERROR: N_("The check crashed"),
     },
     MarkKind: {
-        MarkKind.CACHE_REBUILD: N_("Cache rebuild"),
+        MarkKind.CACHE_REBUILD: N_("Cache lost"),
         MarkKind.COMPACTION: N_("Compaction"),
         MarkKind.FAILURES: N_("Run of failures"),
     },
@@ -65,6 +67,7 @@ _METHODS = {
     Basis.ESTIMATED: N_("Estimated: {method}."),
     Basis.BOUND: N_("Upper bound: {method}."),
 }
+_WORTH_A_FIGURE = 0.005
 _HALF_A_CENT, _WHOLE_DOLLARS = 0.005, 10
 _DEMO = N_("`clinic demo` shows a report on made-up sessions.")
 _SEPARATOR = re.compile(r"[/\\]")
@@ -151,6 +154,36 @@ def saving(cost: Cost | None) -> str:
     return _("saves {amount}", amount=figure) if (figure := amount(cost)) else ""
 
 
+def stake(cause: Cause) -> str:
+    """What a fix would save or, without one, what the cause cost; else how widespread it is."""
+    figure = amount(cause.saving or cause.cost)
+    if not figure or (cause.share and cause.share < _WORTH_A_FIGURE and cause.sessions):
+        return _("in {count:session|sessions}", count=cause.sessions) if cause.sessions else ""
+    if cause.share:
+        figure = _("{amount} ({share})", amount=figure, share=share(cause.share, 1))
+    return _("save {amount}", amount=figure) if cause.saving else _("cost {amount}", amount=figure)
+
+
+def fix(cause: Cause) -> str:
+    return _("Fix: {what}", what=cause.fix) if cause.fix else _("Look at the evidence:")
+
+
+def no_cause(summary: Summary) -> str:
+    if summary.checks_clear or summary.minor_findings or summary.dismissed_findings:
+        return _("Nothing stands out in the checks that could be made.")
+    return _("These logs hold too little to judge.")
+
+
+def tally(summary: Summary) -> str:
+    return joined(
+        _("{count:finding|findings}", count=summary.findings),
+        _("{count} minor", count=summary.minor_findings) * (summary.minor_findings > 0),
+        dismissed(summary.dismissed_findings),
+        _("{count:check|checks} clear", count=summary.checks_clear),
+        _("{count} not judged", count=summary.checks_not_judged) * (summary.checks_not_judged > 0),
+    )
+
+
 def reach(action: TopAction, report: Report) -> str:
     """The harness whose settings an action changes, if the report is about several."""
     if len({session.harness for session in report.sessions}) < 2:
@@ -210,9 +243,11 @@ def session_name(id_: str) -> str:
 
 
 def count(group: Group) -> str:
+    minor = len(group.findings) - len(group.notable)
     known = sum(finding.in_baseline for finding in group.findings)
     return joined(
         _("{count:finding|findings}", count=len(group.findings)) if group.findings else "",
+        _("{count} minor", count=minor) if minor else "",
         _("{count} in the baseline", count=known) if known else "",
         dismissed(len(group.dismissed)),
     )
@@ -249,7 +284,7 @@ def basis(result: IndicatorResult) -> list[str]:
     """What a verdict does not take in."""
     gaps = [c.note for c in result.coverage if c.note and c.note not in result.reason]
     excused = joined(*(f"{entry.reason} ×{entry.count:,}" for entry in result.set_aside))
-    set_aside = [_("Set aside: {events}.", events=excused)] if excused else []
+    set_aside = [_("Not counted, for good reason: {events}.", events=excused)] if excused else []
     return [*gaps, *set_aside, *result.notes]
 
 

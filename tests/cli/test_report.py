@@ -30,7 +30,7 @@ def log(home):
         ("r.HTML", [], "<!doctype"),
         ("new/报告.md", [], "# clinic"),
         ("r.json", [], "{"),
-        ("r.txt", [], "Cost"),
+        ("r.txt", ["--only", "E1"], "Cost"),
         ("r.html", ["--format", "JSON"], "{"),
     ],
 )
@@ -61,7 +61,7 @@ def test_it_says_what_left_no_sessions(home, log, format_):
 
 @pytest.mark.parametrize("format_", ["text", "md", "html"])
 def test_with_no_logs_it_says_where_it_looked(format_):
-    result = run("report", "--format", format_, "--fail-on", "low")
+    result = run("report", "--format", format_, "--verbose", "--fail-on", "low")
     assert result.exit_code == 0
     assert all(text in result.stdout for text in (".codex", "clinic demo", "Not judged"))
     assert "Checked and clear" not in result.stdout
@@ -71,7 +71,7 @@ def test_with_no_logs_it_says_where_it_looked(format_):
 @pytest.mark.parametrize("format_", ["text", "md", "html", "json"])
 def test_a_path_that_is_not_utf_8_is_named_and_the_rest_is_read(log, format_):
     log.with_name(os.fsdecode(b"caf\xe9.jsonl")).write_bytes(log.read_bytes())
-    text = run("report", "--format", format_).stdout
+    text = run("report", "--verbose", "--format", format_).stdout
     assert all(part in text for part in ("udce9.jsonl", "not valid UTF-8", "Loop"))
 
 
@@ -102,7 +102,7 @@ def test_an_earlier_report_is_replaced(log):
 def test_a_pipe_is_written_to_and_not_replaced(log):
     os.mkfifo("pipe")
     reader = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
-    run("report", "--format", "text", "-o", "pipe")
+    run("report", "--only", "E1", "--format", "text", "-o", "pipe")
     assert os.read(reader, 4) == b"Cost"
     os.close(reader)
 

@@ -1,14 +1,15 @@
+import json
 import re
 from html.parser import HTMLParser
 
 import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
+from rich.cells import cell_len
 
 from clinic.render import render
 from clinic.render.anonymize import map_texts
 from clinic.render.terminal import print_summary
-from clinic.render.text import lines
 from clinic.report import Basis, Cost, Evidence, Status
 
 FOR_PEOPLE = ["text", "md", "html"]
@@ -22,7 +23,7 @@ def only(report, id_):
 
 def multiply(result, count):
     result.findings = [
-        replace(result.findings[0], id=f"{result.id}-{n}", summary=f"Number {n}.")
+        replace(result.findings[0], id=f"{result.id}-{n}", summary=f"Number {n}.", minor=False)
         for n in range(count)
     ]
 
@@ -47,27 +48,44 @@ def test_every_section_is_shown(full, format_):
     expected = [
         *("Lower the limit", "clinic apply rx-1", "limit = 1\n\n\n\n# the end", "Less room."),
         *("No gain.", "It doubled.", "The model changed.", "4/9 before, 2/7 after", "/home/bob"),
-        *("a frame is corrupt", "Set aside", "clinic show"),
+        *("a frame is corrupt", "Not counted", "clinic show"),
         *(result.title for result in full.indicators),
     ]
     assert [part for part in expected if part not in text] == []
 
 
-def test_the_summary_is_about_one_screen_and_accounts_for_every_indicator(month):
-    summary = [line.lead + line.text for line in lines(month, one_screen=True)]
-    assert len(summary) <= 48
-    assert {result.id for result in month.indicators} <= set(" ".join(summary).split())
+def wordy(report, padding):
+    prose = {"headline", "evidence", "fix", "notes", "reason", "title"}
+    return map_texts(report, lambda text, field: text + padding * (field in prose))
+
+
+@pytest.mark.parametrize("padding", ["", " word" * 200, "很长" * 200])
+def test_the_first_screen_fits_with_its_commands_whole(month, capsys, monkeypatch, padding):
+    monkeypatch.setenv("COLUMNS", "100")
+    print_summary(wordy(month, padding))
+    text = capsys.readouterr().out
+    assert sum(-(-cell_len(row) // 100) or 1 for row in text.splitlines()) <= 24
+    assert [cause.command in text for cause in month.summary.causes] == [True] * 3
+
+
+@pytest.mark.parametrize("padding", ["", "很长\x01" * 5000])
+def test_the_summary_as_json_stays_under_10_kb(month, padding):
+    text = render(wordy(month, padding), "summary")
+    assert len(text.encode()) < 10_000
+    spending = json.loads(text)["summary"]["spending"]
+    assert sum(row["usd"] for row in spending) == pytest.approx(month.totals.cost_usd)
 
 
 def test_saved_text_gives_every_indicators_worst_finding_or_its_reason(month):
-    text = render(month, "text")
-    said = [r.findings[0].summary if r.findings else r.reason for r in month.indicators]
+    text = render(month, "text", verbose=True)
+    worst = (min(r.findings, key=lambda f: f.minor, default=None) for r in month.indicators)
+    said = [f.summary if f else r.reason for f, r in zip(worst, month.indicators, strict=True)]
     assert [sentence for sentence in said if sentence not in text] == []
 
 
 @pytest.mark.parametrize("format_", FOR_PEOPLE)
 def test_a_top_action_names_the_harness_whose_settings_it_changes(full, format_):
-    assert "Codex" in re.search("Lower the limit.*", render(full, format_))[0]
+    assert "Codex" in re.search("Lower the limit.*", render(full, format_, verbose=True))[0]
 
 
 def test_the_page_counts_findings_apart_from_indicators(month):
@@ -80,7 +98,7 @@ def test_the_page_counts_findings_apart_from_indicators(month):
 @pytest.mark.parametrize("format_", FOR_PEOPLE)
 def test_a_synthetic_report_says_so_before_any_figure(month, format_):
     month.synthetic = True
-    assert "Synthetic data" in render(month, format_).partition(f"{month.totals.cost_usd:.2f}")[0]
+    assert "Synthetic data" in render(month, format_).partition("at list prices")[0]
 
 
 @pytest.mark.parametrize("format_", ["text", "md"])
@@ -111,14 +129,15 @@ def test_a_dismissed_finding_is_only_counted(month, format_):
     ],
 )
 def test_a_figure_says_what_it_is(month, format_, basis, usd, shown):
-    only(month, "E1").findings[0].cost = Cost(basis=basis, method="a guess", usd=usd)
+    multiply(only(month, "E1"), 1)
+    month.indicators[0].findings[0].cost = Cost(basis=basis, method="a guess", usd=usd)
     assert shown in render(month, format_)
 
 
 @pytest.mark.parametrize("format_", FOR_PEOPLE)
 def test_a_total_with_unpriced_requests_is_a_lower_bound_and_never_zero(month, format_):
     def text():
-        return re.sub("</?small>", "", render(month, format_))
+        return re.sub("</?small>", "", render(month, format_, verbose=True))
 
     month.totals.requests_unpriced = 1
     assert f"at least ${month.totals.cost_usd:.2f}" in text()
