@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from typing import TypeVar
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from clinic import redact, shell
 from clinic.i18n import N_, _
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
+from clinic.money.slices import Slice, slices_of
 from clinic.money.timing import Activity, running_time, time_spent
 from clinic.records import CHARS_PER_TOKEN, Approval, Reply, Request, Role, ToolCall
 from clinic.report import CostRow, Ledger, Repository, SessionSummary, TimeRow, Unpriced
@@ -19,7 +20,6 @@ _TOP_ROWS = 10
 # Naming a command means parsing it, which is not worth it for the small and the quick.
 _NOTABLE_CHARS = 2000
 _NOTABLE_SECONDS = 5
-_DAY = 86_400
 
 _LABELS: dict[Part | Activity, str] = {
     Part.STARTUP: N_("What each session loads at the start"),
@@ -44,8 +44,7 @@ class Account(Struct, kw_only=True):
     purposes: dict[Part, float]  # the same, but a subagent's are split like a main session's
     startup_tokens: float
     rebuild_usd: float  # also of a subagent, whose parts are all one
-    by_day: dict[int, float]  # days since the epoch; 0 if the log has no time
-    by_model: dict[str, float]
+    slices: list[Slice]
     by_tool: dict[str, float]
     by_file: dict[str, float]
     by_command: dict[str, float]
@@ -75,8 +74,7 @@ def keep_account(session: PricedSession) -> Account:
         purposes=bill.parts if session.role is Role.SUBAGENT else parts,
         startup_tokens=bill.startup_tokens,
         rebuild_usd=sum(charge.rebuild_usd for _request, charge in priced),
-        by_day=_sum((int(request.time // _DAY), charge.usd) for request, charge in priced),
-        by_model=_sum((request.model, charge.usd) for request, charge in priced),
+        slices=slices_of(session),
         by_tool=_sum((call.name, bill.booked_usd(call)) for call in calls),
         by_file=_sum((redact.path(f), usd) for f, usd in _largest(by_file)[: 3 * _TOP_ROWS]),
         by_command=_sum(
@@ -115,6 +113,7 @@ def add_up(
     sessions: Sequence[SessionSummary],
     accounts: Sequence[Account],
     repositories: Sequence[Repository] = (),
+    zone: tzinfo = UTC,
 ) -> Ledger:
     names = {repository.key: repository.name for repository in repositories}
     by_repo = _rows(_sum((session.repo, session.cost_usd) for session in sessions))
@@ -123,16 +122,15 @@ def add_up(
     activities = {kind: _(_LABELS[kind]) for kind in Activity}
     if any(account.estimates_waits for account in accounts):
         activities[Activity.APPROVALS] = _("Waiting for your approval (estimated)")
-    days = _merge(account.by_day for account in accounts)
+    priced = [s for account in accounts for s in account.slices if s.requests > s.requests_unpriced]
+    days = _sum((_date(each.time, zone), each.usd) for each in priced)
     slowest = _largest(_merge(account.command_seconds for account in accounts))
-    requests = _merge(account.unpriced_requests for account in accounts)
-    tokens = _merge(account.unpriced_tokens for account in accounts)
     return Ledger(
         cost=[CostRow(part.value, parts.get(part, 0), _(_LABELS[part])) for part in Part],
-        by_day=[CostRow(_date(day), usd) for day, usd in sorted(days.items())],
+        by_day=[CostRow(day, usd) for day, usd in sorted(days.items())],
         by_project=_rows(_sum((session.project, session.cost_usd) for session in sessions)),
         by_repo=[CostRow(row.name, row.usd, names.get(row.name, "")) for row in by_repo],
-        by_model=_rows(_merge(account.by_model for account in accounts)),
+        by_model=_rows(_sum((each.model, each.usd) for each in priced)),
         by_harness=_rows(_sum((session.harness, session.cost_usd) for session in sessions)),
         by_home=_rows(_sum((session.home, session.cost_usd) for session in sessions)),
         by_tool=_rows(_merge(account.by_tool for account in accounts)),
@@ -140,8 +138,14 @@ def add_up(
         dearest_commands=_rows(_merge(account.by_command for account in accounts))[:_TOP_ROWS],
         time=[TimeRow(kind.value, time.get(kind, 0), activities[kind]) for kind in Activity],
         slowest_commands=[TimeRow(*row) for row in slowest[:_TOP_ROWS]],
-        unpriced=[Unpriced(m, int(requests[m]), int(count)) for m, count in _largest(tokens)],
+        unpriced=unpriced_models(accounts),
     )
+
+
+def unpriced_models(accounts: Sequence[Account]) -> list[Unpriced]:
+    requests = _merge(account.unpriced_requests for account in accounts)
+    tokens = _merge(account.unpriced_tokens for account in accounts)
+    return [Unpriced(model, int(requests[model]), int(n)) for model, n in _largest(tokens)]
 
 
 def _sum(amounts: Iterable[tuple[Key, float]]) -> dict[Key, float]:
@@ -163,5 +167,5 @@ def _rows(table: Mapping[str, float]) -> list[CostRow]:
     return [CostRow(name, usd) for name, usd in _largest(table) if usd]
 
 
-def _date(day: int) -> str:
-    return datetime.fromtimestamp(day * _DAY, UTC).date().isoformat() if day else ""
+def _date(time: float, zone: tzinfo) -> str:
+    return datetime.fromtimestamp(time, zone).date().isoformat() if time else ""

@@ -22,6 +22,7 @@ from clinic.logs.reader import LogReader
 from clinic.money.bill import PricedSession, price
 from clinic.money.ledger import Account, keep_account
 from clinic.money.quotas import Quota, quota_of
+from clinic.money.slices import Slice
 from clinic.money.steps import pack
 from clinic.pipeline.config import Config
 from clinic.pipeline.discover import Source
@@ -65,6 +66,7 @@ class Costs(Struct, array_like=True):
     usd: float
     rebuild_usd: float
     requests_unpriced: int
+    slices: list[Slice]
 
 
 class SessionAnalysis(Struct, array_like=True):
@@ -182,8 +184,11 @@ def analyse_session(
 
 
 def _costs(session: PricedSession) -> Costs:
-    summary = _summarise(session, "")
-    return Costs(summary.cost_usd, keep_account(session).rebuild_usd, summary.requests_unpriced)
+    return costs_of(_summarise(session, ""), keep_account(session))
+
+
+def costs_of(summary: SessionSummary, account: Account) -> Costs:
+    return Costs(summary.cost_usd, account.rebuild_usd, summary.requests_unpriced, account.slices)
 
 
 def _summarise(session: PricedSession, home: str) -> SessionSummary:

@@ -1,6 +1,5 @@
 """Joining the sessions of this run with those whose logs are gone."""
 
-import struct
 from array import array
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -31,7 +30,10 @@ class History:
     Only the user's own home has earlier ones. For any other, it knows just the logs that were read.
     """
 
-    def __init__(self, options: Options, analysed: Analysed, selection: Selection) -> None:
+    def __init__(
+        self, options: Options, analysed: Analysed, selection: Selection, live: set[tuple[str, str]]
+    ) -> None:
+        """`live` has the harness and id of every session with a log, in the period or not."""
         self._options, self._analysed, self._selection = options, analysed, selection
         self._is_repriced = any(s.user_costs for _t, each in analysed for s in each.sessions)
         self._home = ""
@@ -41,17 +43,23 @@ class History:
         self.problems: list[Problem] = []
         if options.reads_own_home and not (options.isolated or options.is_set(history.OFF_SWITCH)):
             self._load()
-        live = {(s.summary.harness, s.summary.id) for _t, d in analysed for s in d.sessions}
-        self._gone = [entry for key, entry in self._stored.items() if key not in live]
-        self.gone = list(self._chosen(self._gone))
-        """The sessions of the chosen harnesses and folders, of any time, whose logs are gone."""
+        self.all_gone = [
+            replace(entry, repo=selection.repository_of(entry.project, entry.repo))
+            for key, entry in self._stored.items()
+            if key not in live and options.covers_harness(entry.harness)
+        ]
+        """The sessions of the chosen harnesses, of any time, whose logs are gone."""
+        self.gone = [
+            entry for entry in self.all_gone if selection.covers(entry.project, entry.repo)
+        ]
+        """Those of them that worked in the chosen folders."""
         self._past = list(self._in_period(self.gone))
 
     def uses(self) -> dict[str, list[tuple[SessionSummary, list[str]]]]:
         """The servers or skills that each session without a log used, by indicator."""
         uses: dict[str, list[tuple[SessionSummary, list[str]]]] = {}
         for entry in self._past:
-            summary = _summary(entry, self._home)
+            summary = self.summary_of(entry)
             for indicator, names in entry.used.items():
                 uses.setdefault(indicator, []).append((summary, names))
         return uses
@@ -76,6 +84,26 @@ class History:
             entries.append(entry)
         unsaved = [entry for key, entry in to_keep.items() if entry != self._stored.get(key)]
         return entries + self._past, unsaved
+
+    def stored(self, session: SessionSummary) -> Entry | None:
+        return self._stored.get((session.harness, session.id))
+
+    def summary_of(self, entry: Entry) -> SessionSummary:
+        return SessionSummary(
+            id=entry.id,
+            harness=entry.harness,
+            log="",
+            parent=entry.parent,
+            role=Role(entry.role),
+            project=entry.project,
+            repo=entry.repo,
+            branch=entry.branch,
+            home=self._home,
+            version=entry.version,
+            models=[],
+            started=datetime.fromtimestamp(entry.started, UTC),
+            ended=datetime.fromtimestamp(entry.ended, UTC),
+        )
 
     def _load(self) -> None:
         (home,) = self._options.resolved_homes()
@@ -111,18 +139,24 @@ class History:
 
     def _copied_from_the_gone(self) -> set[int]:
         """The landmarks of sessions without a log that turn up in the logs."""
-        if not self._gone:
+        if not self.all_gone:
             return set()
         live = set(array("Q", b"".join(analysis.keys for _task, analysis in self._analysed)))
-        landmarks = (
-            struct.unpack_from(f">{len(e.landmarks) // 8}Q", e.landmarks) for e in self._gone
-        )
-        return live.intersection(chain.from_iterable(landmarks))
+        return live.intersection(chain.from_iterable(e.landmark_keys for e in self.all_gone))
 
     def _without_inheritance(self, fork: Entry) -> Entry:
         """A fork's entry. With its original gone, its log passes copied work off as its own."""
         earlier = self._stored.get((fork.harness, fork.id))
-        return replace(earlier, used=fork.used) if earlier else replace(fork, comparable=False)
+        if not earlier:
+            return replace(fork, comparable=False)
+        return replace(
+            earlier,
+            used=fork.used,
+            branch=fork.branch,
+            spending=fork.spending,
+            limits=fork.limits,
+            quota=fork.quota,
+        )
 
     def _merged(self, entry: Entry, passing: set[str], lasting: set[str]) -> Entry:
         """The entry with what other runs found in the same work, under their rules."""
@@ -134,13 +168,6 @@ class History:
                 found |= old.found
             return replace(entry, found=found, met=old.met | entry.met)
         return replace(entry, found=found)
-
-    def _chosen(self, entries: Sequence[Entry]) -> Iterator[Entry]:
-        options, selection = self._options, self._selection
-        for entry in entries:
-            repo = selection.repository_of(entry.project, entry.repo)
-            if options.covers_harness(entry.harness) and selection.covers(entry.project, repo):
-                yield replace(entry, repo=repo)
 
     def _in_period(self, entries: Sequence[Entry]) -> Iterator[Entry]:
         options = self._options
@@ -156,20 +183,3 @@ class History:
 
 def _extent(entry: Entry) -> tuple[float, float, int, int]:
     return entry.started, entry.ended, entry.requests, entry.calls
-
-
-def _summary(entry: Entry, home: str) -> SessionSummary:
-    return SessionSummary(
-        id=entry.id,
-        harness=entry.harness,
-        log="",
-        parent=entry.parent,
-        role=Role(entry.role),
-        project=entry.project,
-        repo=entry.repo,
-        home=home,
-        version=entry.version,
-        models=[],
-        started=datetime.fromtimestamp(entry.started, UTC),
-        ended=datetime.fromtimestamp(entry.ended, UTC),
-    )

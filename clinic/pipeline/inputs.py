@@ -8,18 +8,17 @@ from msgspec import Struct
 
 from clinic.adapters import ADAPTERS
 from clinic.indicators.base import Environment
-from clinic.lessons.book import LessonBook, consult
 from clinic.lessons.entries import Lesson
 from clinic.logs.files import unreadable
-from clinic.pipeline.analysis import AnalysisSettings, SessionAnalysis
+from clinic.pipeline.analysis import SessionAnalysis
 from clinic.pipeline.conclude import Conclusion, conclude
-from clinic.pipeline.config import Config, load_config
-from clinic.pipeline.discover import chosen_adapters, discover
+from clinic.pipeline.config import Config
+from clinic.pipeline.discover import chosen_adapters
 from clinic.pipeline.history import History
+from clinic.pipeline.logs import read_logs
 from clinic.pipeline.options import Options
 from clinic.pipeline.overlaps import with_repeats_marked
-from clinic.pipeline.prompts import MarksByHome, PromptMemory
-from clinic.pipeline.selection import Selection, with_repositories
+from clinic.pipeline.prompts import MarksByHome
 from clinic.pipeline.sources import Analyses, Progress
 from clinic.pipeline.workers import Task
 from clinic.records import Problem
@@ -52,22 +51,9 @@ class Inputs(Struct, frozen=True, kw_only=True):
 
 
 def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
-    config = load_config(options)
-    found = discover(options)
-    memory = PromptMemory(options)
-    book = LessonBook() if options.isolated else consult()
-    untied = tuple(lesson for lesson in book.lessons if lesson.anchors and not lesson.findings)
-    settings = AnalysisSettings(config, memory.salt, options.language, untied)
-    analyses = Analyses(found.sources, settings, options, progress)
-    analysed, repositories = with_repositories(analyses.within(options.since, options.until))
-    selection = Selection(options, repositories)
-    sessions = [
-        session
-        for _task, analysis in analysed
-        for session in analysis.sessions
-        if selection.covers(session.summary.project, session.summary.repo)
-    ]
-    history = History(options, analysed, selection)
+    logs = read_logs(options, progress)
+    sessions, repositories, selection = logs.sessions, logs.repositories, logs.selection
+    memory, book, history = logs.memory, logs.book, logs.history
     prompts, unsaved_prompts = memory.recall(sessions, selection)
     setups, unread_setups, setup_problems = _read_setups(options, sessions, repositories)
     environment = Environment(
@@ -83,21 +69,20 @@ def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
         prompts=prompts,
         past_uses=history.uses(),
     )
-    problems = {*found.problems, *memory.problems, *book.problems, *history.problems}
-    problems.update(setup_problems, *(analysis.problems for _task, analysis in analysed))
+    problems = {*logs.problems, *memory.problems, *book.problems, *setup_problems}
     return Inputs(
         options=options,
-        config=config,
-        searched=found.searched,
-        analyses=analyses,
-        tasks=[task for task, _analysis in analysed],
+        config=logs.config,
+        searched=logs.searched,
+        analyses=logs.analyses,
+        tasks=[task for task, _analysis in logs.analysed],
         sessions=sessions,
         environment=environment,
         lessons=book.lessons,
         history=history,
         unsaved_prompts=unsaved_prompts,
         problems=sorted(problems),
-        unfinished_logs=sum(analysis.unfinished for _task, analysis in analysed),
+        unfinished_logs=sum(analysis.unfinished for _task, analysis in logs.analysed),
     )
 
 

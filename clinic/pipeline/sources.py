@@ -68,6 +68,10 @@ class Analyses:
         analyses = with_leads([again.get(index, whole) for index, whole in enumerate(self._whole)])
         return [(task, analyses[index]) for index, task in tasks.items()]
 
+    def session_ids(self) -> set[tuple[str, str]]:
+        """The harness and the id of every session, of any time."""
+        return {(s.summary.harness, s.summary.id) for each in self._whole for s in each.sessions}
+
     def first_ends(self) -> dict[tuple[str, str], datetime]:
         """When the log that was finished first was last written to, by home and harness."""
         ends: dict[tuple[str, str], datetime] = {}

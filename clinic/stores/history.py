@@ -4,6 +4,7 @@ The format is for ever, so it shares no struct with the cache or the report.
 """
 
 import sqlite3
+import struct
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -20,8 +21,43 @@ OFF_SWITCH = "AGENT_CLINIC_NO_HISTORY"
 
 _SCHEMA = ("CREATE TABLE sessions (key TEXT PRIMARY KEY, entry TEXT NOT NULL)",)
 
-Moment = Annotated[float, Meta(ge=0, lt=253_402_300_800)]
+LAST_MOMENT = 253_402_300_800
+Moment = Annotated[float, Meta(ge=0, lt=LAST_MOMENT)]
 """Seconds since the epoch, up to the last that a date can hold."""
+WindowName = Literal["five_hour", "weekly", "other"]
+
+
+class Spent(Struct, array_like=True, gc=False):
+    """The requests to one model within a quarter of an hour and one turn."""
+
+    time: Moment
+    key: int
+    """A hash of the first request's id, by which a fork's copy is recognised."""
+    model: str
+    requests: int
+    requests_unpriced: int
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cost_usd: float
+
+
+class StoredLimit(Struct, array_like=True, gc=False):
+    """A request that a limit refused, or work that went on in a full window."""
+
+    window: WindowName
+    resets: Moment
+    time: Moment
+    requests_beyond: int
+
+
+class StoredReading(Struct, array_like=True, gc=False):
+    allowance: str
+    window: WindowName
+    percent: float
+    resets: Moment
+    time: Moment
 
 
 class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -36,6 +72,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
     project: str = ""
     repo: str = ""
     """The key of its repository. Version 0.1.0 stored none."""
+    branch: str = ""
     version: str = ""
     model: str = ""
     started: Moment
@@ -50,6 +87,10 @@ class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
     cost_usd: float = 0
     rebuild_usd: float | None = None
     """What cache rebuilds cost; None if the session used no cache."""
+    spending: list[Spent] = []
+    """It can include a fork's copies. Version 0.1.0 stored none, nor branch, limits or quota."""
+    limits: list[StoredLimit] = []
+    quota: list[StoredReading] = []
     found: dict[str, bool] = {}
     """Whether a rule had a finding here, for each rule that could judge the session."""
     used: dict[str, list[str]] = {}
@@ -60,6 +101,10 @@ class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
     """False if the counts are of a part of the session, or include another session's work."""
     landmarks: bytes = b""
     """Hashes of some of its events, eight bytes each, by which a fork's copy is recognised."""
+
+    @property
+    def landmark_keys(self) -> tuple[int, ...]:
+        return struct.unpack_from(f">{len(self.landmarks) // 8}Q", self.landmarks)
 
     @property
     def key(self) -> str:
