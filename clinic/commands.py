@@ -31,6 +31,10 @@ def report_command(indicator: str, scope: Scope) -> str:
     return _command("report --only", indicator, *arguments(scope))
 
 
+def instructions_command(scope: Scope) -> str:
+    return _command("instructions", *arguments(scope))
+
+
 def recheck_command(indicator: str, scope: Scope) -> str:
     """The command that checks the indicator again, a week from now."""
     return own(f"{report_command(indicator, _at_any_time(scope))} --since 7d")

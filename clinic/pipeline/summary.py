@@ -7,8 +7,11 @@ from itertools import chain, islice
 from math import floor
 from statistics import median
 
-from clinic.commands import report_command
+from msgspec.structs import replace
+
+from clinic.commands import instructions_command, report_command
 from clinic.i18n import N_, _, usd
+from clinic.indicators.base import group_by
 from clinic.money.attribution import Part
 from clinic.pipeline.inputs import Inputs
 from clinic.pipeline.periods import compare_periods
@@ -16,6 +19,7 @@ from clinic.prescriptions import headlines
 from clinic.provenance import own
 from clinic.records import Role
 from clinic.report import (
+    Basis,
     Cause,
     Comparison,
     CostRow,
@@ -24,6 +28,7 @@ from clinic.report import (
     Report,
     Status,
     Summary,
+    TopAction,
     Totals,
     Trend,
 )
@@ -211,23 +216,43 @@ def _causes(report: Report) -> Iterator[Cause]:
 
 
 def _with_a_fix(report: Report) -> Iterator[tuple[Cause, list[Finding]]]:
+    """The top actions. The same line for several repositories is one cause."""
     by_id = {finding.id: finding for result in report.indicators for finding in result.findings}
-    prescriptions = {each.id: each for each in report.prescriptions}
-    for action in report.top_actions:
-        prescription = prescriptions[action.prescription]
-        findings = [by_id[id_] for id_ in prescription.findings]
+    advice = {each.id: each for each in report.prescriptions}
+
+    def kind(action: TopAction) -> tuple[str, ...]:
+        has_lines = advice[action.prescription].lines
+        return (action.headline, action.title) if has_lines else (action.prescription,)
+
+    for actions in group_by(report.top_actions, kind).values():
+        first = actions[0]
+        findings = [by_id[id_] for each in actions for id_ in advice[each.prescription].findings]
         cause = Cause(
-            indicator=prescription.indicator,
-            prescription=prescription.id,
-            headline=action.headline,
-            evidence=action.reason,
-            saving=action.saving,
-            share=action.share,
+            indicator=advice[first.prescription].indicator,
+            prescription=first.prescription,
+            headline=first.headline,
+            evidence=first.reason,
+            saving=first.saving,
+            share=first.share,
             sessions=_sessions(findings, report),
-            fix=action.fix,
-            command=action.command,
+            fix=first.fix,
+            command=first.command,
         )
-        yield cause, findings
+        yield _for_all(actions, cause, report) if len(actions) > 1 else cause, findings
+
+
+def _for_all(actions: Sequence[TopAction], first: Cause, report: Report) -> Cause:
+    savings = [action.saving for action in actions if action.saving]
+    bounds = [saving for saving in savings if saving.basis is Basis.BOUND]
+    total = sum(saving.usd or 0 for saving in savings)
+    return replace(
+        first,
+        evidence=_("In one repository: {summary}", summary=first.evidence),
+        saving=replace((bounds or savings)[0], usd=total) if savings else None,
+        share=sum(action.share or 0 for action in actions) or None,
+        fix=_("Edit the instruction files of {count} repositories", count=len(actions)),
+        command=instructions_command(report.scope),
+    )
 
 
 def _without_a_fix(report: Report) -> Iterator[tuple[Cause, list[Finding]]]:

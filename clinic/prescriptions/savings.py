@@ -5,7 +5,7 @@ from math import isclose
 
 from msgspec.structs import replace
 
-from clinic.commands import apply_command, report_command
+from clinic.commands import apply_command, instructions_command, report_command
 from clinic.i18n import _
 from clinic.indicators.base import Signal
 from clinic.money.changes import Change
@@ -55,14 +55,18 @@ def top_actions(
             reason=each.effect
             or evidence(sorted((signals[id_] for id_ in each.findings), key=lambda s: s.minor)),
             fix=each.fix or each.title,
-            command=apply_command(each.id, scope)
-            if each.applicable
-            else report_command(each.indicator, scope),
+            command=_command(each, scope),
             saving=saving,
             share=saving.usd / total_usd if saving and saving.usd and total_usd else None,
         )
         for each, saving in chosen
     ]
+
+
+def _command(advice: Advice, scope: Scope) -> str:
+    if advice.applicable:
+        return apply_command(advice.id, scope)
+    return instructions_command(scope) if advice.lines else report_command(advice.indicator, scope)
 
 
 def _on_top_of(made: list[Change], advice: Advice, replay: Replay) -> Cost | None:

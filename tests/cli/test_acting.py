@@ -161,7 +161,7 @@ def test_a_dismissed_finding_is_counted_but_not_treated(patient, run):
     assert "an audit" in run("dismiss")
     for format_ in ("text", "md", "html"):
         assert "an audit" in run("report", "--only", "E3", "--format", format_)
-    assert "Dismissed  E3" in run("report")
+    assert "Dismissed  E3" in run("report", "--verbose")
     assert diagnose(patient, homes=(str(patient),), isolated=True).top_actions
 
     run("dismiss", "--undo", finding.id)

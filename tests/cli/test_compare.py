@@ -82,7 +82,7 @@ def test_a_change_is_followed_from_its_applying_to_its_undoing(home):
         session.log.unlink()
     write(1, 100)
     verdict = "1 · E3-claude-code-shell · Better · E3 Oversized results · From 100.0% in 10"
-    assert verdict in call("report")
+    assert verdict in call("report", "--verbose")
     assert data("compare", "1")["metrics"][0]["verdict"] == "better"
     call("undo", "1")
     assert "It was undone" in call("compare", "1")
