@@ -86,8 +86,8 @@ def run(harness, tmp_path):
 
 @pytest.mark.parametrize("format_", FORMATS)
 def test_no_canary_reaches_a_report(run, format_):
-    report = run("report", "--format", format_)
-    assert b"Risky command" in report
+    report = run("report", "--verbose", "--format", format_)
+    assert (b"cannot be undone" if format_ == "summary" else b"Risky command") in report
     assert canaries(report) == set()
 
 
