@@ -37,6 +37,7 @@ class Output(NamedTuple):
     excerpts: bool
     anonymize: bool
     fail_on: str | None
+    max_cost: float | None
     strict: bool
     baseline: frozenset[str]
     """The ids of findings that are already known."""
@@ -67,9 +68,13 @@ _PARAMETERS = (
         help="Exit with 1 if a finding is this severe or worse.",
     ),
     click.option(
+        "--max-cost", metavar="USD", help="Exit with 1 if the sessions cost more dollars than this."
+    ),
+    click.option(
         "--strict",
         is_flag=True,
-        help="Exit with 1 if nothing was read, a file has a problem or a check crashed.",
+        help="Exit with 1 if nothing was read, a file has a problem, a check crashed, or "
+        "--max-cost meets unpriced requests.",
     ),
     click.option(
         "--baseline",
@@ -110,7 +115,8 @@ def deliver(build: Callable[[], "Report"], output: Output) -> None:
     else:
         with reader_may_leave():
             click.echo(render(report, output.format, verbose=output.verbose), nl=False)
-    if (output.fail_on or output.strict) and not _passes_gates(report, output):
+    is_gated = output.fail_on or output.strict or output.max_cost is not None
+    if is_gated and not _passes_gates(report, output):
         sys.exit(_GATE_FAILED)
 
 
@@ -120,7 +126,7 @@ def _passes_gates(report: "Report", output: Output) -> bool:
     from clinic.render import gate
     from clinic.report import Severity
 
-    gaps = gate.gaps(report)
+    gaps = gate.gaps(report, needs_prices=output.max_cost is not None)
     failing = gate.failing(report, Severity(output.fail_on)) if output.fail_on else []
     lines = [f"Config in force: {path}" for path in report.config_files]
     lines += [
@@ -130,16 +136,20 @@ def _passes_gates(report: "Report", output: Output) -> bool:
     if failing:
         ids = ", ".join([finding.id for finding in failing[:5]] + ["…"] * (len(failing) > 5))
         lines.append(f"Findings that fail --fail-on {output.fail_on}: {len(failing)} ({ids})")
+    is_within = True
+    if output.max_cost is not None:
+        is_within, verdict = gate.judge_cost(report.totals, output.max_cost)
+        lines.append(verdict)
     with reader_may_leave():
         for line in lines:
             click.echo(printable(line), err=True)
-    return not (failing or (output.strict and gaps))
+    return is_within and not (failing or (output.strict and gaps))
 
 
 def _take_output(arguments: dict[str, Any]) -> Output:
     from pathlib import Path
 
-    from clinic.render.gate import read_baseline
+    from clinic.render.gate import parse_dollars, read_baseline
 
     take = arguments.pop
     file, open_, baseline = take("file"), take("open_"), take("baseline")
@@ -163,6 +173,7 @@ def _take_output(arguments: dict[str, Any]) -> Output:
         excerpts=take("excerpts"),
         anonymize=anonymize,
         fail_on=take("fail_on"),
+        max_cost=parse_dollars(take("max_cost")),
         strict=take("strict"),
         baseline=read_baseline(Path(os.path.expanduser(baseline))) if baseline else frozenset(),
     )

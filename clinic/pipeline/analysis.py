@@ -120,12 +120,15 @@ def analyse_source(source: Source, cut: Cut, settings: AnalysisSettings) -> byte
 
 def load_sessions(source: Source, cut: Cut, reader: LogReader) -> list[Session]:
     """The sessions of a source that have work of their own left after the cut."""
-    sessions = ADAPTERS[source.harness].parse([file.path for file in source.files], reader)
+    sessions = _parse(source, reader)
     if cut == Cut():
         return sessions
     copied = set(cut.copied)
     for session in sessions:
         time = session.began
+        if cut.since is not None and not (time or any(event.time for event in session.events)):
+            reason = _("it holds no times, so it is left out of any period that has a start")
+            reader.problems.append(Problem(session.log, reason))
         kept = []
         for event in session.events:
             time = event.time or time
@@ -134,6 +137,16 @@ def load_sessions(source: Source, cut: Cut, reader: LogReader) -> list[Session]:
                 kept.append(event)
         session.events = kept
     return [session for session in sessions if session.own_events]
+
+
+def _parse(source: Source, reader: LogReader) -> list[Session]:
+    paths = [file.path for file in source.files]
+    sessions = ADAPTERS[source.harness].parse(paths, reader, is_headless=source.is_headless)
+    for session in sessions if source.model else ():
+        for event in session.events:
+            if type(event) is Request and event.tokens:  # what is not known stays unpriced
+                event.model = event.model or source.model
+    return [session for session in sessions if session.id not in source.superseded]
 
 
 def _analyse(source: Source, cut: Cut, settings: AnalysisSettings) -> SourceAnalysis:
@@ -150,7 +163,9 @@ def _analyse(source: Source, cut: Cut, settings: AnalysisSettings) -> SourceAnal
         unfinished=len(reader.unfinished),
         began=min((session.began for session in sessions), default=0),
         keys=array("Q", sorted(keys)).tobytes(),
-        is_cacheable=not (reader.failed or any(analysis.crashes for analysis in analyses)),
+        is_cacheable=not (
+            source.is_piped or reader.failed or any(analysis.crashes for analysis in analyses)
+        ),
     )
 
 

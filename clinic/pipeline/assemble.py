@@ -9,6 +9,7 @@ from clinic.money.ledger import add_up
 from clinic.money.quotas import limits_reached
 from clinic.pipeline.config import chosen_ids
 from clinic.pipeline.follow_up import follow_up, read_changes
+from clinic.pipeline.headless import headless_notes
 from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.lessons import prevention
 from clinic.pipeline.options import Options
@@ -83,6 +84,7 @@ def _notes(totals: Totals, inputs: Inputs) -> list[str]:
         for path, names in inputs.config.files.items()
     ]
     notes += price_notes(totals, [session.account for session in inputs.sessions])
+    notes += headless_notes(inputs.sessions, inputs.options.model)
     notes += period_notes([session.summary for session in inputs.sessions], inputs.environment)
     if remote := inputs.options.remote_homes():
         notes.append(

@@ -21,6 +21,7 @@ from clinic.logs.files import walk
 from clinic.pipeline import workers
 from clinic.pipeline.analysis import AnalysisSettings, Cut, SourceAnalysis
 from clinic.pipeline.discover import Source
+from clinic.pipeline.headless import regrouped
 from clinic.pipeline.options import Options
 from clinic.pipeline.rates import remembered_rates
 from clinic.pipeline.teams import with_leads
@@ -50,12 +51,15 @@ class Analyses:
         if settings.salt is None and not options.isolated:
             cache.forget_fingerprints()
         signature = _signature(settings) if options.cache and not options.isolated else None
-        self._sources = sources
         self._analyse = partial(
             _analyses, settings=settings, options=options, signature=signature, progress=progress
         )
         with remembered_rates(options):
-            self._whole = self._analyse([(source, Cut()) for source in sources])
+            whole = dict(zip(sources, self._analyse([(s, Cut()) for s in sources]), strict=True))
+            self._sources = regrouped(sources, list(whole.values()))
+            new = [source for source in self._sources if source not in whole]
+            whole.update(zip(new, self._analyse([(s, Cut()) for s in new]), strict=True))
+        self._whole = [whole[source] for source in self._sources]
 
     def within(
         self, since: datetime | None, until: datetime | None
@@ -170,7 +174,8 @@ def _analyses(
 def _key(task: Task, signature: bytes) -> cache.Key:
     source, cut = task
     kind = (cut == Cut(), cut.since is None)  # a log that straddles `--since` is cut both ways
-    slot = (source.harness, source.home, source.files[0].path, kind, is_marking())
+    is_regrouped = source.is_headless and (len(source.files) > 1 or bool(source.superseded))
+    slot = (source.harness, source.home, source.files[0].path, kind, is_regrouped, is_marking())
     return xxh3_128_digest(repr(slot).encode()), xxh3_128_digest(signature + repr(task).encode())
 
 

@@ -65,10 +65,23 @@ def price_notes(totals: Totals, accounts: Sequence[Account]) -> Iterator[str]:
             count=totals.requests_priced_in_part,
         )
     for row in unpriced_models(accounts):
-        yield _(
-            "{model} is unpriced: {tokens} tokens in {requests:request|requests} are not in the "
-            "cost.",
-            model=row.model or "?",
-            tokens=row.tokens,
-            requests=row.requests,
-        )
+        if row.model:
+            yield _(
+                "{model} is unpriced: {tokens} tokens in {requests:request|requests} are not in "
+                "the cost.",
+                model=row.model,
+                tokens=row.tokens,
+                requests=row.requests,
+            )
+        elif row.tokens:
+            yield _(
+                "{tokens} tokens are unpriced, because no model is named for them. Name it with "
+                "--model.",
+                tokens=row.tokens,
+            )
+        else:
+            yield _(
+                "The real cost is higher: no tokens are logged for "
+                "{count:unfinished turn or subagent|unfinished turns or subagents}.",
+                count=row.requests,
+            )

@@ -1,5 +1,6 @@
-"""Which findings fail a run: those that are severe enough, and neither known nor dismissed."""
+"""What fails a run: a finding that is severe enough and new, too high a cost, or a blind spot."""
 
+import re
 from collections.abc import Set
 from pathlib import Path
 
@@ -8,7 +9,9 @@ from msgspec import Struct
 
 from clinic.errors import ClinicError
 from clinic.invocation import program
-from clinic.report import SCHEMA_VERSION, Finding, Report, Severity, Status
+from clinic.report import SCHEMA_VERSION, Finding, Report, Severity, Status, Totals
+
+_DOLLARS = re.compile(r"\$?(\d{1,12}(?:\.\d*)?|\.\d+)")
 
 
 class _Finding(Struct):
@@ -61,7 +64,30 @@ def failing(report: Report, threshold: Severity) -> list[Finding]:
     ]
 
 
-def gaps(report: Report) -> list[str]:
+def parse_dollars(typed: str | None) -> float | None:
+    """The amount of `--max-cost`. A comma is refused, since 1,500 can be read in two ways."""
+    if typed is None:
+        return None
+    if not (amount := _DOLLARS.fullmatch(typed.strip())):
+        raise ClinicError(f"--max-cost takes dollars, such as 5 or 0.75, but got {typed!r}.")
+    return float(amount[1])
+
+
+def judge_cost(totals: Totals, most: float) -> tuple[bool, str]:
+    """Whether the known cost is at most this, and a sentence that says so."""
+    usd = round(totals.cost_usd, 9)  # a sum of floats must not fail by its last bit
+    # Enough decimals to tell the two amounts apart.
+    decimals = next((n for n in range(2, 10) if round(usd, n) != round(most, n)), 2)
+    verdict = (
+        f"The cost is {'at least ' * totals.cost_is_lower_bound}${usd:,.{decimals}f}, "
+        f"{'within' if usd <= most else 'which fails'} --max-cost {most:.12g}."
+    )
+    if totals.cost_is_lower_bound and usd <= most:
+        verdict += " The real cost is higher, and may be over it; the report's notes say why."
+    return usd <= most, verdict
+
+
+def gaps(report: Report, *, needs_prices: bool = False) -> list[str]:
     """Returns a sentence for each reason why a report without findings would prove little."""
     found = [] if report.sessions else ["No session was read, so nothing was checked."]
     if problems := report.problems:
@@ -69,4 +95,9 @@ def gaps(report: Report) -> list[str]:
         found.append(f"{problems[0].path}: {problems[0].reason}{more}.")
     if crashed := [result.id for result in report.indicators if result.status is Status.ERROR]:
         found.append(f"These checks crashed: {', '.join(crashed)}.")
+    if needs_prices and (count := report.totals.requests_unpriced):
+        found.append(
+            f"{count:,} of {report.totals.requests:,} requests {'is' if count == 1 else 'are'} "
+            "unpriced, so --max-cost cannot see the whole cost."
+        )
     return found

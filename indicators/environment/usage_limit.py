@@ -111,6 +111,8 @@ def _shares(limit: Limit, seen: Observed[Spending]) -> Iterator[Share]:
 def _what_happened(limit: Limit, harness: str, name: str) -> str:
     day = datetime.fromtimestamp(limit.first.time, UTC)
     when = _("{year:d}-{month:02d}-{day:02d}", year=day.year, month=day.month, day=day.day)
+    if not limit.first.time:
+        return _("{harness} reached its {limit}, and stopped.", harness=harness, limit=name)
     if limit.refusals:
         return _(
             "{harness} reached its {limit} on {date}, and refused {count:request|requests}.",
