@@ -131,18 +131,18 @@ class RuleReach(Struct, frozen=True, kw_only=True):
 
 
 class Installation(Struct, frozen=True, kw_only=True):
-    """An edit that adds a part of clinic to the harness. Its sentences are translated."""
+    """How a part of clinic is added to the harness. Its sentences are translated."""
 
-    edit: Edit
+    edits: Sequence[Edit]
     proven_on: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()
-    """What is left to do after the edit."""
+    """What is left to do after the edits."""
     risk: str = ""
     obstacle: str = ""
     installed_in: str = ""
     """The file that has it already."""
     replaces: str = ""
-    """A sentence on what of the user's own the edit would take the place of."""
+    """A sentence on what of the user's own the edits would take the place of."""
 
 
 @dataclass(frozen=True)
@@ -254,7 +254,7 @@ class Controls:
         file = Document(self.skills_in(home) / "clinic" / "SKILL.md")
         other = _("{path} holds another skill, or another version of this one.", path=file.path)
         return Installation(
-            edit=Write(file.path, (), text, file.text),
+            edits=[Write(file.path, (), text, file.text)],
             obstacle=file.slot(("name",)).obstacle,
             installed_in=file.path if file.text.splitlines() == text.splitlines() else "",
             replaces=other if file.text else "",

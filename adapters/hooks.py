@@ -22,7 +22,7 @@ def pre_tool_hook(
     handler = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
     path, text = (files[0].path, files[0].text) if files else (usual_file, None)
     return Installation(
-        edit=Append(path, _KEYS, {"hooks": [handler]}, text),
+        edits=[Append(path, _KEYS, {"hooks": [handler]}, text)],
         proven_on=proven_on,
         obstacle=_obstacle(files[0]) if files else "",
         installed_in=next((file.path for file in files if _has_hook(file)), ""),

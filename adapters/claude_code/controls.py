@@ -180,7 +180,7 @@ class ClaudeCodeControls(Controls):
         theirs = _("{path} has a status line of your own.", path=file.path)
         switched_off = _("{path} switches all hooks off, and the status line too.", path=file.path)
         return Installation(
-            edit=Set(file.path, _STATUS_LINE, present | wanted, file.text),
+            edits=[Set(file.path, _STATUS_LINE, present | wanted, file.text)],
             proven_on=_PROVEN,
             risk=_("The status line must be installed again if clinic moves."),
             obstacle=switched_off if file.get(("disableAllHooks",)) is True else slot.obstacle,

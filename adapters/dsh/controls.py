@@ -119,7 +119,7 @@ class DshControls(Controls):
         return tools, [_switch_off_row(row) for row in sorted({ROW_OF_TOOL[t] for t in tools})]
 
     def install_hook(self, command: str) -> Installation:
-        return plugin.installation(self.home, command, self.usual_file)
+        return plugin.installation(self.home, command, _ON_BOTH)
 
     def skills_in(self, home: Home) -> Path:
         return home.folder("DSH_AGENTS_HOME", ".agents") / "skills"

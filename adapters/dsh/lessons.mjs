@@ -1,19 +1,20 @@
 // A DSH plugin that hands the agent the lessons that match a tool call, with the call's result.
-// `config.command` runs `clinic hook`. DSH turns an exception here into the tool's result, so
-// whatever goes wrong, the result passes through as it is.
+// `clinic install hook` writes it. DSH turns an exception here into the tool's result, so whatever
+// goes wrong, the result passes through as it is.
 
 import { exec } from "node:child_process";
 import { randomUUID } from "node:crypto";
 
 export const name = "clinic-lessons";
 
+const COMMAND = "clinic hook";
 const TIMEOUT_MS = 5000;
 
-export function apply(ctx, config) {
+export function apply(ctx) {
   ctx.on("tools/post-execute", async (call, _result, next) => {
     const decision = await next();
     try {
-      const text = await lessonsFor(call, config.command);
+      const text = await lessonsFor(call);
       if (!text) return decision;
       const message = {
         id: randomUUID(),
@@ -28,7 +29,7 @@ export function apply(ctx, config) {
   });
 }
 
-async function lessonsFor(call, command) {
+async function lessonsFor(call) {
   const { session } = call.agent;
   const event = JSON.stringify({
     session_id: session.id,
@@ -38,7 +39,7 @@ async function lessonsFor(call, command) {
   });
   const answer = await new Promise((resolve) => {
     const options = { timeout: TIMEOUT_MS, windowsHide: true };
-    const hook = exec(command, options, (_error, output) => resolve(output));
+    const hook = exec(COMMAND, options, (_error, output) => resolve(output));
     hook.stdin.on("error", () => {}); // it may end without reading, which would crash DSH
     hook.stdin.end(event);
   });

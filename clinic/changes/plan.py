@@ -10,7 +10,7 @@ from msgspec import Struct
 from clinic.errors import ClinicError
 from clinic.redact import mask_secrets, printable
 from clinic.settings.documents import load
-from clinic.settings.edits import Edit
+from clinic.settings.edits import Edit, Write
 from clinic.settings.masking import masker
 from clinic.settings.splice import splice
 
@@ -68,7 +68,8 @@ def _rewrite(path: Path, edits: list[Edit]) -> Rewrite | None:
             f"The change to {path} holds a file name that is not UTF-8; nothing was changed."
         ) from None
     edited = {str(part) for edit in edits for part in (*edit.keys[-1:], edit.value)}
-    mask = masker(load(edits[0].path, old), keep=edited)
+    settings = None if isinstance(edits[0], Write) else load(edits[0].path, old)
+    mask = masker(settings, keep=edited)
     after = _BOM * whole.startswith(_BOM) + new
     return Rewrite(path, before, after.encode(), _diff(path, old, new, mask))
 

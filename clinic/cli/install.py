@@ -112,7 +112,7 @@ def _carry_out(
     from clinic.stores.journal import Change
 
     title = _(_TITLES[what])
-    rewrites = plan([each.edit for each in due.values()])
+    rewrites = plan([edit for each in due.values() for edit in each.edits])
     _say(title, *(f"\n{rewrite.diff}" for rewrite in rewrites), "")
     _say(*(f"{TITLES[name]}: {each.risk}" for name, each in due.items() if each.risk))
     question = _("Make this change?")

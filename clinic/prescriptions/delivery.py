@@ -13,6 +13,7 @@ from clinic.prescriptions.lines import Line, offer_lines
 from clinic.provenance import named
 from clinic.redact import mask_secrets
 from clinic.report import Snippet, Withdrawn
+from clinic.settings.edits import Edit, Write
 from clinic.settings.splice import snippet
 
 
@@ -24,15 +25,13 @@ def deliver_lessons(case: Case[Any]) -> Iterator[Advice | Withdrawn]:
 
 
 def _install_hook(case: Case, hook: Installation) -> Advice | Withdrawn:
-    risk = _(
-        "It starts Python before every tool call, and must be installed again if clinic moves."
-    )
+    risk = _("It starts Python for every tool call, and must be installed again if clinic moves.")
     advice = case.advise(
         "hook",
         title=_("Install the hook that delivers your lessons"),
         rationale=_("Without it, the agent never sees a lesson."),
-        steps=[case.controls.pasting_step(hook.edit.path), *hook.steps],
-        snippets=[Snippet(hook.edit.path, snippet([hook.edit]))],
+        steps=[*(_step(case, edit) for edit in hook.edits), *hook.steps],
+        snippets=[Snippet(edit.path, snippet([edit])) for edit in hook.edits],
         risk=f"{risk} {hook.risk}".strip(),
         check=_("After a call that matches a lesson, the session's log holds `[clinic lesson`."),
         source=f"{program()} hook --help",
@@ -45,8 +44,14 @@ def _install_hook(case: Case, hook: Installation) -> Advice | Withdrawn:
         reason = _("The hook is installed in {path}.", path=hook.installed_in)
         return advice.withdrawn(reason, is_done=True)
     if case.home:
-        advice.edits, advice.applicable = [hook.edit], True
+        advice.edits, advice.applicable = list(hook.edits), True
     return advice
+
+
+def _step(case: Case[Any], edit: Edit) -> str:
+    if isinstance(edit, Write):
+        return _("Save the first snippet as {path}.", path=edit.path)
+    return case.controls.pasting_step(edit.path)
 
 
 def _instruct(case: Case[RecurrenceFacts]) -> Iterator[Advice | Withdrawn]:
