@@ -312,6 +312,39 @@ class LoggedInstructions(Struct, frozen=True):
     locator: str
 
 
+class Load(StrEnum):
+    """A part of what a harness sends before the first prompt."""
+
+    SYSTEM = "system_prompt"
+    TOOLS = "tool_schemas"
+    INSTRUCTIONS = "instruction_files"  # memory files too
+    SKILLS = "skill_list"
+    AGENTS = "agent_list"
+    SERVERS = "mcp_text"
+    HOOKS = "hook_output"
+
+
+class Listed(Struct, frozen=True, array_like=True, gc=False):
+    """One entry of a list of skills or agents."""
+
+    chars: int
+    file: str = ""
+
+
+class Loaded(Struct, frozen=True, array_like=True):
+    """The size of one such part, and the line that holds it."""
+
+    kind: Load
+    chars: int
+    path: str
+    line: int
+    listed: dict[str, Listed] = {}
+
+    @property
+    def locator(self) -> str:
+        return locate(self.path, self.line)
+
+
 class Session(Struct, kw_only=True, dict=True):
     id: str
     harness: str
@@ -332,6 +365,9 @@ class Session(Struct, kw_only=True, dict=True):
     provides_in_part: set[LogFeature] = field(default_factory=set)
     """Features that are logged only in part: enough to prove a finding, never that all is clear."""
     instructions: list[LoggedInstructions] = field(default_factory=list)
+    loaded: list[Loaded] = field(default_factory=list)
+    continues: bool = False  # its first request carries a history that is in another log
+    agents_used: set[str] = field(default_factory=set)  # the kinds of subagent that it asked for
     events: list[Event] = field(default_factory=list)
     """The events in the log's order. A `Request` comes before its `Reply` and its calls."""
 

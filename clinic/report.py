@@ -219,6 +219,10 @@ class Ledger(Struct, kw_only=True):
     by_harness: list[CostRow]
     by_home: list[CostRow] = []
     """Adds up to the total too. Logs that were named by their path are in the row with no name."""
+    startup: list[CostRow] = []
+    """Adds up to the `startup_context` row of `cost`. What no log itemises is `unexplained`."""
+    startup_usd_per_1000_tokens: float = 0
+    """What 1,000 tokens at the start of every session cost over the period."""
     by_tool: list[CostRow]
     """Adds up to the `tool_results` row of `cost`."""
     dearest_files: list[CostRow]

@@ -44,6 +44,8 @@ class Signal(Finding, Generic[Facts], kw_only=True):
     """The harnesses whose settings it is about, if it is not about sessions."""
     calls: Sequence[str] = ()
     """The locators of all the calls that it is about, if another indicator may tell of them too."""
+    causes: Sequence[str] = ()
+    """Likewise the names of other things that it is about, such as an unused skill."""
     endangers_work: bool = False
     """Whether work that the session did not itself make is at risk, so that it is never minor."""
     facts: Facts
@@ -166,6 +168,7 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
         cost: Cost | None = None,
         installed_in: tuple[str, ...] = (),
         calls: Sequence[str] = (),
+        causes: Sequence[str] = (),
         former_keys: Iterable[object] = (),
         facts: Facts = None,  # type: ignore[assignment, misc]
     ) -> Signal[Facts]:
@@ -187,6 +190,7 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
             cost=cost,
             installed_in=installed_in,
             calls=calls,
+            causes=causes,
             former_ids=sorted(map(self.finding_id, former_keys)),
             facts=facts,
         )

@@ -17,6 +17,7 @@ from clinic.indicators.cost.long_session import LongSession
 from clinic.indicators.cost.plan_only import PlanOnlyRequests
 from clinic.indicators.cost.polling import Polling
 from clinic.indicators.cost.recurring_job import RecurringJob
+from clinic.indicators.cost.startup_load import StartupLoad
 from clinic.indicators.cost.token_burn import TokenBurn
 from clinic.indicators.cost.tool_surface import LargeToolSurface
 from clinic.indicators.environment.api_retries import ApiRetries
@@ -49,6 +50,7 @@ INDICATORS: dict[str, type[Indicator[Any]]] = {
         HeavyContext,
         Polling,
         PlanOnlyRequests,
+        StartupLoad,
         RecurringJob,
         Loop,
         RepeatedFailure,

@@ -46,6 +46,7 @@ class Calls:
             call.awaited = self._background.get(tools.task_of(call, arguments))
         elif call.kind is Kind.DELEGATE:
             self.delegated.add(hash_text(text_argument(arguments, "prompt")))
+            timeline.session.agents_used.add(text_argument(arguments, "subagent_type"))
             if team := text_argument(arguments, "team_name"):
                 timeline.session.teams.add(team)
         if call_id in self._early:

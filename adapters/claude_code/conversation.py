@@ -5,19 +5,21 @@ from typing import Any
 
 import msgspec
 
-from clinic.adapters.claude_code import authorship, rows
+from clinic.adapters.claude_code import authorship, loads, rows
 from clinic.adapters.claude_code.calls import Calls
 from clinic.adapters.claude_code.http_requests import Retries, Surface
 from clinic.adapters.claude_code.limits import limit_reached
 from clinic.adapters.claude_code.responses import Responses
 from clinic.adapters.claude_code.timeline import Timeline
 from clinic.adapters.common import hash_text, json_chars, typed_prompt
+from clinic.adapters.preamble import measure
 from clinic.markers import lessons_in
 from clinic.records import (
     AuxiliaryRequest,
     Compaction,
     Delivery,
     Injection,
+    Load,
     LogFeature,
     Prompt,
     Purpose,
@@ -29,6 +31,10 @@ from clinic.records import (
 
 _ATTACHMENT = msgspec.json.Decoder(rows.Attachment)
 _ATTACHMENT_TYPES = {
+    "agent_listing_delta": rows.AgentListing,
+    "skill_listing": rows.SkillListing,
+    "mcp_instructions_delta": rows.ServerInstructions,
+    "hook_success": rows.HookOutput,
     "deferred_tools_delta": rows.DeferredTools,
     "hook_additional_context": rows.HookContext,
     "instructions": rows.Instructions,
@@ -176,6 +182,8 @@ class Conversation(Timeline):
             if blocks := rows.blocks_of(attachment.prompt):
                 self._said(blocks, authorship.flagged_source(attachment))
             return
+        if load := loads.load_of(attachment, self.at):
+            self.session.loaded.append(load)
         if isinstance(attachment, rows.DeferredTools):
             self._surface.defer(attachment)
         elif isinstance(attachment, rows.Instructions):
@@ -194,6 +202,8 @@ class Conversation(Timeline):
                 self.note_instructions(file.path, file.content)
 
     def shape(self, _row: rows.Row, shape: rows.Shape) -> None:
+        if shape.tools and all(each.kind is not Load.SYSTEM for each in self.session.loaded):
+            self.session.loaded.append(measure(Load.SYSTEM, rows.text_of(shape.system), self.at))
         if shape.tools is not None:
             self._surface.offer(shape.tools)
 

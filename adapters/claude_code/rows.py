@@ -188,6 +188,22 @@ class HookContext(Attachment):
     content: Blocks = None
 
 
+class SkillListing(Attachment):
+    content: Blocks = None
+
+
+class AgentListing(Attachment):
+    added_lines: list[str] | None = None
+
+
+class ServerInstructions(Attachment):
+    added_blocks: list[str] | None = None
+
+
+class HookOutput(Attachment):
+    content: Blocks = None
+
+
 class LoadedFile(_Part):
     path: str | None = None
     content: str | None = None
@@ -212,6 +228,7 @@ class ModelCall(Attachment):
 
 
 class Shape(_Part):
+    system: Blocks = None
     tools: list[dict[str, Any]] | None = None
 
 

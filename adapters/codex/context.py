@@ -9,7 +9,7 @@ import msgspec
 
 from clinic.adapters.codex.tools import AGENTS_NAMESPACE, CODE_CELL, PLAN_TOOL, full_name
 from clinic.adapters.common import json_chars, text_argument
-from clinic.records import ToolSchema
+from clinic.records import Load, ToolSchema
 
 FROM_A_HOOK = "hooks.additional_context"
 
@@ -27,6 +27,13 @@ _SKILL = re.compile(r"\s*<skill>\s*<name>([^<\n]{1,200})</name>")
 _WITHDRAWAL = "The following tools are no longer available"
 _WITHDRAWN = re.compile(r"^- (?:(\w+)\.)?(\w+)$", re.MULTILINE)
 _NESTED_TOOL = re.compile(r"^(?=### `(\w+)`)", re.MULTILINE)
+_LOADS = {
+    "skills_instructions": Load.SKILLS,
+    "hooks": Load.HOOKS,
+    "permissions": Load.SYSTEM,
+    "environment_context": Load.SYSTEM,
+    "collaboration_mode": Load.SYSTEM,
+}
 _REMOVABLE = (PLAN_TOOL, "web_search", "web__run", "mcp__")
 
 
@@ -41,6 +48,14 @@ def injection_source(text: str, role: str | None, kind: str | None) -> str | Non
     if role == "user":
         return tag if tag in _TAGS_IN_THE_USERS_NAME else labelled
     return tag or labelled or "developer"
+
+
+def loads(text: str, source: str) -> list[tuple[Load, str]]:
+    """The parts of the start-up context in an injected text."""
+    if source == "AGENTS.md":  # older releases append the skills to it
+        own, heading, skills = text.partition("\n## Skills\nA skill is")
+        return [(Load.INSTRUCTIONS, own), *([(Load.SKILLS, heading + skills)] if skills else [])]
+    return [(_LOADS[source], text)] if source in _LOADS else []
 
 
 def split_request(text: str) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from clinic.adapters.codex.operations import Operations
 from clinic.adapters.codex.quotas import Quotas
 from clinic.adapters.codex.responses import Responses
 from clinic.adapters.common import Place, seconds, text_argument, typed_prompt
+from clinic.adapters.preamble import measure
 from clinic.adapters.waits import add_waits
 from clinic.logs.reader import LogReader
 from clinic.markers import lessons_in
@@ -20,6 +21,7 @@ from clinic.records import (
     Delivery,
     Injection,
     LimitReached,
+    Load,
     LogFeature,
     LoggedInstructions,
     Plan,
@@ -118,6 +120,10 @@ class _Thread:
             return
         session = self.session
         session.id, session.version = data.id, data.cli_version or ""
+        session.continues = data.history_base is not None
+        if isinstance(data.base_instructions, dict):
+            prompt = text_argument(data.base_instructions, "text")
+            session.loaded.append(measure(Load.SYSTEM, prompt, self.at))
         session.project = self.operations.cwd = data.cwd or ""
         if data.git:
             session.remote, session.branch = data.git.repository_url or "", data.git.branch or ""
@@ -210,6 +216,8 @@ class _Thread:
 
     def _inject(self, text: str, source: str) -> None:
         self.events.append(Injection(**self.at, source=source, chars=len(text)))
+        for kind, part in context.loads(text, source):
+            self.session.loaded.append(measure(kind, part, self.at))
         if source == "skill" and (name := context.skill_named(text)):
             self.events.append(SkillUse(**self.at, name=name))
         elif loaded := context.project_instructions(text):

@@ -67,6 +67,7 @@ class Header(_Part):
     forked_from_id: str | None = None
     model_provider: str | None = None
     history_base: Any = None
+    base_instructions: Any = None
     git: Git | None = None
 
 

@@ -8,6 +8,7 @@ import msgspec
 
 from clinic.adapters.common import Place, hash_text, text_argument, typed_prompt
 from clinic.adapters.dsh import rows, tools
+from clinic.adapters.preamble import measure
 from clinic.i18n import _
 from clinic.logs.reader import LogReader, UnsupportedLogError
 from clinic.markers import lessons_in
@@ -20,6 +21,7 @@ from clinic.records import (
     Event,
     Injection,
     Kind,
+    Load,
     LogFeature,
     Outcome,
     Plan,
@@ -55,11 +57,12 @@ _ANSWERS = {
     "cancelled": Answer.UNANSWERED,
 }
 _FROM_OUR_PLUGIN = "plugin:clinic-lessons"  # as lessons.mjs marks its messages
+_LOADS = {"agent-instructions": Load.INSTRUCTIONS, "skill-catalog": Load.SKILLS}
 _PACKED_TYPES = frozenset({"text-chunks", "reasoning-chunks", "tool-call-chunks"})
 _BOOKKEEPING_TYPES = (
     *("agent/", "hook/", "job/", "permission/", "sandbox/", "session-log-", "step/", "subagent/"),
     *("turn/", "compaction/start", "compaction/end", "llm/retry-started", "request/context"),
-    *("session/title", "system/message"),
+    "session/title",
 )
 
 
@@ -177,12 +180,19 @@ class _Log:
         if header.config:
             self.route = header.config
 
+    def system_message(self, data: rows.SystemMessage) -> None:
+        if data.message:
+            text = rows.text_of(data.message.content)
+            self.session.loaded.append(measure(Load.SYSTEM, text, self.at))
+
     def user_message(self, data: rows.Message) -> None:
         text, source = rows.text_of(data.content), data.source
         if source.kind != "user":
             self._add(Injection(**self.at, source=source.plugin or source.kind, chars=len(text)))
         elif self.session.role is Role.MAIN:  # in a subagent's log this is the parent's task
             self._add(typed_prompt(text, self.salt, **self.at))
+        if kind := _LOADS.get(source.kind):
+            self.session.loaded.append(measure(kind, text, self.at))
         if source.kind == "skill-invocation":
             self._add(SkillUse(**self.at, name=source.name))
         elif source.kind == _FROM_OUR_PLUGIN:
@@ -317,6 +327,7 @@ class _Log:
 _HANDLERS: dict[str, Callable[[_Log, Any], None]] = {
     "session/end-seed": _Log.end_seed,
     "request/header": _Log.request_header,
+    "system/message": _Log.system_message,
     "user/message": _Log.user_message,
     "assistant/message": _Log.assistant_message,
     "assistant/chunk": _Log.assistant_chunk,

@@ -67,6 +67,10 @@ class Message(_Part, kw_only=True):
     is_error: bool = False
 
 
+class SystemMessage(_Part):
+    message: Message | None = None
+
+
 class AssistantMessage(_Part):
     message: Message
     usage: Usage | None = None

@@ -10,6 +10,7 @@ from clinic.adapters.common import Place, hash_text, seconds, text_argument, typ
 from clinic.adapters.gemini_cli import authorship, layout, rows, tools
 from clinic.adapters.gemini_cli.history import CONTEXT, RESPONSES, SUMMARY, Entry, History
 from clinic.adapters.gemini_cli.projects import project_of
+from clinic.adapters.preamble import measure
 from clinic.logs.documents import Record, read_document
 from clinic.logs.reader import LogReader
 from clinic.records import (
@@ -18,6 +19,7 @@ from clinic.records import (
     Injection,
     Kind,
     LimitReached,
+    Load,
     LogFeature,
     Outcome,
     Plan,
@@ -181,6 +183,9 @@ class _Chat:
         if opening.startswith(CONTEXT):
             self.in_json &= layout.is_whole_file(entry.at["path"])
             self.on_windows |= _WINDOWS in opening
+            notes, _tag, files = entry.text.partition("<loaded_context>")
+            for kind, text in (Load.SYSTEM, notes), (Load.INSTRUCTIONS, files):
+                self.session.loaded.append(measure(kind, text, entry.at))
         for source, text in authorship.passages(entry):
             if source:
                 self._add(Injection(**entry.at, source=source, chars=len(text)))

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from clinic.adapters.common import Place, hash_text, seconds, typed_prompt
 from clinic.adapters.pi import layout, rows, tools
+from clinic.adapters.preamble import measure
 from clinic.i18n import _
 from clinic.logs.reader import LogReader, UnsupportedLogError
 from clinic.records import (
@@ -20,6 +21,7 @@ from clinic.records import (
     Event,
     Injection,
     LimitReached,
+    Load,
     LogFeature,
     Purpose,
     Reply,
@@ -41,6 +43,7 @@ _ALWAYS_LOGGED = (
 )
 # A context edit hides a row from the model, but not from the bill.
 _BOOKKEEPING_TYPES = frozenset({"thinking_level_change", "context_edit", "custom", "label"})
+_LOADS = {"skills": Load.SKILLS, "project_context": Load.INSTRUCTIONS}
 _SKILL_COMMAND = re.compile(r'<skill name="([^"\n]{1,200})"')
 _SUBAGENT_NAME = re.compile(r"[^#]+#[0-9a-f]{8}")
 _HTTP_STATUS = re.compile(r"[45]\d\d\b")
@@ -170,6 +173,9 @@ class _Log:
             self.session.provides.add(LogFeature.TOOL_SURFACE)
 
     def system(self, message: rows.Message) -> None:
+        for name, text in (message.sections or {}).items():
+            if isinstance(text, str):
+                self.session.loaded.append(measure(_LOADS.get(name, Load.SYSTEM), text, self.at))
         if message.tools_added or message.tools_removed:
             added = [tools.schema(tool) for tool in message.tools_added]
             gone = {tool.name for tool in message.tools_removed} | {tool.name for tool in added}

@@ -53,6 +53,8 @@ class Message(_Part):
     """In milliseconds. A response's is when its request was sent."""
     duration_ms: float | None = None
     usage: Usage | None = None
+    # system
+    sections: dict[str, Any] | None = None
     # assistant
     provider: str = ""
     model: str = ""

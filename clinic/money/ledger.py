@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from clinic import redact, shell
 from clinic.i18n import N_, _
+from clinic.money import startup
 from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.money.slices import Slice, slices_of
@@ -45,6 +46,8 @@ class Account(Struct, kw_only=True):
     startup_tokens: float
     rebuild_usd: float  # also of a subagent, whose parts are all one
     slices: list[Slice]
+    startup: dict[str, float]
+    startup_usd_per_token: float
     by_tool: dict[str, float]
     by_file: dict[str, float]
     by_command: dict[str, float]
@@ -75,6 +78,8 @@ def keep_account(session: PricedSession) -> Account:
         startup_tokens=bill.startup_tokens,
         rebuild_usd=sum(charge.rebuild_usd for _request, charge in priced),
         slices=slices_of(session),
+        startup=startup.startup_costs(session) if is_main else {},
+        startup_usd_per_token=startup.usd_per_token(session) if is_main else 0,
         by_tool=_sum((call.name, bill.booked_usd(call)) for call in calls),
         by_file=_sum((redact.path(f), usd) for f, usd in _largest(by_file)[: 3 * _TOP_ROWS]),
         by_command=_sum(
@@ -133,6 +138,11 @@ def add_up(
         by_model=_rows(_sum((each.model, each.usd) for each in priced)),
         by_harness=_rows(_sum((session.harness, session.cost_usd) for session in sessions)),
         by_home=_rows(_sum((session.home, session.cost_usd) for session in sessions)),
+        startup=[
+            CostRow(row.name, row.usd, _(startup.LABELS[row.name]))
+            for row in _rows(_merge(account.startup for account in accounts))
+        ],
+        startup_usd_per_1000_tokens=1000 * sum(each.startup_usd_per_token for each in accounts),
         by_tool=_rows(_merge(account.by_tool for account in accounts)),
         dearest_files=_rows(_merge(account.by_file for account in accounts))[:_TOP_ROWS],
         dearest_commands=_rows(_merge(account.by_command for account in accounts))[:_TOP_ROWS],

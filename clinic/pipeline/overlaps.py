@@ -22,7 +22,9 @@ def with_repeats_marked(conclusions: Sequence[Conclusion]) -> list[Conclusion]:
     marked = {}
     for conclusion in sorted(conclusions, key=lambda each: -each.indicator.precedence):
         signals = [_marked(signal, told) for signal in conclusion.signals]
-        told = {call: s.id for s in signals if not s.same_as for call in s.calls} | told
+        told = {
+            call: s.id for s in signals if not s.same_as for call in (*s.calls, *s.causes)
+        } | told
         result = conclusion.result
         if any(signal.same_as for signal in signals):
             signals.sort(key=lambda signal: bool(signal.same_as))
@@ -32,6 +34,13 @@ def with_repeats_marked(conclusions: Sequence[Conclusion]) -> list[Conclusion]:
 
 
 def _marked(signal: Signal, told: dict[str, str]) -> Signal:
+    if teller := next((told[cause] for cause in signal.causes if cause in told), None):
+        summary = _(
+            "Not a separate problem: it is part of {finding}. {summary}",
+            finding=own(teller),
+            summary=signal.summary,
+        )
+        return replace(signal, same_as=teller, summary=summary, cost=None)
     tellers = Counter(told[call] for call in signal.calls if call in told)
     if not tellers:
         return signal

@@ -14,6 +14,7 @@ from clinic.indicators.cost.heavy_context import HeavyContext
 from clinic.indicators.cost.plan_only import PlanOnlyRequests
 from clinic.indicators.cost.polling import Polling
 from clinic.indicators.cost.recurring_job import RecurringJob
+from clinic.indicators.cost.startup_load import StartupLoad
 from clinic.indicators.cost.token_burn import TokenBurn
 from clinic.indicators.cost.tool_surface import LargeToolSurface
 from clinic.indicators.environment.api_retries import ApiRetries
@@ -37,6 +38,7 @@ from clinic.prescriptions import (
     permissions,
     results,
     risky_commands,
+    startup,
     waste,
 )
 from clinic.prescriptions.base import Remedy
@@ -57,6 +59,7 @@ REMEDIES = {
     **_remedy(HeavyContext, compaction.compact_sooner),
     **_remedy(Polling, waste.wait_longer),
     **_remedy(PlanOnlyRequests, waste.plan_less),
+    **_remedy(StartupLoad, startup.start_lighter),
     **_remedy(OversizedResults, results.limit_results),
     **_remedy(BigFiles, waste.name_big_files),
     **_remedy(RiskyCommand, risky_commands.ask_first),

@@ -54,7 +54,12 @@ def by_origin(report: Report) -> list[Breakdown]:
 
 def by_tool(report: Report) -> list[Breakdown]:
     ledger = report.ledger
+    startup = _(
+        "What sessions start with: each 1,000 tokens cost {usd:usd}",
+        usd=ledger.startup_usd_per_1000_tokens,
+    )
     return _filled(
+        Breakdown(startup, _bars(ledger.startup, whole=True)),
         Breakdown(_("Re-reading tool output, by tool"), _bars(ledger.by_tool, whole=True)),
         Breakdown(_("Files that cost most to read"), _bars(ledger.dearest_files, say.tail)),
         Breakdown(_("Commands whose output cost most"), _bars(ledger.dearest_commands)),

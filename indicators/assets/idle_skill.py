@@ -5,11 +5,22 @@ from clinic.i18n import N_, _
 from clinic.indicators.assets.idle import DAY, IdleFacts, IdleIndicator, Installed, Window
 from clinic.indicators.base import Environment, Observed, Signal, group_by
 from clinic.provenance import named
-from clinic.records import Kind, Session, SkillUse, ToolCall
+from clinic.records import Kind, Load, Session, SkillUse, ToolCall
 from clinic.report import Confidence, Evidence, Severity
 from clinic.setups import Setup
 
 _SKILL_FILE = re.compile(r"([^\s/\\\"']{1,100})[/\\]SKILL\.md")
+
+
+def skills_used(session: Session) -> list[str]:
+    """The skills that were invoked, or whose file was read."""
+    names = {use.name for use in session.own(SkillUse)}
+    for call in session.own(ToolCall):
+        if call.kind is not Kind.EDIT:
+            for text in (call.command, *call.targets):
+                if "SKILL.md" in text:
+                    names.update(_SKILL_FILE.findall(text))
+    return sorted(names)
 
 
 class IdleSkill(IdleIndicator, frozen=True):
@@ -32,13 +43,7 @@ class IdleSkill(IdleIndicator, frozen=True):
     title = N_("Idle skill")
 
     def observe(self, session: Session) -> list[str]:
-        names = {use.name for use in session.own(SkillUse)}
-        for call in session.own(ToolCall):
-            if call.kind is not Kind.EDIT:
-                for text in (call.command, *call.targets):
-                    if "SKILL.md" in text:
-                        names.update(_SKILL_FILE.findall(text))
-        return sorted(names)
+        return skills_used(session)
 
     def installed(self, setups: Sequence[Setup]) -> Iterable[Installed]:
         pairs = ((setup, skill) for setup in setups for skill in setup.skills)
@@ -66,6 +71,7 @@ class IdleSkill(IdleIndicator, frozen=True):
     ) -> Signal[IdleFacts]:
         setup, skill = places[0]
         age = (environment.now - max(asset.installed for _setup, asset in places)) / DAY
+        is_in_one = all(other.harness == setup.harness for other, _asset in places)
         is_recent = 0 <= age < self.min_days
         return self.signal(
             [],
@@ -89,5 +95,8 @@ class IdleSkill(IdleIndicator, frozen=True):
                 for locator in dict.fromkeys(asset.locator for _setup, asset in places)
             ),
             installed_in=tuple(other.harness for other, _asset in places),
+            causes=[f"{setup.harness} {setup.home} {Load.SKILLS} {skill.name}"]
+            if is_in_one
+            else (),
             facts=IdleFacts(places),
         )

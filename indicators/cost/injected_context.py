@@ -64,6 +64,11 @@ class InjectedContext(SessionIndicator, frozen=True):
                 for source in ranked
             ),
             cost=cost,
+            causes=[
+                f"{load.locator} {load.kind}"
+                for load in session.loaded
+                if load.listed and load.chars > chars / 2
+            ],
         )
         return Check(chars, [signal])
 
