@@ -27,7 +27,7 @@ def latest_failures(transcript: str) -> Failures | None:
                 break
             repeated = tool, command or arguments
             responses.add(response)  # calls that were made at once had no failure to learn from
-        elif tool not in _CHANGE_NOTHING or (tool, arguments) == repeated:
+        elif tool not in _CHANGE_NOTHING or repeated in (None, (tool, arguments)):
             break
     return Failures(repeated[0], len(responses)) if repeated else None
 
