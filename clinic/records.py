@@ -23,6 +23,7 @@ class LogFeature(StrEnum):
     USAGE = "usage"
     FINAL_OUTPUT = "final_output"  # most output counts are final rather than placeholders
     CALLS = "calls"
+    REJECTED_EDITS = "rejected_edits"  # some output prints only the edits that were made
     PROMPTS = "prompts"
     INJECTIONS = "injections"
     COMPACTIONS = "compactions"
@@ -50,6 +51,7 @@ class Purpose(StrEnum):
     REVIEW = "review"
     ADVICE = "advice"
     WARM_UP = "warm_up"
+    TOTAL = "total"  # all that the log has of several requests; without tokens if not even that
     OTHER = "other"  # any other request that the harness makes for itself
 
 

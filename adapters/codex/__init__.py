@@ -3,6 +3,7 @@
 from clinic.adapters import TITLES
 from clinic.adapters.base import Adapter
 from clinic.adapters.codex import layout, settings
+from clinic.logs.headless import HeadlessOutput
 from clinic.logs.storage import JsonLines, Storage
 
 ADAPTER = Adapter(
@@ -10,10 +11,14 @@ ADAPTER = Adapter(
     title=TITLES["codex"],
     log_folders=settings.log_folders,
     storage=Storage(
-        formats=[JsonLines(is_log=layout.is_log, recognises=layout.recognises)],
+        formats=[
+            JsonLines(is_log=layout.is_log, recognises=layout.recognises),
+            HeadlessOutput(recognises=layout.recognises_output, marker=b'"thread.started"'),
+        ],
         group=layout.threads,
     ),
     parser=f"{__name__}.parser",
+    headless_parser=f"{__name__}.headless",
     read_setup=settings.read_setup,
     controls=f"{__name__}.controls:CodexControls",
     home_folder=".codex",

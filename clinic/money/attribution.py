@@ -81,6 +81,9 @@ class Attribution:
                 charge = self.charges[id(event)] = charge_for(event, rates)
                 if event.purpose is Purpose.REPLY and charge.context:
                     self._send(charge)
+                elif event.purpose is Purpose.TOTAL:
+                    self.parts[Part.OUTPUT] += charge.output_usd
+                    self.parts[Part.UNATTRIBUTED] += charge.usd - charge.output_usd
                 elif not event.inherited:
                     self.parts[Part.AUXILIARY] += charge.usd
                 self.positions[id(event)] = self.requests

@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from clinic.records import Request
+from clinic.records import Purpose, Request
 
 _PER_MILLION = 1e-6
 _UNITS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
@@ -119,7 +119,8 @@ def charge_for(request: Request, rates: Rates | None) -> Charge:
     if request.last_pass:  # the later passes read what the first one wrote
         write = min(write, context)
         read = max(0, min(read, context - write - request.input))
-    rates = rates and rates.at(context)
+    # A total of several requests does not tell that any one context was long.
+    rates = rates and rates.at(0 if request.purpose is Purpose.TOTAL else context)
     for_an_hour = min(request.cache_write_1h, write)
     charge = Charge(context, request.output, read, write, for_an_hour, rates)
     if rates is None:
