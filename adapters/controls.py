@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from msgspec import Struct
 
 from clinic.i18n import N_, _
-from clinic.records import Kind
+from clinic.records import Kind, Load
 from clinic.settings.documents import Document, Keys, Slot, syntax
 from clinic.settings.edits import Append, Edit, Set, Write
 from clinic.settings.splice import snippet
@@ -222,6 +222,10 @@ class Controls:
         return None
 
     def switch_off_skill(self, skill: Asset) -> Change | None:
+        return None
+
+    def unlist(self, kind: Load, name: str, file: str) -> Change | None:
+        """Hide a skill or an agent that is known only from a list in the logs."""
         return None
 
     def switch_off_plugin(self, plugin: Plugin) -> Change | None:

@@ -26,7 +26,7 @@ from clinic.adapters.controls import (
 )
 from clinic.adapters.hooks import pre_tool_hook
 from clinic.i18n import N_, _
-from clinic.records import Kind
+from clinic.records import Kind, Load
 from clinic.settings.assets import local_projects
 from clinic.settings.documents import Document, Keys, Slot
 from clinic.settings.edits import Set
@@ -148,6 +148,13 @@ class ClaudeCodeControls(Controls):
         own = [path for p in local_projects([skill.project]) for path in project_settings_paths(p)]
         slots = [Document(own[-1]).slot(setting.keys)] if own else None
         return Change(setting, "user-invocable-only", slots)
+
+    def unlist(self, kind: Load, name: str, file: str) -> Change | None:
+        if ":" in name:  # a plugin's
+            return None
+        if kind is Load.AGENTS:
+            return Change(DENY, f"Agent({name})")
+        return self.switch_off_skill(Asset(name=name, path=file))
 
     def switch_off_tools(
         self, uncalled: Mapping[str, int], called: set[str]

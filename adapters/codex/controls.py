@@ -23,7 +23,7 @@ from clinic.adapters.controls import (
 )
 from clinic.adapters.hooks import pre_tool_hook
 from clinic.i18n import N_, _
-from clinic.records import Kind
+from clinic.records import Kind, Load
 from clinic.settings.assets import local_projects
 from clinic.settings.documents import Document, Keys, Slot, rule_calls
 from clinic.settings.instructions import from_root_down
@@ -98,6 +98,11 @@ class CodexControls(Controls):
             )
         # By path, since older releases do not start on an entry that has only a name.
         return Change(SKILLS, {"path": skill.path, "enabled": False})
+
+    def unlist(self, kind: Load, name: str, file: str) -> Change | None:
+        # A plugin's path changes with each version, and a shortened one is of no use in a setting.
+        is_lasting = ":" not in name and (file.startswith("/") or file[1:2] == ":")
+        return self.switch_off_skill(Asset(name=name, path=file)) if is_lasting else None
 
     def switch_off_tools(
         self, uncalled: Mapping[str, int], called: set[str]

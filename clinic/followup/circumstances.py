@@ -13,9 +13,9 @@ from clinic.stores.journal import Change
 _NOTABLE_SHIFT = 0.3
 """The share of sessions that would have to change for the two mixes to be alike."""
 
-_HARNESS = N_("The mix of harnesses changed: {shifts}.")
+_HARNESS = N_("The mix of agents changed: {shifts}.")
 _MODEL = N_("The mix of models changed: {shifts}.")
-_VERSION = N_("The harness's version changed: {shifts}.")
+_VERSION = N_("The agent's version changed: {shifts}.")
 _PROJECT = N_("The mix of projects changed: {shifts}.")
 
 
@@ -40,8 +40,9 @@ def also_changed(
     old, new = _undercounted(sides.before), _undercounted(sides.after)
     if abs(new - old) >= _NOTABLE_SHIFT:
         yield _(
-            "Final output counts are missing from {old:.0%} of requests before and {new:.0%} "
-            "after, so one side's cost is understated more than the other's.",
+            "The logs do not say how much the model wrote in {old:.0%} of requests before"
+            " and {new:.0%} after, so one side's cost is understated more than the "
+            "other's.",
             old=old,
             new=new,
         )

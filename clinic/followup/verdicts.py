@@ -90,8 +90,9 @@ def _too_early(metric: Metric) -> str:
     counts = {"before": metric.before.sessions, "after": metric.after.sessions}
     if metric.before.sessions < MIN_SESSIONS:
         return _(
-            "{before:session|sessions} before and {after} after. It takes {needed} a side: {more} "
-            "more needed, and waiting adds none before.",
+            "There are {before:session|sessions} before and {after} after. It takes "
+            "{needed} on each side, so {more} more needed, and waiting cannot add earlier"
+            " ones.",
             needed=MIN_SESSIONS,
             more=metric.sessions_needed,
             **counts,

@@ -24,16 +24,16 @@ from clinic.report import Coverage, IndicatorResult, SetAside, Status
 
 _FEATURES = {
     LogFeature.USAGE: N_("token usage"),
-    LogFeature.FINAL_OUTPUT: N_("final output counts"),
+    LogFeature.FINAL_OUTPUT: N_("how much the model wrote"),
     LogFeature.CALLS: N_("tool calls"),
     LogFeature.PROMPTS: N_("typed prompts"),
-    LogFeature.INJECTIONS: N_("injected context"),
+    LogFeature.INJECTIONS: N_("text added behind the scenes"),
     LogFeature.COMPACTIONS: N_("compactions"),
     LogFeature.PLANS: N_("plans"),
     LogFeature.APPROVALS: N_("approvals"),
     LogFeature.RETRIES: N_("retries"),
-    LogFeature.TOOL_SURFACE: N_("tool schemas"),
-    LogFeature.AUXILIARY: N_("side requests"),
+    LogFeature.TOOL_SURFACE: N_("tool definitions"),
+    LogFeature.AUXILIARY: N_("background requests"),
     LogFeature.LIMITS: N_("usage limits"),
     LogFeature.STARTER: N_("who started the work"),
 }
@@ -64,7 +64,7 @@ def conclude(
         coverage=_coverage(indicator, sessions, environment),
     )
     if not sessions:
-        result.reason = _("0 sessions to judge; at least 1 is needed.")
+        result.reason = _("There are 0 sessions to check; at least 1 is needed.")
     elif crashed := [session for session in sessions if indicator.id in session.crashes]:
         result.status = Status.ERROR
         result.reason = _(
@@ -217,25 +217,24 @@ def _coverage(
             feature for session in own for feature in indicator.needs - session.provides
         }:
             note = _(
-                "{harness} does not log {what} in {count} of {total:session|sessions}.",
+                "{harness} does not log {what} for {count:session|sessions} here.",
                 harness=title,
                 what=", ".join(_(_FEATURES[each]) for each in LogFeature if each in lacking),
-                count=len(own) - len(logged),
-                total=_count(own),
+                count=_count([each for each in own if not indicator.needs <= each.provides]),
             )
             notes.append(note)
         kinds = indicator.needs_outcomes
-        covered = sum(outcomes_of(kinds, [session.outcomes]).can_clear for session in logged)
-        if covered < len(logged):
+        unclear = [each for each in logged if not outcomes_of(kinds, [each.outcomes]).can_clear]
+        covered = len(logged) - len(unclear)
+        if unclear:
             outcomes = outcomes_of(kinds, (session.outcomes for session in logged))
             note = _(
-                "{harness} does not log whether {unknown} of {calls} worked. In {count} of "
-                "{total:session|sessions} that is over a fifth, so failures may have been missed.",
+                "{harness} does not log whether {unknown} of {calls} worked, so failures may "
+                "have been missed in {count:session|sessions}.",
                 harness=title,
                 unknown=outcomes.unknown,
                 calls=_calls(kinds, outcomes.calls),
-                count=len(logged) - covered,
-                total=_count(own),
+                count=_count(unclear),
             )
             notes.append(note)
         coverage.append(

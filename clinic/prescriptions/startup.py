@@ -63,7 +63,8 @@ def _hide_unused(case: Case[StartupFacts], kind: Load) -> Advice | Withdrawn:
     if not changes:
         advice.steps = [_("Uninstall or switch off: {names}.", names=_names(unused))]
         return advice
-    if rest := [entry for entry in unused if entry not in changes]:
+    needed = {name.partition(":")[0] for signal in case.signals for name in signal.facts.used}
+    if rest := [e for e in unused if e not in changes and e.partition(":")[0] not in needed]:
         step = _(
             "To save more, remove the plugins or files that bring: {names}.", names=_names(rest)
         )
@@ -79,7 +80,7 @@ def _hide(case: Case[StartupFacts], kind: Load, name: str, file: str) -> Change 
     installed = (skill for setup in setups for skill in setup.skills if skill.name == name)
     skill = next(installed, None) if kind is Load.SKILLS else None
     controls = case.controls
-    change = controls.switch_off_skill(skill) if skill else None
+    change = controls.switch_off_skill(skill) if skill else controls.unlist(kind, name, file)
     return None if change and any(slot.obstacle for slot in change.slots or ()) else change
 
 

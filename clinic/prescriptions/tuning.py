@@ -72,7 +72,12 @@ def _already(placed: PlacedChange) -> str:
     if placed.change.setting.is_list:
         return _("Already in {key} ({origin}).", key=key, origin=place)
     value = _shown(_current(placed))
-    return _("Already as good: {key} is {value} ({origin}).", key=key, value=value, origin=place)
+    return _(
+        "Nothing to change: {key} is already {value} ({origin}).",
+        key=key,
+        value=value,
+        origin=place,
+    )
 
 
 def _describe(case: Case, changes: list[PlacedChange]) -> SettingChange:
@@ -94,7 +99,7 @@ def _describe(case: Case, changes: list[PlacedChange]) -> SettingChange:
 def origin(slot: Slot) -> str:
     if slot.line:
         return locate(slot.path, slot.line)
-    return _("shipped default") if slot.value is None else _("environment variable")
+    return _("the default") if slot.value is None else _("environment variable")
 
 
 def _shown(value: object) -> str:
@@ -116,5 +121,7 @@ def _state_proof(case: Case, advice: Advice, setting: Setting) -> None:
             version=case.version,
         )
     if case.controls.predates(setting):
-        advice.steps.insert(0, _("Update the harness: an older version may ignore the setting."))
+        advice.steps.insert(
+            0, _("Update the agent first: an older version may ignore the setting.")
+        )
         advice.confidence = Confidence.MEDIUM

@@ -50,7 +50,7 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
     """
 
     id = "A5"
-    title = N_("Auxiliary requests")
+    title = N_("Background requests")
     needs = frozenset({LogFeature.AUXILIARY})
     roles = tuple(Role)
     is_pooled = True
@@ -86,8 +86,8 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
                 sessions = headcount(pair for pair in seen if pair[0].harness == harness)
                 signals.append(self._signal(environment.title(harness), group, sessions))
         reason = _(
-            "In {sessions:session|sessions}, a harness logs at most {peak} title, search or review "
-            "requests (limit {limit}).",
+            "In {sessions:session|sessions}, an agent made at most {peak} background "
+            "requests for titles, searches or reviews. That is reported from {limit}.",
             sessions=headcount(seen),
             peak=peak,
             limit=self.min_count,
@@ -106,10 +106,10 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
             subject=name,
             severity=severity_of(cost),
             summary=_(
-                "{count} side requests (limit {limit}) in {sessions:session|sessions}: {which}. "
-                "The usage of {unlogged} is not logged, and is not in the totals.",
+                "The agent made {count} requests in the background in "
+                "{sessions:session|sessions}: {which}. The totals leave out {unlogged} of "
+                "them, whose tokens are not logged.",
                 count=counts.total(),
-                limit=self.min_count,
                 sessions=sessions,
                 which=_listing(counts),
                 unlogged=sum(side.unlogged for side in sides),
@@ -129,7 +129,10 @@ def _cost(sides: list[SideRequests]) -> Cost | None:
     if tokens := sum(side.tokens for side in sides):
         usd = sum(side.usd for side in sides) or None
         return Cost(
-            basis=Basis.MEASURED, method=_("those whose usage is logged"), usd=usd, tokens=tokens
+            basis=Basis.MEASURED,
+            method=_("only those whose tokens are logged"),
+            usd=usd,
+            tokens=tokens,
         )
     if bound := sum(side.max_output for side in sides):
         method = _("the most output that they were allowed; their input is not known")

@@ -63,8 +63,8 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
     def conclude(self, seen: Observed[list[str]], environment: Environment) -> Verdict[IdleFacts]:
         if environment.partial or not environment.setups:
             reason = _(
-                "Only a selection of {sessions:session|sessions} was read; telling that something "
-                "is never used takes a whole home.",
+                "Only {sessions:session|sessions} of a larger set could be read. To tell that"
+                " something is never used, run clinic without naming logs or a project.",
                 sessions=headcount(seen),
             )
             return Verdict(judged=False, reason=reason)
@@ -81,12 +81,16 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
             if not places:
                 unknown = any(asset.enabled is None for _setup, asset in declared)
                 settled += not unknown
-                why = _("enabled or not by an expression") if unknown else _("switched off")
+                why = (
+                    _("switched on or off by a condition that clinic cannot evaluate")
+                    if unknown
+                    else _("switched off")
+                )
                 set_aside[why] += 1
             elif self.is_used(places, seen):
                 settled += 1
             elif not windows or any(asset.path in unread for _setup, asset in places):
-                set_aside[_("loaded where no session was read")] += 1
+                set_aside[_("only for projects with no session in these logs")] += 1
             elif (window := min(windows, key=lambda w: w.days)).days < self.min_days:
                 waiting.append(window.days)
             else:
@@ -143,10 +147,11 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
             )
             return Verdict(judged=False, reason=reason)
         if not settled:
-            reason = _("The settings name 0 of these that could be judged.")
+            reason = _("There is nothing to check: 0 are set up for the projects in these logs.")
             return Verdict(judged=False, reason=reason)
         reason = _(
-            "{count} in the settings, each used within {days:day|days} or switched off.",
+            "Your settings have {count}, and each was used in the last {days:day|days} or"
+            " is switched off.",
             count=settled,
             days=int(days),
         )

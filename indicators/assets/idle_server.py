@@ -57,10 +57,9 @@ class IdleServer(IdleIndicator, frozen=True):
             subject=named(server.name),
             severity=Severity.LOW,
             summary=_(
-                "Enabled, but not called in {days:day|days} (limit {limit}): "
-                "{sessions:session|sessions} on {active:active day|active days}.",
+                "This MCP server is switched on, but was never called in {days:day|days}. In "
+                "that time you ran {sessions:session|sessions} on {active:day|days}.",
                 days=int(window.days),
-                limit=self.min_days,
                 sessions=window.sessions,
                 active=window.active_days,
             ),

@@ -80,10 +80,9 @@ class IdleSkill(IdleIndicator, frozen=True):
             severity=Severity.LOW,
             confidence=Confidence.LOW if is_recent else Confidence.HIGH,
             summary=_(
-                "Installed, but not triggered in {days:day|days} (limit {limit}): "
-                "{sessions:session|sessions} on {active:active day|active days}.",
+                "This skill is installed, but was never used in {days:day|days}. In that time"
+                " you ran {sessions:session|sessions} on {active:day|days}.",
                 days=int(window.days),
-                limit=self.min_days,
                 sessions=window.sessions,
                 active=window.active_days,
             ),

@@ -94,7 +94,8 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
         active = [(session, sequences) for session, sequences in seen if sequences]
         if not active:
             reason = _(
-                "None of {sessions:session|sessions} made a tool call.", sessions=headcount(seen)
+                "The agent used no tools in the {sessions:session|sessions} read.",
+                sessions=headcount(seen),
             )
             return Verdict(judged=False, reason=reason)
         signals: list[Signal[SequenceFacts]] = []
@@ -116,8 +117,8 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
         return Verdict(
             signals=signals,
             reason=_(
-                "In {sessions:session|sessions}, the commonest sequence of specific tools occurs "
-                "{peak:time|times} (limit {limit}).",
+                "In {sessions:session|sessions}, the same special-purpose tools were called "
+                "in a row {peak:time|times} at most. That is reported from {limit}.",
                 sessions=headcount(active),
                 peak=peak,
                 limit=self.min_count,
@@ -142,10 +143,9 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
             severity=Severity.LOW,
             confidence=Confidence.MEDIUM,
             summary=_(
-                "Suspected routine: these tools were called in sequence {count} times (limit "
-                "{limit}), in {hit} of {sessions:session|sessions}.",
+                "This may be a routine worth saving as a skill: these tools were called one "
+                "after the other {count} times, in {hit} of {sessions:session|sessions}.",
                 count=sum(run.count for run in runs),
-                limit=self.min_count,
                 hit=len({session.id for session, _run in group}),
                 sessions=sessions,
             ),

@@ -59,12 +59,14 @@ class SubagentOverhead(Indicator[str], frozen=True):
                     signals.append(self._signal(environment.title(harness), subagents, total))
         if not shares:
             reason = _(
-                "None of {sessions:session|sessions} is a main session with usage.",
+                "The {sessions:session|sessions} read include no session of your own with "
+                "token counts to compare with.",
                 sessions=headcount(seen),
             )
             return Verdict(judged=False, reason=reason)
         reason = _(
-            "Subagents use at most {share:.0%} of a harness's tokens (limit {limit:.0%}).",
+            "Subagents used at most {share:.0%} of an agent's tokens. That is reported "
+            "above {limit:.0%}.",
             share=max(shares),
             limit=self.max_share,
         )
@@ -91,15 +93,16 @@ class SubagentOverhead(Indicator[str], frozen=True):
             severity=severity_of(cost),
             confidence=Confidence.MEDIUM,
             summary=_(
-                "{count:subagent|subagents} used {share:.0%} of {total} tokens (limit "
-                "{limit:.0%}), on {models}.",
+                "{count:subagent|subagents} used {share:.0%} of all {total} tokens. They ran "
+                "on {models}.",
                 count=len(sessions),
                 share=tokens / total,
                 total=total,
-                limit=self.max_share,
                 models=listing(models),
             ),
-            caveat=_("Delegation is often right: it keeps the main context small."),
+            caveat=_(
+                "Handing work to subagents is often right: it keeps the main conversation small."
+            ),
             evidence=(
                 Evidence(locator, _("a subagent that used {tokens} tokens", tokens=session.tokens))
                 for session, locator in ranked

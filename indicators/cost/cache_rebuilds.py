@@ -133,15 +133,17 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         cached = [(session, caching) for session, caching in seen if caching]
         if not cached:
             reason = _(
-                "None of {sessions:session|sessions} used a cache.", sessions=headcount(seen)
+                "No cache was used in the {sessions:session|sessions} read.",
+                sessions=headcount(seen),
             )
             return Verdict(judged=False, reason=reason)
         rebuilds = [
             (session, rebuild) for session, caching in cached for rebuild in caching.rebuilds
         ]
         reason = _(
-            "{count:request|requests} in {sessions:session|sessions} paid again for {tokens} or "
-            "more cached tokens (limit {limit}).",
+            "In {sessions:session|sessions}, {count:request|requests} lost the cache and "
+            "paid again for {tokens} tokens or more. That is reported from {limit} "
+            "requests.",
             count=len(rebuilds),
             sessions=headcount(cached),
             tokens=self.min_tokens,
@@ -159,7 +161,9 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
                 elif group:
                     signals.append(self._signal(cause, suspect, group, peers))
         return Verdict(
-            signals=signals, reason=reason, set_aside={_("rebuilds with a minor cause"): minor}
+            signals=signals,
+            reason=reason,
+            set_aside={_("lost caches whose cause cost little"): minor},
         )
 
     def _by_cause(
@@ -191,13 +195,14 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         rebuilds = [rebuild for _session, rebuild in group]
         cost = Cost(
             basis=Basis.MEASURED,
-            method=_("the premium over reading the same tokens from the cache"),
+            method=_("what those tokens cost beyond their price from the cache"),
             usd=sum(rebuild.usd for rebuild in rebuilds) or None,
             tokens=sum(rebuild.tokens for rebuild in rebuilds),
         )
         label = _("suspected: {event}", event=suspect.label) if suspect else _(_LABELS[cause])
         summary = _(
-            "{count} of {requests} requests paid again for {limit} or more cached tokens: {cause}.",
+            "{count} of {requests} requests lost the cache, and each paid again for "
+            "{limit} tokens or more ({cause}).",
             count=len(rebuilds),
             requests=sum(session.requests for session, _caching in peers),
             limit=self.min_tokens,
@@ -226,7 +231,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
                 Evidence(
                     rebuild.locator,
                     _(
-                        "{tokens} tokens again, {pause:duration} after the previous request",
+                        "{tokens} tokens paid for again, {pause:duration} after the last request",
                         tokens=rebuild.tokens,
                         pause=rebuild.pause,
                     ),

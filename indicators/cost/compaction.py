@@ -12,7 +12,8 @@ class FrequentCompaction(SessionIndicator, frozen=True):
 
     Guards: one pass of pruning counts once, however many results it shortens, and not at all if a
     summary follows before the next request. Tokens freed by summaries and by pruning are given
-    apart, as the harness reports them.
+    apart. They are estimates: from the log if it has one, or else from the size of the next
+    request.
 
     False alarms: a person who compacts on purpose between the steps of one long task.
 
@@ -40,9 +41,9 @@ class FrequentCompaction(SessionIndicator, frozen=True):
             tokens=sum(request.context + request.output for request in requests),
         )
         headline = _(
-            "Compacted {count} times (limit {limit}), {summaries} of them by a summary.",
+            "The conversation was shortened (compacted) {count} times, {summaries} of "
+            "them by replacing it with a summary.",
             count=len(passes),
-            limit=self.min_count,
             summaries=len(summaries),
         )
         signal = self.signal(
@@ -50,11 +51,16 @@ class FrequentCompaction(SessionIndicator, frozen=True):
             severity=Severity.MEDIUM if len(summaries) >= self.min_count else Severity.LOW,
             summary=" ".join([headline, *_freed(summaries, prunings)]),
             caveat=_(
-                "Freed tokens are the harness's own estimate, and compacting by hand between steps "
+                "The number of tokens freed is an estimate. Compacting by hand between steps "
                 "is good practice."
             ),
             evidence=(
-                Evidence(event.locator, _("summary") if event.summarised else _("pruning"))
+                Evidence(
+                    event.locator,
+                    _("replaced with a summary")
+                    if event.summarised
+                    else _("old tool output removed"),
+                )
                 for event in sorted(passes, key=lambda event: -(event.freed_tokens or 0))
             ),
             cost=cost if requests else None,
@@ -63,9 +69,10 @@ class FrequentCompaction(SessionIndicator, frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "The most compactions in any of {sessions:session|sessions} is {peak} (limit {limit}).",
+            "Across {sessions:session|sessions}, a conversation was compacted "
+            "{peak:time|times} at most. It is reported from {limit}.",
             sessions=sessions,
-            peak=peak,
+            peak=round(peak),
             limit=self.min_count,
         )
 
@@ -89,9 +96,9 @@ def _freed(summaries: list[Compaction], prunings: list[Compaction]) -> list[str]
     sentences = []
     measured = [event for event in summaries if event.freed_tokens]
     if freed := sum(event.freed_tokens or 0 for event in measured):
-        sentences.append(_("Summaries freed {tokens} tokens.", tokens=freed))
+        sentences.append(_("Summaries freed about {tokens} tokens.", tokens=freed))
         if size := sum(event.summary_chars for event in measured) / CHARS_PER_TOKEN:
             sentences.append(_("Their own text is about {share:.0%} of that.", share=size / freed))
     if pruned := sum(event.freed_tokens or 0 for event in prunings):
-        sentences.append(_("Pruning freed {tokens} tokens.", tokens=pruned))
+        sentences.append(_("Removing old tool output freed about {tokens} tokens.", tokens=pruned))
     return sentences

@@ -49,13 +49,12 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
             [session],
             severity=severity_of(cost),
             summary=_(
-                "The context grew {growth:.1f}× over {requests} requests (limit {limit}×), and "
-                "only {share:.0%} of it was read from the cache (limit {share_limit:.0%}).",
+                "The conversation grew to {growth:.1f}× its first size over {requests} "
+                "requests. Only {share:.0%} of what was sent came from the cache, so the rest"
+                " was paid for in full.",
                 growth=growth,
                 requests=len(requests),
-                limit=self.min_growth,
                 share=cached / total,
-                share_limit=self.max_cache_share,
             ),
             caveat=_("The provider may not cache, or may not report that it does."),
             evidence=[
@@ -69,8 +68,9 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "None of {sessions:session|sessions} grew over {limit}× with under {share:.0%} read "
-            "from the cache; the largest growth was {peak:.1f}×.",
+            "Across {sessions:session|sessions}, a conversation grew {peak:.1f}× at most."
+            " It is reported above {limit}×, if under {share:.0%} of it came from the "
+            "cache.",
             sessions=sessions,
             limit=self.min_growth,
             share=self.max_cache_share,
@@ -79,7 +79,8 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
 
     def when_insufficient(self, sessions: int) -> str:
         return _(
-            "None of {sessions:session|sessions} has the {needed} requests that it takes to judge.",
+            "The {sessions:session|sessions} read had too few requests to judge; it takes"
+            " {needed} in one session.",
             sessions=sessions,
             needed=self.min_requests,
         )

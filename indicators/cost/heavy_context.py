@@ -75,8 +75,8 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
             if heavy:
                 signals.append(self._signal(environment.title(harness), heavy, sessions))
         reason = _(
-            "In any of {sessions:session|sessions}, at most {peak} requests carried over {tokens} "
-            "tokens (limit {limit}).",
+            "Across {sessions:session|sessions}, at most {peak} requests in one session "
+            "sent over {tokens} tokens. That is reported from {limit} requests.",
             sessions=headcount(seen),
             peak=max((len(load.contexts) for _session, load in seen if load), default=0),
             tokens=self.max_tokens,
@@ -108,12 +108,11 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
             subject=name,
             severity=severity_of(cost, of_total=sum(session.cost_usd for session, _load in peers)),
             summary=_(
-                "In {count} of {sessions:session|sessions}, {limit} or more requests carried over "
-                "{tokens} tokens of context. Those {requests} requests took {share:.0%} of all "
-                "input.",
+                "In {count} of {sessions:session|sessions}, the conversation stayed above "
+                "{tokens} tokens for many requests, and each sent all of it again. Those "
+                "{requests} requests made up {share:.0%} of all that was sent.",
                 count=len(loads),
                 sessions=headcount(peers),
-                limit=self.min_requests,
                 tokens=self.max_tokens,
                 requests=len(contexts),
                 share=sum(contexts) / all_input,

@@ -21,7 +21,7 @@ class InjectedContext(SessionIndicator, frozen=True):
     """
 
     id = "C7"
-    title = N_("Injected context")
+    title = N_("Text added behind the scenes")
     needs = frozenset({LogFeature.INJECTIONS})
 
     min_count: Count = 20
@@ -41,21 +41,19 @@ class InjectedContext(SessionIndicator, frozen=True):
             subject=ranked[0],
             severity=severity_of(cost),
             summary=_(
-                "{count} injections (limit {limit}) added {chars} characters (limit "
-                "{chars_limit}), {share:.0%} of them from {source}.",
+                "Text that you did not type was added to the conversation {count} times, "
+                "{chars} characters in all. {share:.0%} of it came from one source: {source}.",
                 count=len(injections),
-                limit=self.min_count,
                 chars=chars,
-                chars_limit=self.min_chars,
                 share=sizes[ranked[0]] / chars,
                 source=ranked[0],
             ),
-            caveat=_("The work may depend on what was injected."),
+            caveat=_("The work may depend on that text."),
             evidence=(
                 Evidence(
                     max(sources[source], key=lambda injection: injection.chars).locator,
                     _(
-                        "{source}: {count:injection|injections}, {chars} characters",
+                        "{source}: added {count:time|times}, {chars} characters",
                         source=source,
                         count=len(sources[source]),
                         chars=sizes[source],
@@ -74,8 +72,9 @@ class InjectedContext(SessionIndicator, frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "None of {sessions:session|sessions} has both {count} injections and {limit} injected "
-            "characters; the most is {peak} characters.",
+            "Across {sessions:session|sessions}, at most {peak} characters that you did "
+            "not type were added to one. That is reported from {limit} characters in "
+            "{count} additions.",
             sessions=sessions,
             count=self.min_count,
             limit=self.min_chars,

@@ -32,16 +32,18 @@ class LongSession(SessionIndicator, frozen=True):
                 messages = []
         if len(messages) <= self.max_messages:
             compacted = len(session.own(Prompt)) + len(session.own(Reply)) > self.max_messages
-            excused = {_("long sessions that a compaction cut short"): 1} if compacted else {}
+            excused = (
+                {_("long sessions whose history was summarised in time"): 1} if compacted else {}
+            )
             return Check(len(messages), set_aside=excused)
         signal = self.signal(
             [session],
             severity=Severity.LOW,
             confidence=Confidence.MEDIUM,
             summary=_(
-                "{count} messages without a compaction (limit {limit}), {typed} of them typed.",
+                "The conversation ran to {count} messages without being summarised. You typed"
+                " {typed} of them.",
                 count=len(messages),
-                limit=self.max_messages,
                 typed=sum(isinstance(message, Prompt) for message in messages),
             ),
             caveat=_("One long task may need all of its history."),
@@ -54,8 +56,9 @@ class LongSession(SessionIndicator, frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "The longest of {sessions:session|sessions} has {peak} messages since its last "
-            "compaction (limit {limit}).",
+            "Across {sessions:session|sessions}, the longest conversation has {peak} "
+            "messages since it began or was last summarised. It is reported above "
+            "{limit}.",
             sessions=sessions,
             peak=peak,
             limit=self.max_messages,

@@ -48,10 +48,12 @@ class StartupFacts(Struct):
     """The list that goes unused; None if the finding is that some sessions start heavier."""
     unused: dict[str, str]  # each name, with its file if the list gives one
     tokens: dict[str, dict[str, float]]  # to spare, by session and then by name
-    used: frozenset[str] = frozenset()
+    used: frozenset[str] = frozenset()  # the other names in the list
 
 
 Starts = list[tuple[SessionSummary, Start]]
+Heavier = list[tuple[SessionSummary, Start, Start]]
+"""Sessions, each with its start and that of a lighter one."""
 
 
 class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
@@ -121,13 +123,19 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
             for kind in _LISTS:
                 used = _used(kind, harness, home, seen, environment)
                 signals += self._unused(kind, own, used, environment)
+        lone = 0
         for own in group_by(starts, lambda p: (p[0].harness, p[0].repo)).values():
-            signals += self._uneven(own, environment)
+            heavy, unmatched = self._heavier(own)
+            signals += [self._uneven(own, heavy, environment)] if heavy else []
+            lone += unmatched
+        if lone:
+            set_aside[_("sessions that started heavier, but too few to show a pattern")] = lone
         reason = _(
-            "In {sessions:session|sessions}, the first request usually holds {tokens} tokens "
-            "besides your prompt. The logs show no large list that goes unused, and no sessions "
-            "that start much heavier than their like.",
+            "In {sessions:session|sessions}, the first request usually holds {tokens} "
+            "tokens besides your prompt. No large, unused list of skills or subagents was"
+            " found; {lists} of the logs show such lists at all.",
             sessions=headcount(starts),
+            lists=sum(bool(start.lists) for _session, start in starts),
             tokens=round(median(start.tokens for _session, start in starts)),
         )
         return Verdict(signals=signals, reason=reason, set_aside=set_aside)
@@ -146,7 +154,6 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
             for name, entry in latest.listed.items()
             if used.isdisjoint((name.lower(), name.lower().rpartition(":")[2]))
         }
-        used_count = len(latest.listed) - len(unused)
         idle = {
             name: entry
             for name, entry in unused.items()
@@ -161,17 +168,19 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
         }
         carriers = [(s, own) for s, own, _load in shown if spare[s.id]]
         cost = _cost(carriers, spare, _("the unused entries, at four characters a token"))
+        kept = frozenset(latest.listed.keys() - idle.keys())
         first, is_skills = carriers[0][0], kind is Load.SKILLS
         harness = environment.title(first.harness)
         summary = _(
-            "{harness} starts with a list of {entries}, about {size} tokens, and sends it again "
-            "with every request. {used} of them were used in {sessions:session|sessions}. {price}",
+            "A recent {harness} session started with a list of {entries}, about {size} "
+            "tokens that are sent again with every request. Across "
+            "{sessions:session|sessions}, you and the agent used {used} of them. {price}",
             harness=harness,
             entries=_("{count:skill|skills}", count=len(latest.listed))
             if is_skills
             else _("{count:added subagent|added subagents}", count=len(latest.listed)),
             size=size,
-            used=used_count,
+            used=len(latest.listed) - len(unused),
             sessions=headcount(starts),
             price=_price(carriers),
         )
@@ -191,11 +200,13 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
                 *(f"{load.locator} {kind}" for _s, _start, load in shown),
                 *(f"{first.harness} {first.home} {kind} {name}" for name in idle),
             ],
-            facts=StartupFacts(kind, {name: e.file for name, e in idle.items()}, spare, used),
+            facts=StartupFacts(kind, {name: e.file for name, e in idle.items()}, spare, kept),
         )
 
-    def _uneven(self, starts: Starts, environment: Environment) -> Iterator[Signal[StartupFacts]]:
-        heavy: list[tuple[SessionSummary, Start, Start]] = []
+    def _heavier(self, starts: Starts) -> tuple[Heavier, int]:
+        """The sessions that start heavier than their like, and how many more are one-offs."""
+        heavy: Heavier = []
+        lone = 0
         alike = group_by(starts, lambda p: (p[0].home, p[0].version, p[0].scripted, p[1].model))
         for group in alike.values():
             ranked = sorted((start for _session, start in group), key=lambda start: start.tokens)
@@ -206,8 +217,13 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
             ]
             if len(light) > 1 and len(over) > 1:
                 heavy += over
-        if not heavy:
-            return
+            else:
+                lone += len(over)
+        return heavy, lone
+
+    def _uneven(
+        self, starts: Starts, heavy: Heavier, environment: Environment
+    ) -> Signal[StartupFacts]:
         carriers = [(session, start) for session, start, _usual in heavy]
         spare = {s.id: {"": start.tokens - usual.tokens} for s, start, usual in heavy}
         cost = _cost(carriers, spare, _("the tokens beyond those of the lighter sessions"))
@@ -228,7 +244,7 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
             else _("The part that grew most: {part}.", part=_(LABELS[grown])),
             price=_price(carriers),
         )
-        yield self.signal(
+        return self.signal(
             [each for each, _start in carriers],
             key=(session.harness, session.repo),
             subject=repository,
@@ -272,4 +288,11 @@ def _cost(starts: Starts, spare: dict[str, dict[str, float]], method: str) -> Co
 
 def _price(starts: Starts) -> str:
     usd = 1000 * sum(start.usd_per_token for _session, start in starts)
-    return _("Every 1,000 tokens at the start cost {usd:usd} in all.", usd=usd) if usd else ""
+    return (
+        _(
+            "In the sessions affected, each 1,000 tokens at the start cost {usd:usd} in all.",
+            usd=usd,
+        )
+        if usd
+        else ""
+    )

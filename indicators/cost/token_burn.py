@@ -84,14 +84,16 @@ class TokenBurn(Indicator[Output | None], frozen=True):
                     )
         if not ratios:
             reason = _(
-                "A baseline takes {needed} sessions of one harness; {more} more needed.",
+                "It takes {needed} sessions with one agent to know what is usual for you; "
+                "{more} more needed.",
                 needed=needed,
                 more=max(1, needed - most),
             )
             return Verdict(judged=False, reason=reason)
         reason = _(
-            "None of {sessions:session|sessions} wrote both over {limit}× the usual output per "
-            "request and {tokens} tokens in all; the highest ratio was {peak:.1f}×.",
+            "Across {sessions:session|sessions}, the most that the model wrote per "
+            "request was {peak:.1f}× the usual. A session is reported above {limit}×, if "
+            "it also wrote {tokens} tokens in all.",
             sessions=len(ratios),
             limit=self.min_ratio,
             tokens=self.min_output_tokens,
@@ -105,7 +107,7 @@ class TokenBurn(Indicator[Output | None], frozen=True):
         share_above = 1 - baseline / output.per_request
         cost = Cost(
             basis=Basis.BOUND,
-            method=_("output above the usual rate; a ceiling on the saving"),
+            method=_("what the model wrote beyond its usual amount"),
             usd=output.usd * share_above or None,
             tokens=round(output.tokens * share_above),
         )
@@ -114,22 +116,21 @@ class TokenBurn(Indicator[Output | None], frozen=True):
             severity=severity_of(cost),
             confidence=Confidence.MEDIUM,
             summary=_(
-                "Wrote {rate} tokens per request over {requests:request|requests}, {ratio:.1f}× "
-                "the median of {others:other session|other sessions} (limit {limit}×).",
+                "The model wrote {rate} tokens per request over {requests:request|requests}. "
+                "That is {ratio:.1f}× what is usual in {others:other session|other sessions}.",
                 rate=round(output.per_request),
                 requests=output.requests,
                 ratio=output.per_request / baseline,
                 others=others,
-                limit=self.min_ratio,
             ),
             caveat=_("Much output need not be waste: the task may have called for it.")
             if all_main
             else _(
-                "Much output need not be waste. There are too few main sessions, so the baseline "
-                "includes subagents."
+                "Much output need not be waste. You have few sessions, so this one was "
+                "compared with subagents too."
             ),
             evidence=(
-                Evidence(locator, _("{tokens} output tokens", tokens=tokens))
+                Evidence(locator, _("the model wrote {tokens} tokens here", tokens=tokens))
                 for locator, tokens in output.largest
             ),
             cost=cost,

@@ -54,7 +54,7 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
     """
 
     id = "C6"
-    title = N_("Large tool surface")
+    title = N_("Unused tools")
     needs = frozenset({LogFeature.TOOL_SURFACE})
     is_rated = False
     target = "cost_per_request"
@@ -98,7 +98,8 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
         offers = [(session, offer) for session, offer in seen if offer]
         if not offers:
             reason = _(
-                "None of {sessions:session|sessions} sent a request.", sessions=headcount(seen)
+                "No request was sent in the {sessions:session|sessions} read.",
+                sessions=headcount(seen),
             )
             return Verdict(judged=False, reason=reason)
         signals, largest = [], (0, 0)
@@ -111,8 +112,9 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
                 name = environment.title(harness)
                 signals.append(self._signal(name, group, size, uncalled, len(offered)))
         reason = _(
-            "The median tool list is {size} characters (limit {limit}), with {uncalled} tools not "
-            "seen called (limit {uncalled_limit}).",
+            "The tool definitions sent with a request usually take {size} characters, and"
+            " {uncalled} of the tools were never called. That is reported from {limit} "
+            "characters and {uncalled_limit} tools.",
             size=largest[0],
             limit=self.min_chars,
             uncalled=largest[1],
@@ -132,7 +134,10 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
                 tokens += sizes[tool] / CHARS_PER_TOKEN * offer.requests
         cost = Cost(
             basis=Basis.ESTIMATED,
-            method=_("schemas of the uncalled, removable tools, at four characters a token"),
+            method=_(
+                "the definitions of unused tools that can be switched off, at four characters"
+                " a token"
+            ),
             usd=usd or None,
             tokens=round(tokens),
         )
@@ -144,21 +149,22 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
             severity=severity_of(cost),
             confidence=Confidence.MEDIUM,
             summary=_(
-                "Each request carries a median of {size} characters of tool schemas (limit "
-                "{limit}). {uncalled} of {offered} tools were not seen called in "
-                "{sessions:session|sessions}; {removable} of those, {chars} characters, can be "
-                "removed.",
+                "A typical request describes its tools to the model in {size} characters. "
+                "{uncalled} of {offered} tools were never called in "
+                "{sessions:session|sessions}, and {removable} of those ({chars} characters) "
+                "can be switched off.",
                 size=size,
-                limit=self.min_chars,
                 uncalled=len(uncalled),
                 offered=offered,
                 sessions=headcount(group),
                 removable=len(sizes),
                 chars=sum(sizes.values()),
             ),
-            caveat=_("Not seen called is not the same as not needed."),
+            caveat=_("A tool that was never called may still be needed one day."),
             evidence=(
-                Evidence(offer.locator, _("{chars} characters of tool schemas", chars=offer.chars))
+                Evidence(
+                    offer.locator, _("{chars} characters of tool definitions", chars=offer.chars)
+                )
                 for offer in dearest[:3]
             ),
             cost=cost,

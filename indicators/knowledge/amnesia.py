@@ -34,12 +34,15 @@ class Amnesia(PromptIndicator, frozen=True):
         return Verdict(
             signals=[self._signal(marks, sessions, live) for marks in provable],
             reason=_(
-                "Of {sessions:session|sessions}, at most {peak} share a prompt (limit {limit}).",
+                "Across {sessions:session|sessions}, the same prompt was typed in {peak} at "
+                "most. That is reported from {limit} sessions.",
                 sessions=sessions,
                 peak=max((len(m) for m in repeats if any(k.id in live for k in m)), default=0),
                 limit=self.min_sessions,
             ),
-            set_aside={_("repeats whose logs are all gone"): len(frequent) - len(provable)},
+            set_aside={
+                _("repeated prompts whose logs have been deleted"): len(frequent) - len(provable)
+            },
         )
 
     def _signal(self, marks: list[PromptMark], sessions: int, live: set[str]) -> Signal:
@@ -51,10 +54,9 @@ class Amnesia(PromptIndicator, frozen=True):
             severity=Severity.MEDIUM if len(marks) >= 2 * self.min_sessions else Severity.LOW,
             confidence=Confidence.MEDIUM,
             summary=_(
-                "The same prompt was typed in {count} of {sessions} sessions (limit {limit}).",
+                "You typed the same prompt in {count} of {sessions} sessions.",
                 count=len(marks),
                 sessions=sessions,
-                limit=self.min_sessions,
             ),
             caveat=_(
                 "It may be a routine request, or a script's, rather than something forgotten."

@@ -32,7 +32,7 @@ class TestIdleServer:
             call("mcp__road__map", Kind.MCP), run("echo mcp__road-map__x")
         ).findings
         assert (finding.subject, finding.evidence[0].locator) == ("road-map", "config#L7")
-        assert "1 active day" in finding.summary
+        assert "1 session on 1 day" in finding.summary
 
     def test_under_30_days_it_says_how_many_remain(self):
         result = self.judged(days=27.5)

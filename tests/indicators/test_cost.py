@@ -78,8 +78,8 @@ class TestCompaction:
 
     def test_summaries_and_pruning_are_reported_apart(self):
         (finding,) = judge("C5", session(self.prune, [self.summary] * 3)).findings
-        assert "freed 3,000 tokens. Their own text is about 10%" in finding.summary
-        assert "Pruning freed 70" in finding.summary
+        assert "freed about 3,000 tokens. Their own text is about 10%" in finding.summary
+        assert "Removing old tool output freed about 70" in finding.summary
 
     def test_a_pass_of_pruning_counts_once(self):
         assert status("C5", [self.prune] * 5, request(input=1), self.prune, self.summary) == "clear"

@@ -51,4 +51,4 @@ def test_a_crash_is_that_indicators_result(monkeypatch, method):
 def test_coverage_is_given_for_each_harness():
     result = judge("N4", session(), session(harness="two", provides=set()))
     assert result.status == "clear"
-    assert [c.note for c in result.coverage] == ["", "Two does not log retries in 1 of 1 session."]
+    assert [c.note for c in result.coverage] == ["", "Two does not log retries for 1 session here."]
