@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from clinic.status import Status
 
+WITH_STATUS_LINE = frozenset({"claude-code"})
+"""The harnesses that tell a status line how much of the quota is used."""
+
 
 def project_of_hook(cwd: str) -> str:
     """The folder in which the session began that a hook is called for."""

@@ -28,6 +28,7 @@ from clinic.cli.show import show
 from clinic.cli.statusline import statusline
 from clinic.cli.streams import reader_may_leave
 from clinic.cli.undo import undo
+from clinic.cli.usage import usage
 from clinic.cli.verify import verify
 from clinic.errors import ClinicError
 from clinic.invocation import runnable
@@ -42,7 +43,7 @@ Start with `clinic report`. Logs are only read, and nothing leaves this machine.
 _PLUMBING = "For scripts, agents and shells"
 _COMMANDS_BY_JOB: dict[str, tuple[click.Command, ...]] = {
     "Find out what goes wrong": (report, demo, explain),
-    "See where the work and the money went": (show,),
+    "See where the work and the money went": (usage, show),
     "Fix it, and see whether that helped": (
         *(instructions, apply, install, undo),
         *(dismiss, compare, lesson),

@@ -1,6 +1,6 @@
 """The text format on a terminal: in colour, wrapped to its width, and fitted to one screen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import ceil
 
 from rich.cells import cell_len
@@ -32,6 +32,12 @@ def print_summary(report: Report, *, verbose: bool = False) -> None:
         rows = [row for line in kept for row in _rows(line, console, width, most)]
     for row in rows:
         console.print(row)
+
+
+def print_lines(text: Iterable[Line]) -> None:
+    console = Console(soft_wrap=True)
+    rows = (row for line in text for row in _rows(line, console, min(console.width, _MAX_WIDTH)))
+    console.print(Text("\n").join(rows))
 
 
 def _rows(line: Line, console: Console, width: int, most: int | None = None) -> Iterator[Text]:

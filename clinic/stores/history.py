@@ -32,7 +32,7 @@ class Spent(Struct, array_like=True, gc=False):
 
     time: Moment
     key: int
-    """A hash of the first request's id, by which a fork's copy is recognised."""
+    """A hash of the id of the first request or of its log, by which a fork's copy is recognised."""
     model: str
     requests: int
     requests_unpriced: int
