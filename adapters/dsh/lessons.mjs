@@ -20,13 +20,19 @@ export function apply(ctx) {
         id: randomUUID(),
         role: "user",
         content: [{ type: "text", text }],
-        source: { kind: `plugin:${name}` },
+        source: sourceIn(call.agent.session),
       };
       return { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), message] };
     } catch {
       return decision;
     }
   });
+}
+
+// Each log format has its own form. With the wrong one, an upgrade can refuse to open the session.
+function sourceIn(session) {
+  const isOld = session.header?.version < 4;
+  return isOld ? { kind: "plugin", plugin: name } : { kind: `plugin:${name}` };
 }
 
 async function lessonsFor(call) {

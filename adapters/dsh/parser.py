@@ -56,7 +56,8 @@ _ANSWERS = {
     "unavailable": Answer.UNANSWERED,
     "cancelled": Answer.UNANSWERED,
 }
-_FROM_OUR_PLUGIN = "plugin:clinic-lessons"  # as lessons.mjs marks its messages
+# The source of the messages of lessons.mjs, from v4 on and before it.
+_OUR_PLUGIN = (("plugin:clinic-lessons", ""), ("plugin", "clinic-lessons"))
 _LOADS = {"agent-instructions": Load.INSTRUCTIONS, "skill-catalog": Load.SKILLS}
 _PACKED_TYPES = frozenset({"text-chunks", "reasoning-chunks", "tool-call-chunks"})
 _BOOKKEEPING_TYPES = (
@@ -195,7 +196,7 @@ class _Log:
             self.session.loaded.append(measure(kind, text, self.at))
         if source.kind == "skill-invocation":
             self._add(SkillUse(**self.at, name=source.name))
-        elif source.kind == _FROM_OUR_PLUGIN:
+        elif (source.kind, source.plugin) in _OUR_PLUGIN:
             for lesson in lessons_in(text):
                 self._add(Delivery(**self.at, lesson=lesson))
 

@@ -29,8 +29,9 @@ def plugin(tmp_path):
     return tmp_path / ".dsh" / "clinic-lessons.mjs"
 
 
-def after_call(plugin, name="bash", **arguments):
-    agent = {"session": {"id": "one", "header": {"cwd": "/orchard"}}} if name else None
+def after_call(plugin, name="bash", version=4, **arguments):
+    header = {"cwd": "/orchard", "version": version}
+    agent = {"session": {"id": "one", "header": header}} if name else None
     call = json.dumps({"name": name, "arguments": arguments, "agent": agent})
     command = ["node", "--input-type=module", "-e", HOST, plugin.as_uri()]
     return json.loads(subprocess.run(command, input=call.encode(), capture_output=True).stdout)
@@ -54,14 +55,17 @@ def deliveries(tmp_path, message):
 
 
 @needs_node
-def test_a_lesson_is_delivered_once_and_read_back_from_the_log(tmp_path, plugin):
+@pytest.mark.parametrize(("version", "kind"), [(3, "plugin"), (4, "plugin:clinic-lessons")])
+def test_a_lesson_is_delivered_once_and_read_back_from_the_log(tmp_path, plugin, version, kind):
     save(projects={"/orchard": [LESSON]})
-    theirs, ours = after_call(plugin, "read", file_path="src/press.py")["additionalContexts"]
-    assert theirs == {"id": "theirs"}
+    theirs, ours = after_call(plugin, "read", version, file_path="src/press.py")[
+        "additionalContexts"
+    ]
+    assert (theirs, ours["source"]["kind"]) == ({"id": "theirs"}, kind)
     assert after_call(plugin, command="cider") == PASSED_ON
     assert deliveries(tmp_path, ours) == ["uvx"]
-    for kind in ("user", "plugin:other"):
-        assert deliveries(tmp_path, ours | {"source": {"kind": kind}}) == []
+    for other in ("user", "plugin", "plugin:other"):
+        assert deliveries(tmp_path, ours | {"source": {"kind": other}}) == []
 
 
 @needs_node
