@@ -21,11 +21,13 @@ _LESSER_ERROR = re.compile(
     r"|^(?:graphql|gh): |^unknown [\w ]{1,20}:|^usage: |^accepts .*arg\(s\)"
     r"|\bis not (?:allowed|mergeable|trusted)|\balready exists\b|^\w+ error\b"
 )
+_TITLE_OF_A_BOX = re.compile(r"\s*[╭┌]─* \w+ ─*[╮┐]\s*")
 _TRAILER = re.compile(
     r"(?:\S*sh|\(eval\))(?:: line \d+|: ?\d+)?: (?:command not found: \S+"
     r"|\S+: (?:(?:command )?not found|No such file or directory|Permission denied)"
     r"|(?:no such file or directory|permission denied): \S+)"
-    r"|\S+: (?:line \d+: \S+: )?command not found"
+    r"|\S+: (?:line \d+: \S+: )?command not found|fish: Unknown command: \S+"
+    r"|(?:/usr/bin/)?env: \S+: No such file or directory"
     r"|(?:(?:\S+ ?:|\|) The term )?'\S+' is not recognized as .*"
     r"|\+ CategoryInfo +: ObjectNotFound: \(\S+:String\) \[\], CommandNotFoundException"
     r"|(?:ModuleNotFoundError|\S*python[\w.]*): No module named \S+"
@@ -45,7 +47,10 @@ def error_line(result: str, *, is_output: bool) -> str:
         return lines[0].split(". ")[0]
     # A command's first line may be anything that it printed before it failed.
     found = (x for words in (_ERROR, _LESSER_ERROR) for x in lines if words.search(x.lower()))
-    return next(found, "")
+    line = next(found, "")
+    if _TITLE_OF_A_BOX.fullmatch(line):  # the same for every error, which is in the box
+        return "".join(lines[lines.index(line) + 1 :][:1])
+    return line
 
 
 def says_more(result: str, error: str) -> bool:

@@ -19,8 +19,15 @@ _WORKTREE = (
     r"|/conductor/workspaces)/(?P<first>[^/]+)(?:/(?P<second>[^/]+))?"
 )
 _WORKTREE_ID = r"[0-9a-f-]{4,}"
+_DRAWN_AT_RANDOM = r"(?=.*\d)(?=.*[a-f])[0-9a-f]{4}"
 _REMOTE = r'(?ims)^\s*\[remote\s+"([^"\n]+)"\][^\[]*?^\s*url\s*=\s*"?([^"\s]+)'
 _URL = r"(?:[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?[/:]|(?:[^/]*@)?([\w.-]{2,}):(?!//))([^?#]+)"
+# What differs between two ways to one repository: a host for SSH, a name for a second account in
+# the SSH config (`github.com-work`), and Azure's paths.
+_WAY_IN = (
+    r"^ssh\.(?=dev\.azure\.com/)|(?<=azure\.com)/v3(?=/)|/_git(?=/)"
+    r"|^(?:www|ssh|altssh)\.(?=[^/.]+\.[^/.]+/)|(?<=\.com|\.org)-[\w-]+(?=/.+/)"
+)
 
 
 class Checkout(NamedTuple):
@@ -71,7 +78,8 @@ def by_convention(folder: str, home: str = "") -> Checkout | None:
     if not (found := re.match(_WORKTREE, path := resolve(folder))):
         return None
     holder, first, second = found.group("holder", "first", "second")
-    if not (is_home(holder) or identity(holder) == identity(home)):
+    is_a_tools = second and re.fullmatch(_DRAWN_AT_RANDOM, first) and "/worktrees/" in found[0]
+    if not (is_a_tools or is_home(holder) or identity(holder) == identity(home)):
         return Checkout(path[: found.end("first")], holder)
     # A tool keeps the worktrees of all repositories together, by id and name in either order.
     name = second if second and re.fullmatch(_WORKTREE_ID, first) else first
@@ -99,7 +107,8 @@ def remote_name(url: str) -> str:
     """A remote as `host/owner/name`, without credentials; empty unless it is on a host."""
     if not (parts := re.match(_URL, url.strip())) or "@" in parts[3]:
         return ""
-    return f"{parts[1] or parts[2]}/{parts[3].strip('/')}".lower().removesuffix(".git")
+    name = f"{parts[1] or parts[2]}/{parts[3].strip('/')}".lower().removesuffix(".git")
+    return re.sub(_WAY_IN, "", name)
 
 
 def _followed(folder: str, link: str) -> str:

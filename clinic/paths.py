@@ -11,7 +11,9 @@ from functools import lru_cache
 
 _DRIVE = re.compile(r"(?://[?.]/|/)?([A-Za-z]):(?=/|$)")
 _MOUNTED_DRIVE = re.compile(r"(?:/cygdrive|/mnt)?/([A-Za-z])(?=/|$)")
-_HOME = re.compile(r"/root\b|/home/[^/]+|(?:[a-z]:)?/users/[^/]+", re.IGNORECASE)
+_HOME = re.compile(
+    r"/root\b|(?:/var|/usr|/export)?/home/[^/]+|(?:[a-z]:)?/users/[^/]+", re.IGNORECASE
+)
 
 
 def resolve(*parts: str) -> str:

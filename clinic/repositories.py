@@ -95,7 +95,7 @@ class Repositories:
     def spelled_out(self, id_: str) -> str:
         """A prescription's id with its repository's name, if an anonymized report gave a hash."""
         start, _dash, ending = id_.rpartition("-")
-        hashed = (each for each in self.by_key.values() if hash_in_ids(each) == ending)
+        hashed = (each for each in self.by_key.values() if hash_in_ids(each.key) == ending)
         return next((f"{start}-{name_in_ids(each)}" for each in hashed), id_)
 
     def in_main_checkout(self, folder: str) -> str:
@@ -202,12 +202,25 @@ def _differ(one: Repository, other: Repository) -> bool:
 def name_in_ids(repository: Repository) -> str:
     """A repository as one word of a prescription's id. An anonymized report gets a hash of it."""
     if is_marking():
-        return hash_in_ids(repository)
-    return re.sub(r"[^\w.]+", "-", repository.name).strip("-") or hash_in_ids(repository)
+        return hash_in_ids(repository.key)
+    return _as_one_word(repository.name) or hash_in_ids(repository.key)
 
 
-def hash_in_ids(repository: Repository) -> str:
-    return xxh32_hexdigest(repository.key.encode(errors="replace"))
+def hash_in_ids(key: str) -> str:
+    return xxh32_hexdigest(key.encode(errors="replace"))
+
+
+def shown_id(stored: str, keys: Iterable[str]) -> str:
+    """A stored prescription's id. An anonymized report gets a hash for its repository's name."""
+    for key in keys if is_marking() else ():
+        for name in map(_as_one_word, reversed(list(_endings(key)))):
+            if name and stored.endswith(f"-{name}"):
+                return stored.removesuffix(name) + hash_in_ids(key)
+    return stored
+
+
+def _as_one_word(name: str) -> str:
+    return re.sub(r"[^\w.]+", "-", name).strip("-")
 
 
 def is_remote_name(key: str) -> bool:

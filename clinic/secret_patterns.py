@@ -24,6 +24,13 @@ _PASSWORD_OPTIONS = {
 }
 
 
+def _after_options(options: dict[str, str]) -> list[str]:
+    return [
+        rf"(?P<keep>\b(?:{program})\b[^\n]{{0,300}}? (?:{option}))(?:{_QUOTED}|\S+)"
+        for program, option in options.items()
+    ]
+
+
 def _patterns(name: str) -> tuple[str, ...]:
     return (
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]{0,30}-----|\Z)",
@@ -39,10 +46,7 @@ def _patterns(name: str) -> tuple[str, ...]:
         rf"(?P<keep>(?<!\S)--?[a-z-]{{0,20}}{name} +)(?!-){_VALUE}",
         rf"(?P<keep>{name}(?: is)? +)(?!-){_UNLIKE_A_WORD}",
         rf"(?P<keep>\b(?:with password|identified by) )(?:{_QUOTED})",
-        *(
-            rf"(?P<keep>\b(?:{program})\b[^\n]{{0,300}}? (?:{option}))(?:{_QUOTED}|\S+)"
-            for program, option in _PASSWORD_OPTIONS.items()
-        ),
+        *_after_options(_PASSWORD_OPTIONS),
         rf"(?P<keep>\becho ){_VALUE}(?= ?\| ?(?:sudo (?-i:-S)|[^\n|]{{0,200}}--password-stdin))",
         r"\b(?:sk|pk|rk)[-_](?=[\w-]{0,64}\d)[\w-]{12,}",
         r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|whsec_|pypi-AgE)[\w-]{12,}",
@@ -66,10 +70,18 @@ SHORT_NAMES = r"(?:pass|pwd?)"
 """These are everyday words and commands too, so it takes more context to tell a secret."""
 
 _QUOTE = r"""\\?["']"""
-_NOT_A_PATH_OR_COUNT = r"""(?!\\?["']?(?:[/~]|[a-z]:[\\/]|\$\(|\d{1,3}\b|error\b|cannot\b))"""
+_COMPLAINT = r"(?:error|cannot|(?:command )?not found)\b"
+_NOT_A_PATH_OR_COUNT = rf"""(?!\\?["']?(?:[/~]|[a-z]:[\\/]|\$\(|\d{{1,3}}\b|{_COMPLAINT}))"""
 _BEFORE_THE_WORD_PASS = ("first", "second", "next", "last", "one", "to", "must", "should", "tests")
 _AS_A_NAME = "".join(rf"(?<!\b{word} )" for word in _BEFORE_THE_WORD_PASS)
 _NEXT_FIELD = r"(?:[\s,+-]|\\n|\d{1,6}[→:|]?){1,80}+"  # a listing numbers its lines
+_SHORT_CONSTANT = r"\b(?-i:PASS|PW)"
+_WHOLE_NAME = rf"(?:[\w.-]{{0,40}}{NAMES}|{_SHORT_CONSTANT})"
+_MORE_PASSWORD_OPTIONS = {
+    "sqlcmd|bcp|(?:un)?zip": "(?-i:-P) ?",
+    r"ldap\w+": "(?-i:-w) ",
+    "smbclient|lftp": r"-u ?[^\s%,]{1,64}[%,]",
+}
 
 PATTERNS = (
     # A URL's user name may be an email address.
@@ -78,10 +90,17 @@ PATTERNS = (
     rf"(?P<keep>(?<![\w-])(?=p){_AS_A_NAME}(?!(?-i:PASS): ){SHORT_NAMES}{_ASSIGNED})"
     rf"{_NOT_A_PATH_OR_COUNT}(?!=){_VALUE}",
     rf"(?P<keep>--(?:[a-z]{{1,20}}-)?{SHORT_NAMES}[ =])(?!-){_NOT_A_PATH_OR_COUNT}{_VALUE}",
+    *_after_options(_MORE_PASSWORD_OPTIONS),
+    rf"(?P<keep>\bConvertTo-SecureString (?:-String )?)(?:{_QUOTED})",
+    r"(?P<keep>\blogin \S{1,64} password )\S+",  # .netrc
+    r"(?P<keep>(?:\bsqlplus |:thin:)\w{1,64}/)[^\s@]{1,100}",  # Oracle's user/password
     # define('DB_PASSWORD', '…')
-    rf"(?P<keep>\( ?{_QUOTE}[\w.-]{{0,40}}{NAMES}{_QUOTE}, ?)(?:{_QUOTED})",
+    rf"(?P<keep>\( *{_QUOTE}{_WHOLE_NAME}{_QUOTE} *, *)(?:{_QUOTED})",
     # A name and then its value, as in Kubernetes, CloudFormation and XML.
-    rf"(?P<keep>{NAMES}(?:{_QUOTE})?{_NEXT_FIELD}(?:{_QUOTE})?[a-z]{{0,9}}value{_ASSIGNED}){_VALUE}",
+    rf"(?P<keep>(?:{NAMES}|{_SHORT_CONSTANT})(?:{_QUOTE})?{_NEXT_FIELD}(?:{_QUOTE})?"
+    rf"[a-z]{{0,9}}value{_ASSIGNED}){_VALUE}",
+    rf"(?P<keep>value{_ASSIGNED})(?:{_QUOTED})"  # and the other way round, in JSON
+    rf"(?=,(?:{_NEXT_FIELD})?{_QUOTE}(?:name|key){_ASSIGNED}{_QUOTE}{_WHOLE_NAME}{_QUOTE})",
     rf"(?P<keep>{_QUOTE}auth{_ASSIGNED})(?={_QUOTE}[\w+/=]{{8}})(?:{_QUOTED})",  # Docker's
     # The password of a URL that has no scheme.
     r"""(?P<keep>(?<![\w.%+-])[\w.%+-]{1,64}:)[^\s"'/]{1,100}"""
@@ -89,4 +108,6 @@ PATTERNS = (
 )
 
 VARIABLE = r"""["']?(?:Bearer )?\$\{?[A-Z_]{2,64}\}?["'`).]*"""  # names a secret, and is none
-HARMLESS = rf"""{VARIABLE}|(?:[Tt]rue|[Ff]alse|None|null|nil|undefined|git)[)\]}}`.]*"""
+HARMLESS = (
+    rf"""{VARIABLE}|(?:[Tt]rue|[Ff]alse|None|null|nil|undefined|git)[)\]}}`.]*|['"]?\W['"]?"""
+)

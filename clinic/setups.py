@@ -14,6 +14,12 @@ class Home(Struct, frozen=True):
 
     path: Path
     variables: Mapping[str, str] = {}
+    is_here: bool = True
+    """False for one in an archive or behind a URL, of which only the layout is asked."""
+
+    def matching(self, pattern: str) -> list[Path]:
+        """The paths that match a glob. For a home that is not here, the pattern stands for them."""
+        return sorted(self.path.glob(pattern)) if self.is_here else [self.path / pattern]
 
     def folder(self, variable: str, default: str) -> Path:
         moved = self.variables.get(variable)

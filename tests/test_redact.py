@@ -1,7 +1,7 @@
 import pytest
 
 from clinic.i18n import _
-from clinic.redact import label, mask_numbers, mask_secrets, printable
+from clinic.redact import MASK, label, mask_numbers, mask_secrets, printable
 
 
 @pytest.mark.parametrize(
@@ -147,3 +147,32 @@ def test_control_characters_are_spelt_out():
 def test_a_field_is_never_read_as_a_template():
     filled = _("{name}: {count:call|calls}, {cost:usd}", name="{x}", count=1200, cost=0.001)
     assert filled == "{x}: 1,200 calls, <$0.01"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sqlcmd -S db -U sa -P {}",
+        "unzip -P {} tiles.zip",
+        "ldapsearch -x -w {}",
+        "smbclient //host/share -U ada%{}",
+        "lftp -u ada,{} host",
+        "ConvertTo-SecureString '{}' -AsPlainText",
+        "machine host login ada password {}",
+        "define( 'DB_PASSWORD' , '{}' );",
+        "- name: PASS\n  value: {}",
+        "'value': '{}', 'name': 'API_TOKEN'",
+        "jdbc:oracle:thin:ada/{}@db:1521",
+    ],
+)
+def test_a_password_is_known_by_its_place_in_a_command(text):
+    masked = mask_secrets(text.format("Opensesame"))
+    assert "Opensesame" not in masked
+    assert masked.startswith(text.partition("{")[0].rstrip("'") + MASK)
+
+
+@pytest.mark.parametrize(
+    "text", ["bash: pass: command not found", "Unexpected token: }", "unzip -p tiles.zip a.txt"]
+)
+def test_what_only_stands_where_a_password_might_is_kept(text):
+    assert label(text) == text

@@ -58,6 +58,21 @@ def test_a_remote_has_one_name_without_credentials(url):
     assert remote_name(url) == KILN
 
 
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("ssh://git@ssh.github.com:443/ada/kiln.git", "github.com/ada/kiln"),
+        ("https://www.github.com/ada/kiln", "github.com/ada/kiln"),
+        ("git@github.com-work:ada/kiln.git", "github.com/ada/kiln"),
+        ("git@ssh.dev.azure.com:v3/ada/art/kiln", "dev.azure.com/ada/art/kiln"),
+        ("https://ada@dev.azure.com/ada/art/_git/kiln", "dev.azure.com/ada/art/kiln"),
+        ("git@ssh.example:ada/kiln.com-old", "ssh.example/ada/kiln.com-old"),
+    ],
+)
+def test_the_way_to_a_remote_is_no_part_of_its_name(url, name):
+    assert remote_name(url) == name
+
+
 @pytest.mark.parametrize("url", ["", "/srv/kiln.git", "C:\\kiln", "https://ada:s3/cret@host/kiln"])
 def test_what_is_not_plainly_on_a_host_has_no_name(url):
     assert remote_name(url) == ""
@@ -71,6 +86,8 @@ def test_what_is_not_plainly_on_a_host_has_no_name(url):
         "/home/ada/src/kiln.worktrees/blue",
         "/home/ada/.codex/worktrees/1a2b/kiln",
         "/home/ada/.cursor/worktrees/kiln/xyz",
+        "/var/home/ada/.codex/worktrees/1234/kiln",
+        "/data/.codex/worktrees/1a2b/kiln",
     ],
 )
 def test_the_usual_worktree_folders(worktree):

@@ -64,7 +64,7 @@ def is_scripted(row: rows.Row) -> bool:
     """
     if row.prompt_source == "typed" or rows.kind_of(row.origin) == "human":
         return False
-    if row.entrypoint:
+    if row.entrypoint and row.entrypoint != "cli":
         return row.entrypoint.startswith(_PROGRAMS)
     return row.prompt_source == "sdk"
 

@@ -36,7 +36,7 @@ def log_folders(home: Home) -> list[Path]:
         folders += xcode_folders(home, "ClaudeAgentConfig/projects")
         for parent, name in product(_DESKTOP_APP_PARENTS, _DESKTOP_APP_NAMES):
             sessions = f"{parent}/{name}/local-agent-mode-sessions"
-            folders += sorted(home.path.glob(f"{sessions}/**/.claude/projects"))
+            folders += home.matching(f"{sessions}/**/.claude/projects")
     return folders
 
 

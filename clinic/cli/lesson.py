@@ -61,7 +61,7 @@ def add(
     from clinic.lessons.book import open_book
     from clinic.lessons.drafts import lesson_draft
     from clinic.lessons.entries import KEYS, read_entry
-    from clinic.pipeline.lessons import read_for_lessons, recurring_failure
+    from clinic.pipeline.lessons import folder_of, read_for_lessons, recurring_failure
 
     if everywhere and options.project:
         raise click.UsageError("Give --global or --project, not both.")
@@ -70,9 +70,8 @@ def add(
     if finding:
         inputs = read_for_lessons(options)
         failure = recurring_failure(inputs, finding)
-        repository = inputs.environment.repositories.by_key.get(failure.repo)
-        found_in = (repository and repository.root) or failure.project
-        project, entry = "" if everywhere else project or found_in, lesson_draft(failure)
+        project = "" if everywhere else project or folder_of(inputs, failure)
+        entry = lesson_draft(failure)
     draft = entry.copy()
     entry |= {k: list(v) if isinstance(v, tuple) else v for k, v in given.items() if v}
     entry |= {"id": read_entry(entry, project).id, "written": options.now.isoformat("T", "seconds")}

@@ -14,6 +14,7 @@ from clinic.followup.verdicts import judge_all, judge_targets
 from clinic.indicators.base import Indicator
 from clinic.records import Problem
 from clinic.report import FollowUp, Metric
+from clinic.repositories import shown_id
 from clinic.stores.history import Entry
 from clinic.stores.journal import Change, WrittenLine
 
@@ -87,7 +88,7 @@ def follow_up(known: SessionSet, change: Change) -> list[FollowUp]:
     return [
         FollowUp(
             change=str(change.id),
-            prescription=change.prescription,
+            prescription=shown_id(change.prescription, (line.repo for line in change.lines)),
             indicator=part.indicator,
             harness=part.harness,
             applied=change.time,

@@ -1,10 +1,12 @@
 """Finding the logs to read."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from contextvars import copy_context
-from glob import glob
+from glob import escape, glob
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
@@ -28,7 +30,7 @@ from clinic.setups import Home
 
 _REQUESTS_AT_ONCE = 16
 # Adapters lay out a home on this machine. The layout of one with nothing in it fits a remote one.
-_NOWHERE = Home(Path(os.devnull))
+_NOWHERE = Home(Path(os.devnull), is_here=False)
 
 _Logs = dict[tuple[str, str], dict[str, tuple[File, LogFormat]]]
 """The logs, by harness and home, and then by path."""
@@ -110,9 +112,12 @@ def with_globbed_homes(options: Options) -> Options:
     if not options.homes:
         return options
     homes = [match for home in options.homes for match in _matches(home) or [home]]
-    homes += filter(_is_home, options.paths)
-    rest = tuple(path for path in options.paths if path not in homes)
-    return replace(options, homes=tuple(homes), paths=rest)
+    globbed = list(filter(_is_home, options.paths))
+    rest = [path for path in options.paths if path not in {*homes, *globbed}]
+    # The first match may be a file that lies beside the homes, such as a README.
+    stray = [home for home in homes if globbed and os.path.isfile(home) and not _is_home(home)]
+    homes = [home for home in (*homes, *globbed) if home not in stray]
+    return replace(options, homes=tuple(homes), paths=(*stray, *rest))
 
 
 def _matches(pattern: str) -> list[str]:
@@ -178,8 +183,22 @@ def _not_a_log(path: str) -> Problem:
 
 
 def _default_folders(root: str, adapter: Adapter) -> list[str]:
-    folders = adapter.log_folders(_NOWHERE)
-    return [paths.join(root, *folder.relative_to(_NOWHERE.path).parts) for folder in folders]
+    layout = (folder.relative_to(_NOWHERE.path).parts for folder in adapter.log_folders(_NOWHERE))
+    return [folder for parts in layout for folder in _expanded(root, parts)]
+
+
+def _expanded(root: str, parts: tuple[str, ...]) -> list[str]:
+    """A folder of a home, or those that match if its parts have wildcards."""
+    fixed = list(takewhile(lambda part: "*" not in part, parts))
+    top, rest = paths.join(root, *fixed), "/".join(parts[len(fixed) :])
+    if not rest:
+        return [top]
+    if not paths.is_remote(root):
+        return sorted(glob(os.path.join(escape(top), rest), recursive=True, include_hidden=True))
+    pattern = re.escape(rest).replace(r"\*\*/", "(?:.+/)?").replace(r"\*", "[^/]*") + "(?=/)"
+    below = (file.path[len(top) + 1 :].replace(os.sep, "/") for file in walk(top, bool, []))
+    matches = {found[0] for path in below if (found := re.match(pattern, path))}
+    return [paths.join(top, *folder.split("/")) for folder in sorted(matches)]
 
 
 def _empty_homes(files: _Logs) -> list[Problem]:

@@ -1,5 +1,6 @@
 """Where lessons meet the logs: the ledger, the finding behind a draft, and the calls to replay."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -45,6 +46,20 @@ def recurring_failure(inputs: Inputs, finding_id: str) -> Signal[Any]:
     raise ClinicError(
         f"These logs have no recurring failure {finding_id}. `clinic lesson ledger` lists them."
     )
+
+
+def folder_of(inputs: Inputs, failure: Signal[Any]) -> str:
+    """Where a finding's lesson holds; empty if unrelated repositories had the failure.
+
+    Of several clones it is the one on this machine, and then the one that had it most.
+    """
+    repositories, hit = inputs.environment.repositories, set(failure.sessions)
+    counts = Counter(each.summary.repo for each in inputs.sessions if each.summary.id in hit)
+    if len(set(map(repositories.clone_name, counts))) > 1:
+        return ""
+    clones = [repositories.by_key[key] for key in counts if key in repositories.by_key]
+    chosen = max(clones, key=lambda clone: (clone.is_here, counts[clone.key]), default=None)
+    return (chosen and chosen.root) or failure.project
 
 
 def sessions_again(inputs: Inputs) -> Iterator[Session]:

@@ -1,7 +1,7 @@
 """Running a tree-sitter parser on text from a log, at a bounded cost."""
 
 import re
-from itertools import islice
+from itertools import count, islice
 from time import thread_time
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 _ALWAYS_QUICK_BYTES = 2000
 _CHUNK_BYTES = 256
-_MAX_SECONDS = 0.5
+_MAX_READS = 200_000  # sound code takes about two for each chunk
+_MAX_SECONDS = 3
 
 
 def cut_at(text: str, marks: str, most: int) -> str:
@@ -20,16 +21,18 @@ def cut_at(text: str, marks: str, most: int) -> str:
 
 
 def syntax_tree(parser: "Parser", text: str) -> "Node":
-    """Returns the tree of the text, or of as much of it as can be parsed in half a second.
+    """Returns the tree of the text, or of as much of it as can be parsed at a bounded cost.
 
-    Sound code is parsed long before that. Recovering from a run of errors takes quadratic time.
+    Recovering from a run of errors takes quadratic time, mostly by reading the text again and
+    again. Counting the reads gives the same tree on every machine. The clock is the last resort,
+    for the few kinds of garbage that are slow without reading.
     """
     data = text.encode(errors="replace")
-    end, deadline = len(data), thread_time() + _MAX_SECONDS
+    end, reads, deadline = len(data), count(), thread_time() + _MAX_SECONDS
 
     def read(offset: int, _point: object) -> bytes:
         nonlocal end
-        if thread_time() > deadline:
+        if next(reads) > _MAX_READS or thread_time() > deadline:
             end = min(end, offset)
         return data[offset : min(end, offset + _CHUNK_BYTES)]
 

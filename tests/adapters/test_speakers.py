@@ -59,6 +59,7 @@ def work(name, second=0):
         ({"entrypoint": "sdk-cli", "promptSource": "sdk"}, True),
         ({"entrypoint": "sdk-py"}, True),
         ({"promptSource": "sdk"}, True),
+        ({"entrypoint": "cli", "promptSource": "sdk"}, True),
         ({"entrypoint": "claude-desktop", "promptSource": "sdk"}, False),
         ({"entrypoint": "sdk-ts", "origin": {"kind": "human"}}, False),
         ({}, False),

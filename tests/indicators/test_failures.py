@@ -245,3 +245,17 @@ def test_a_line_is_offered_only_with_the_command_that_worked(tmp_path, then):
     lines = [line.text for each in offered for line in each.lines]
     assert lines == ["Run `uvx cider` instead of `cider`."] * (then is helpers.FIX)
     assert [bool(each.lines) for each in offered if each.saving] == [then is helpers.FIX]
+
+
+def test_a_baseline_that_names_a_merged_finding_holds_for_the_whole(tmp_path):
+    wrong, right = "/synthetic/src-orchard/lib/a.py", f"{helpers.PROJECT}/lib/a.py"
+    write(tmp_path, Run(f"cat {wrong}", f"cat: {wrong}: No such file or directory", 1), Read(right))
+    command = ("report", "--home", tmp_path, "--only", "K3", "--format", "json")
+    old = json.loads(helpers.run(*command).stdout)
+    (finding,) = old["indicators"][0]["findings"]
+    baseline = tmp_path / "baseline.json"
+    for id_, exit_code in ((finding["former_ids"][0], 0), ("K3-0123456789", 1)):
+        finding |= {"id": id_, "former_ids": []}
+        baseline.write_text(json.dumps(old))
+        gated = helpers.run(*command, "--baseline", baseline, "--fail-on", "low")
+        assert gated.exit_code == exit_code

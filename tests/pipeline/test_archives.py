@@ -1,4 +1,5 @@
 import gzip
+import json
 import os
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ from clinic.cli import clinic
 from clinic.logs.paths import canonical
 from clinic.pipeline.assemble import build_report
 from clinic.pipeline.options import Options
+from tests.checkouts import write_logs
 from tests.pipeline.team import NOW, SESSIONS, comparable, first_locator, write_member
 
 
@@ -182,3 +184,25 @@ print(clinic.diagnose(sys.argv[1], home=sys.argv[2]).totals.sessions, "fsspec" i
 """
     command = [sys.executable, "-c", program, pack(ann, tmp_path), ann]
     assert subprocess.check_output(command, text=True) == f"{SESSIONS} False\n"
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+@pytest.mark.parametrize(
+    "app",
+    [
+        "Library/Application Support/Claude-3p",
+        "AppData/Local/Packages/Claude_x1/LocalCache/Roaming/Claude",
+    ],
+)
+def test_the_desktop_app_is_found_in_an_archive(tmp_path, app, kind):
+    task = tmp_path / "ann" / app / "local-agent-mode-sessions/account/task"
+    write_logs(task, ["/home/ann/kiln"])
+    (task / "audit.jsonl").write_text("{}\n")
+    report = diagnose(home=pack(tmp_path / "ann", tmp_path, kind))
+    assert (report.totals.sessions, report.problems) == (1, [])
+
+
+def test_a_file_that_a_wildcard_names_first_is_no_home(ann, tmp_path):
+    (readme := tmp_path / "README.md").write_text("Our logs.")
+    result = CliRunner().invoke(clinic, ["report", "--format=json", f"--home={readme}", str(ann)])
+    assert [row["name"] for row in json.loads(result.stdout)["ledger"]["by_home"]] == [str(ann)]

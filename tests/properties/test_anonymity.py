@@ -88,7 +88,7 @@ def check_names_alone_differ(plain, shared, sources):
         if old == new or place == ".anonymized":
             continue
         for repository in plain.repositories:  # in an id, a hash stands for its name
-            new = new.replace(hash_in_ids(repository), "project-0")
+            new = new.replace(hash_in_ids(repository.key), "project-0")
         match = re.fullmatch("(.+?)".join(map(re.escape, ALIAS.split(new))), old, re.DOTALL)
         assert match, f"{place}: {old!r} became {new!r}"
         lost = [word for name in match.groups() for word in letters(name) if word not in given]

@@ -44,8 +44,14 @@ def test_powershell_is_read_up_to_the_size_limit():
     assert [command.program for command in commands] == ["ls"]
 
 
-def test_a_run_of_errors_is_given_up_on(monkeypatch):
+def test_a_run_of_errors_is_given_up_on_however_fast_the_machine(monkeypatch):
+    monkeypatch.setattr("clinic.shell.grammar.thread_time", lambda: 0)
+    programs = [command.program for command in bash.parse(f"ls\n{')' * 30_000}\nrm x")]
+    assert programs == ["ls"]
+
+
+def test_the_clock_is_the_last_resort(monkeypatch):
     clock = iter(range(10**6))
-    monkeypatch.setattr("clinic.shell.grammar.thread_time", lambda: next(clock) / 10)
+    monkeypatch.setattr("clinic.shell.grammar.thread_time", lambda: next(clock))
     programs = [command.program for command in bash.parse(f"ls\n{')' * 3000}\nrm x")]
     assert programs == ["ls"]
