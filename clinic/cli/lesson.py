@@ -90,9 +90,7 @@ def add(
         editing.add(offered)
         click.echo(f"Saved lesson {entry['id']}.")
         if new[0].anchors:
-            click.echo(
-                runnable("If the hook is not installed yet, `clinic report --only K3` offers it.")
-            )
+            click.echo(runnable("If the hook is not installed yet, run `clinic install hook`."))
 
 
 @lesson.command("list")
