@@ -182,7 +182,9 @@ class Controls:
     """None if no rule can make it ask before a command."""
     sandbox_step: ClassVar[str] = ""
     """How to keep work in the sandbox, for a harness that asks only before leaving it."""
-    allow_step: ClassVar[str] = N_("In the harness, allow only the exact commands that you trust.")
+    allow_step: ClassVar[str] = N_(
+        "In the agent's settings, allow only the exact commands that you trust."
+    )
     accept_edits_step: ClassVar[str] = ""
 
     # The goals

@@ -67,8 +67,8 @@ class DshControls(Controls):
         is_0_2 = as_numbers(self.version) >= [4] or (self.home and effective.has_run_0_2(self.home))
         spill, unit = (SPILL_TOKENS, 4) if is_0_2 else (SPILL_BYTES, 1)
         risk = N_(
-            "DSH 0.1 calls this key maxInlineBytes and 0.2 calls it maxInlineTokens; the wrong "
-            "one switches the limit off. Check it when you upgrade."
+            "DSH 0.1 calls this key maxInlineBytes and 0.2 calls it maxInlineTokens; with"
+            " the wrong one, nothing is cut. Check it when you upgrade."
         )
         return [
             ResultLimit("output", LIMIT_OUTPUT, TO_A_FILE, OUTPUT_KINDS, spill, unit, risk=risk),
@@ -78,7 +78,10 @@ class DshControls(Controls):
 
     def compact_at(self, tokens: int, retained: int) -> list[Change]:
         if any("deepseek" not in model for model in self.models):
-            why = _("The limit is a share of the model's window, which is known only for DeepSeek.")
+            why = _(
+                "DSH sets this as a share of the model's context window, whose size clinic "
+                "knows only for DeepSeek."
+            )
             return [ruled_out(why)]
         # What is retained must stay below the threshold, and can be set in only one of two ways.
         shares = self.slots(RETAINED_SHARE)

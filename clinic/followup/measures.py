@@ -34,7 +34,9 @@ def main_measures() -> list[Measure]:
     return [
         Measure("cost_per_request", _("Cost per request"), Unit.USD, _cost_per_request),
         Measure("cost_per_prompt", _("Cost per prompt"), Unit.USD, _cost_per_prompt),
-        Measure("cache_rebuild_share", _("Cache-rebuild share"), Unit.SHARE, _rebuild_share),
+        Measure(
+            "cache_rebuild_share", _("Share of cost from lost caches"), Unit.SHARE, _rebuild_share
+        ),
         Measure("failure_rate", _("Failure rate"), Unit.SHARE, _failure_rate),
     ]
 

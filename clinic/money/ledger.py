@@ -14,6 +14,7 @@ from clinic.money.attribution import Part
 from clinic.money.bill import PricedSession
 from clinic.money.slices import Slice, slices_of
 from clinic.money.timing import Activity, running_time, time_spent
+from clinic.provenance import own
 from clinic.records import CHARS_PER_TOKEN, Approval, Reply, Request, Role, ToolCall
 from clinic.report import CostRow, Ledger, Repository, SessionSummary, TimeRow, Unpriced
 
@@ -139,7 +140,7 @@ def add_up(
         by_harness=_rows(_sum((session.harness, session.cost_usd) for session in sessions)),
         by_home=_rows(_sum((session.home, session.cost_usd) for session in sessions)),
         startup=[
-            CostRow(row.name, row.usd, _(startup.LABELS[row.name]))
+            CostRow(own(row.name), row.usd, _(startup.LABELS[row.name]))
             for row in _rows(_merge(account.startup for account in accounts))
         ],
         startup_usd_per_1000_tokens=1000 * sum(each.startup_usd_per_token for each in accounts),

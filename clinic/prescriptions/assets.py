@@ -43,7 +43,7 @@ def switch_off_skills(case: Case[IdleFacts]) -> Iterator[Advice | Withdrawn]:
 
 
 def drop_tools(case: Case[ToolFacts]) -> Iterator[Advice | Withdrawn]:
-    title = _("Remove the tools that go uncalled")
+    title = _("Switch off the tools that are never called")
     facts = case.signals[0].facts
     # Built-in tools only: MCP servers are A1's, which waits a month before it judges.
     tools, changes = case.controls.switch_off_tools(facts.chars_by_tool, facts.called)
@@ -62,7 +62,10 @@ def drop_tools(case: Case[ToolFacts]) -> Iterator[Advice | Withdrawn]:
         )
         outcome = case.withdraw("tools", title, reason)
     elif not tools:
-        reason = _("No setting removes an uncalled built-in tool here without one that is in use.")
+        reason = _(
+            "No setting can switch off the unused built-in tools here without also "
+            "removing one that you use."
+        )
         outcome = case.withdraw("tools", title, reason)
     else:
         tokens = {
@@ -72,14 +75,14 @@ def drop_tools(case: Case[ToolFacts]) -> Iterator[Advice | Withdrawn]:
         advice = case.advise(
             "tools",
             title=title,
-            rationale=_("Their schemas are no longer sent with every request."),
+            rationale=_("Their definitions are no longer sent with every request."),
             effect=_(
                 "Would have taken {chars} characters out of each request: {tools}.",
                 chars=sum(facts.chars_by_tool[tool] for tool in tools),
                 tools=", ".join(tools),
             ),
             forecast=about(
-                _("their schemas, at four characters a token"),
+                _("their definitions, at four characters a token"),
                 ShrinkStartup(tokens),
             ),
             risk=_("The agent can no longer use them, even when you ask for it."),
@@ -90,7 +93,9 @@ def drop_tools(case: Case[ToolFacts]) -> Iterator[Advice | Withdrawn]:
         yield case.advise(
             "review",
             title=_("Load only the tools that a project needs"),
-            rationale=_("Each server and plugin adds its schemas to every request."),
+            rationale=_(
+                "Each server and plugin adds the definitions of its tools to every request."
+            ),
             steps=[_("Switch off the servers and plugins whose tools you do not use.")],
             risk=_("The agent can no longer use them, even when you ask for it."),
         )

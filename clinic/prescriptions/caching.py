@@ -23,7 +23,10 @@ _HABITS = {
     Cause.APPROVAL: (
         N_("Answer approvals before the cache expires"),
         N_("While a call waits for you the cache expires, and the history is paid for again."),
-        N_("Allow the calls in the evidence that you trust, or have the harness notify you."),
+        N_(
+            "Allow the calls in the evidence that you trust, or have the agent notify you"
+            " when it waits."
+        ),
     ),
     Cause.EFFORT_CHANGE: (
         N_("Change effort and speed between sessions"),
@@ -45,8 +48,8 @@ _LOOK_INTO_IT = (
     N_("Look for what empties the cache"),
     N_("No setting is known to prevent these; something changed early in the request."),
     N_(
-        "Update the harness. If it goes on, check whether a gateway spreads one session over "
-        "several providers or keys."
+        "Update the agent. If it goes on, check whether a gateway spreads one session"
+        " over several providers or keys."
     ),
 )
 
@@ -146,7 +149,7 @@ def _keep_for_an_hour(
 ) -> Advice | Withdrawn:
     title = _("Keep the cache for an hour")
     if signals[0].facts.latest_lifetime == LONG_LIFETIME:
-        reason = _("Already as good: your latest session keeps its cache for an hour.")
+        reason = _("Nothing to change: your latest session already keeps its cache for an hour.")
         return case.withdraw("hour", title, reason, is_done=True)
     rebuilds = [rebuild for signal in signals for rebuild in signal.facts.rebuilds]
     avoided = [rebuild.place for rebuild in rebuilds if rebuild.pause <= LONG_LIFETIME]
@@ -154,8 +157,9 @@ def _keep_for_an_hour(
     gross, net = case.replay(kept).usd, case.replay(kept, longer).usd
     if net <= 0:
         reason = _(
-            "It would have avoided {avoided} of {count:rebuild|rebuilds}, worth {gross:usd}, but "
-            "added {price:usd} to the price of the other cache writes.",
+            "The cache was lost {count:time|times}. This would have avoided {avoided}, "
+            "worth {gross:usd}, but added {price:usd} to the price of the other cache "
+            "writes.",
             avoided=len(avoided),
             count=len(rebuilds),
             gross=gross,

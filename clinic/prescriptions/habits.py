@@ -63,8 +63,11 @@ HABITS = {
     ),
     "C7": Habit(
         name="trim",
-        title=N_("Trim the largest source of injected context"),
-        rationale=N_("Cutting it by a setting would end it mid-sentence, so shorten it by hand."),
+        title=N_("Trim the text that is added behind the scenes"),
+        rationale=N_(
+            "It is sent again with every later request. A setting could only cut it off "
+            "mid-sentence, so shorten it by hand."
+        ),
         steps=(
             N_("Open the first evidence to see what this source adds: {subjects}."),
             N_("Shorten that file, skill or hook, and move the details to a file that it names."),

@@ -72,12 +72,7 @@ def _already(placed: PlacedChange) -> str:
     if placed.change.setting.is_list:
         return _("Already in {key} ({origin}).", key=key, origin=place)
     value = _shown(_current(placed))
-    return _(
-        "Nothing to change: {key} is already {value} ({origin}).",
-        key=key,
-        value=value,
-        origin=place,
-    )
+    return _("Already as good: {key} is {value} ({origin}).", key=key, value=value, origin=place)
 
 
 def _describe(case: Case, changes: list[PlacedChange]) -> SettingChange:
@@ -99,7 +94,7 @@ def _describe(case: Case, changes: list[PlacedChange]) -> SettingChange:
 def origin(slot: Slot) -> str:
     if slot.line:
         return locate(slot.path, slot.line)
-    return _("the default") if slot.value is None else _("environment variable")
+    return _("shipped default") if slot.value is None else _("environment variable")
 
 
 def _shown(value: object) -> str:

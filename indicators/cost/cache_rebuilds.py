@@ -95,7 +95,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
     Why: writing to the cache costs over ten times as much as reading from it, and a rebuild writes
     the whole context again.
 
-    Guards: only sessions in which the provider caches at all are judged. The cost is the premium
+    Guards: only sessions in which the provider caches at all are judged. The cost is the extra
     over a cache read, not the whole request, and after a summary only the start-up context counts.
     There is a finding for each cause: the one that the provider states, a break or a wait for
     approval past that provider's own lifetime, a change of model, effort, lifetime or tools,

@@ -12,7 +12,7 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
 
     Why: a growing context that is not cached is paid for in full at every request.
 
-    Guards: context is uncached input plus cache reads and writes. Compaction requests and failed
+    Guards: context is all that a request sends, cached or not. Compaction requests and failed
     attempts are left out.
 
     False alarms: a provider or gateway that caches but does not report it.

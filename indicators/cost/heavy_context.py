@@ -27,13 +27,13 @@ class HeavyRequests(Struct, array_like=True):
 
 
 class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
-    """At least `min_requests` requests of a session carry over `max_tokens` tokens of context.
+    """At least `min_requests` requests of a session send over `max_tokens` tokens of context.
 
     Why: each step then costs several times what it did at the start, and some models charge a
     higher rate as well.
 
     Guards: it is a habit with one remedy, so a harness's sessions make one finding. The cost is
-    only that of the part above the limit, without the premium of cache rebuilds. It is not what
+    only that of the part above the threshold, without what lost caches cost. It is not what
     compacting saves: a summary drops more than that, and has a price of its own.
 
     False alarms: work that needs that much in view at once.

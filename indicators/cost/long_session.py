@@ -7,7 +7,7 @@ from clinic.report import Confidence, Evidence, Severity
 class LongSession(SessionIndicator, frozen=True):
     """A session holds over `max_messages` messages since its last compaction.
 
-    Why: every request carries the whole history, and old instructions get less attention.
+    Why: every request sends the whole history again, and old instructions get less attention.
 
     Guards: messages are typed prompts and assistant messages, not rows of the log.
 

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from pathlib import PureWindowsPath
 from statistics import median, median_low
 
 from msgspec import Struct
@@ -149,11 +150,8 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
         if not current:
             return
         start, latest = max(current.values(), key=lambda pair: pair[1].chars)
-        unused = {
-            name: entry
-            for name, entry in latest.listed.items()
-            if used.isdisjoint((name.lower(), name.lower().rpartition(":")[2]))
-        }
+        uses = {name: used & _spellings(name, e.file) for name, e in latest.listed.items()}
+        unused = {name: entry for name, entry in latest.listed.items() if not uses[name]}
         idle = {
             name: entry
             for name, entry in unused.items()
@@ -180,7 +178,7 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
             if is_skills
             else _("{count:added subagent|added subagents}", count=len(latest.listed)),
             size=size,
-            used=len(latest.listed) - len(unused),
+            used=len({min(own) for own in uses.values() if own}),
             sessions=headcount(starts),
             price=_price(carriers),
         )
@@ -259,6 +257,12 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
             cost=cost,
             facts=StartupFacts(None, {}, spare),
         )
+
+
+def _spellings(name: str, file: str) -> set[str]:
+    """What a use may call an entry: its name, with or without its plugin's, or its folder."""
+    folder = PureWindowsPath(file).parent.name
+    return {each.lower() for each in (name, name.rpartition(":")[2], folder) if each}
 
 
 def _used(

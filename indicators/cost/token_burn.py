@@ -36,7 +36,7 @@ class TokenBurn(Indicator[Output | None], frozen=True):
     sessions of its harness, and at least `min_output_tokens` in all. It takes `min_sessions`
     sessions to tell.
 
-    Why: output, reasoning included, is the dearest kind of token.
+    Why: output, reasoning included, is the most expensive kind of token.
 
     Guards: subagents and empty sessions are left out of the baseline; with too few main sessions
     the subagents are used too, and the finding says so. Sessions whose final output counts are

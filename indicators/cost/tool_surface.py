@@ -42,13 +42,13 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
     """A harness's median tool list is at least `min_chars` characters long, and at least
     `min_uncalled` of its tools were not seen called in any session.
 
-    Why: the schemas are sent with every request.
+    Why: the definition of every tool is sent with every request.
 
     Guards: stock installs reach the size, so severity follows what the uncalled tools that a
     setting can remove would cost. Deferred tools cost only their names. Tokens are estimated at
     four characters each.
 
-    False alarms: "not seen called" is not "not needed"; a rare tool may matter when its day comes.
+    False alarms: a tool that was never called may still be needed one day.
 
     Remedy: switch off the tools and servers that go unused.
     """
