@@ -19,7 +19,12 @@ from clinic.records import LogFeature, QuotaReading, Reply, Request, Role, Sessi
 _ROW = msgspec.json.Decoder(Row)
 _READ = ("system", "assistant", "user", "result", "rate_limit_event")
 _WINDOWS = {"five_hour": Window.FIVE_HOUR, "seven_day": Window.WEEKLY}
-_IN_A_STREAM = {LogFeature.CALLS, LogFeature.COMPACTIONS, LogFeature.LIMITS}
+_IN_A_STREAM = {
+    LogFeature.CALLS,
+    LogFeature.REJECTED_EDITS,
+    LogFeature.COMPACTIONS,
+    LogFeature.LIMITS,
+}
 
 
 class _Run(Struct):
@@ -27,10 +32,13 @@ class _Run(Struct):
 
     path: str
     rows: list[tuple[int, Row]] = field(default_factory=list)
+    results: list[Row] = field(default_factory=list)
 
-    @property
-    def results(self) -> list[Row]:
-        return [row for _line, row in self.rows if row.type == "result"]
+    def is_over_by(self, row: Row) -> bool:
+        """Whether a row belongs to a later run, which was appended to the same file."""
+        if self.results and row.type == "result":  # a background subagent adds one, with equal sums
+            return row.model_usage != self.results[-1].model_usage
+        return bool(self.results) and (row.message is not None or row.subtype == "init")
 
     @property
     def began(self) -> float:
@@ -55,7 +63,7 @@ def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
         for run in own:
             output.read(run)
         sessions += output.finish()
-    return sessions
+    return [session for session in sessions if session.events]
 
 
 def _collect(runs: dict[str, list[_Run]], path: str, line: int, row: Row) -> bool:
@@ -63,12 +71,11 @@ def _collect(runs: dict[str, list[_Run]], path: str, line: int, row: Row) -> boo
         raise ValueError("no message")
     if row.session_id and row.type in _READ:
         own = runs.setdefault(row.session_id, [])
-        last = own[-1].rows[-1][1] if own and own[-1].path == path else None
-        # Runs may be appended to one file. One run's results follow each other directly.
-        goes_on = row.type == "result" and row.model_usage_since_last_result is not None
-        if last is None or (last.type == "result" and not goes_on):
+        if not own or own[-1].path != path or own[-1].is_over_by(row):
             own.append(_Run(path))
         own[-1].rows.append((line, row))
+        if row.type == "result":
+            own[-1].results.append(row)
     return row.session_id is not None
 
 

@@ -83,7 +83,7 @@ class Transcript:
     def _start(self, name: str, role: Role = Role.SUBAGENT) -> Conversation:
         session = Session(id=name, harness="claude-code", log=self._path, role=role)
         session.provides = {LogFeature.CALLS, LogFeature.PROMPTS, LogFeature.COMPACTIONS}
-        session.provides.add(LogFeature.LIMITS)
+        session.provides |= {LogFeature.LIMITS, LogFeature.REJECTED_EDITS}
         # Older clients log only the injections that are made in the user's name.
         session.provides_in_part = {LogFeature.INJECTIONS, LogFeature.STARTER}
         conversation = Conversation(session, self._salt)
@@ -115,7 +115,8 @@ class Transcript:
         name = progress.agent_id or row.parent_tool_use_id or "progress"
         if name not in self.mirrored:
             self.mirrored[name] = self._start(name)
-            self.mirrored[name].session.provides = {LogFeature.CALLS}
+            self.mirrored[name].session.provides = {LogFeature.CALLS, LogFeature.REJECTED_EDITS}
+            self.mirrored[name].session.provides_in_part.add(LogFeature.PROMPTS)
         inner.cwd, inner.version = row.cwd, row.version
         inner.timestamp = inner.timestamp or row.timestamp
         inner.uuid = inner.uuid or row.uuid

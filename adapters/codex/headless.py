@@ -91,7 +91,7 @@ def parse(paths: Sequence[str], reader: LogReader) -> list[Session]:
         own = threads.setdefault(run.thread, [])
         if not any(other.rows[: len(run.rows)] == run.rows for other in own):  # saved twice
             own.append(run)
-    return [_session(own) for own in threads.values()]
+    return [session for session in map(_session, threads.values()) if session.events]
 
 
 def _collect(runs: list[_Run], path: str, line: int, row: _Row) -> bool:

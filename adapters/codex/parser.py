@@ -54,6 +54,7 @@ class _Thread:
         # The file is named after the thread, which saves a log whose header is lost.
         name = layout.ids(path)[0] or os.path.basename(path)
         self.session = Session(id=name, harness="codex", log=path)
+        self.session.provides.add(LogFeature.REJECTED_EDITS)
         self.session.provides |= {LogFeature.CALLS, LogFeature.PROMPTS, LogFeature.INJECTIONS}
         self.events = self.session.events
         self.at = Place(path=path, line=0, time=0)

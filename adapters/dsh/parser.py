@@ -42,6 +42,7 @@ _ROW = msgspec.json.Decoder(rows.Row)
 _ALWAYS_LOGGED = frozenset(
     {
         LogFeature.CALLS,
+        LogFeature.REJECTED_EDITS,
         LogFeature.PROMPTS,
         LogFeature.INJECTIONS,
         LogFeature.COMPACTIONS,

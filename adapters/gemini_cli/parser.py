@@ -147,7 +147,7 @@ class _Chat:
 
     def finish(self) -> Session:
         session = self.session
-        session.provides |= {LogFeature.CALLS, LogFeature.PROMPTS}
+        session.provides |= {LogFeature.CALLS, LogFeature.REJECTED_EDITS, LogFeature.PROMPTS}
         session.provides_in_part.add(LogFeature.LIMITS)  # logged only in the terminal
         (session.provides_in_part if self.in_json else session.provides).update(_ONLY_IN_JSONL)
         return session

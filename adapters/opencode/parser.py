@@ -38,6 +38,7 @@ _DECODERS: dict[str, msgspec.json.Decoder[Any]] = {
 }
 _ALWAYS_LOGGED = (
     LogFeature.CALLS,
+    LogFeature.REJECTED_EDITS,
     LogFeature.PROMPTS,
     LogFeature.INJECTIONS,
     LogFeature.COMPACTIONS,

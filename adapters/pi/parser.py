@@ -38,6 +38,7 @@ FORMAT_VERSIONS = range(1, 4)
 
 _ROW = msgspec.json.Decoder(rows.Row)
 _ALWAYS_LOGGED = (
+    LogFeature.REJECTED_EDITS,
     *(LogFeature.CALLS, LogFeature.PROMPTS, LogFeature.INJECTIONS),
     *(LogFeature.COMPACTIONS, LogFeature.RETRIES),
 )

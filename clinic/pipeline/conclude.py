@@ -23,9 +23,10 @@ from clinic.records import Kind, LogFeature, Role
 from clinic.report import Coverage, IndicatorResult, SetAside, Status
 
 _FEATURES = {
-    LogFeature.USAGE: N_("token usage"),
+    LogFeature.USAGE: N_("the tokens of each request"),
     LogFeature.FINAL_OUTPUT: N_("how much the model wrote"),
     LogFeature.CALLS: N_("tool calls"),
+    LogFeature.REJECTED_EDITS: N_("rejected edits"),
     LogFeature.PROMPTS: N_("typed prompts"),
     LogFeature.INJECTIONS: N_("text added behind the scenes"),
     LogFeature.COMPACTIONS: N_("compactions"),

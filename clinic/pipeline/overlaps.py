@@ -22,9 +22,9 @@ def with_repeats_marked(conclusions: Sequence[Conclusion]) -> list[Conclusion]:
     marked = {}
     for conclusion in sorted(conclusions, key=lambda each: -each.indicator.precedence):
         signals = [_marked(signal, told) for signal in conclusion.signals]
-        told = {
-            call: s.id for s in signals if not s.same_as for call in (*s.calls, *s.causes)
-        } | told
+        calls = {call: s.id for s in signals if not s.same_as for call in (*s.calls, *s.causes)}
+        # A document on one line gives all its calls one locator, which tells none of them apart.
+        told = {call: id_ for call, id_ in calls.items() if not call.endswith("#L1")} | told
         result = conclusion.result
         if any(signal.same_as for signal in signals):
             signals.sort(key=lambda signal: bool(signal.same_as))

@@ -23,8 +23,8 @@ class SubagentOverhead(Indicator[str], frozen=True):
 
     Why: each one builds a context of its own from nothing, often on the dearest model.
 
-    Guards: warm-up agents and reviewers are auxiliary, not subagents. The finding shows the models
-    and the cost, and is at most medium.
+    Guards: warm-up agents and reviewers are auxiliary, not subagents. A single scripted run is
+    not judged. The finding shows the models and the cost, and is at most medium.
 
     False alarms: delegation is often right, since it keeps the main context small.
 
@@ -52,11 +52,15 @@ class SubagentOverhead(Indicator[str], frozen=True):
             subagents = [
                 (s, locator) for s, locator in sessions if s.role is Role.SUBAGENT and s.tokens
             ]
-            # Subagents' logs read without their callers' say nothing of the proportion.
-            if any(session.role is Role.MAIN and session.tokens for session, _locator in sessions):
+            mains = [s for s, _locator in sessions if s.role is Role.MAIN and s.tokens]
+            # Subagents' logs read without their callers' say nothing of the proportion, and one
+            # run of a script nothing of a habit.
+            if len(mains) > 1 or (mains and not mains[0].scripted):
                 shares.append(sum(session.tokens for session, _locator in subagents) / total)
                 if shares[-1] > self.max_share:
                     signals.append(self._signal(environment.title(harness), subagents, total))
+        if not shares and any(session.scripted and session.tokens for session, _locator in seen):
+            return Verdict(judged=False, reason=_("1 scripted run shows no habit; it takes 2."))
         if not shares:
             reason = _(
                 "The {sessions:session|sessions} read include no session of your own with "

@@ -39,7 +39,7 @@ class RecurringJob(Indicator[str, JobFacts], frozen=True):
 
     id = "C13"
     title = N_("Recurring job")
-    needs = frozenset({LogFeature.USAGE, LogFeature.STARTER})
+    needs = frozenset({LogFeature.USAGE, LogFeature.PROMPTS, LogFeature.STARTER})
     roles = tuple(Role)
     is_rated = False
     target = "cost_per_request"

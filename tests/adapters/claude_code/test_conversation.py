@@ -208,6 +208,7 @@ def test_features_follow_the_rows_present(parse):
         LogFeature.USAGE,
         LogFeature.FINAL_OUTPUT,
         LogFeature.CALLS,
+        LogFeature.REJECTED_EDITS,
         LogFeature.PROMPTS,
         LogFeature.COMPACTIONS,
         LogFeature.LIMITS,

@@ -84,7 +84,12 @@ def test_a_subagent_seen_only_in_progress_rows(tmp_path):
     _main, agent = sessions_in(tmp_path, {LOG: rows})
     (call,) = agent.own(ToolCall)
     assert (agent.parent, call.line, call.result_line, call.cwd) == (MAIN, 3, 4, "/src/app")
-    assert agent.provides == {LogFeature.USAGE, LogFeature.FINAL_OUTPUT, LogFeature.CALLS}
+    assert agent.provides == {
+        LogFeature.USAGE,
+        LogFeature.FINAL_OUTPUT,
+        LogFeature.CALLS,
+        LogFeature.REJECTED_EDITS,
+    }
 
 
 def test_a_subagents_own_file_beats_its_progress_rows(tmp_path):

@@ -152,7 +152,12 @@ def test_the_first_logs_have_no_envelope():
     (call,) = session.own(ToolCall)
     assert (call.command, call.outcome, call.exit_code) == ("make map", Outcome.FAILED, 2)
     assert session.id == r.THREAD
-    assert session.provides == {LogFeature.CALLS, LogFeature.PROMPTS, LogFeature.INJECTIONS}
+    assert session.provides == {
+        LogFeature.CALLS,
+        LogFeature.REJECTED_EDITS,
+        LogFeature.PROMPTS,
+        LogFeature.INJECTIONS,
+    }
 
 
 def test_a_line_separator_and_a_torn_last_line_lose_nothing():
