@@ -37,7 +37,8 @@ class _Run(Struct):
     def is_over_by(self, row: Row) -> bool:
         """Whether a row belongs to a later run, which was appended to the same file."""
         if self.results and row.type == "result":  # a background subagent adds one, with equal sums
-            return row.model_usage != self.results[-1].model_usage
+            is_new = row.model_usage != self.results[-1].model_usage
+            return is_new and row.model_usage_since_last_result is None
         return bool(self.results) and (row.message is not None or row.subtype == "init")
 
     @property

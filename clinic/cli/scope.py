@@ -66,7 +66,7 @@ _PARAMETERS = (
         "--model",
         default="",
         metavar="NAME",
-        help="Price output that names no model, such as `codex exec --json`'s, as this one.",
+        help="The model to price headless output by, if it names none.",
     ),
     click.option("--no-cache", is_flag=True, help="Read every log again, and cache nothing."),
     click.option(
