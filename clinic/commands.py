@@ -24,11 +24,21 @@ def show_command(locator: str) -> str:
 
 
 def apply_command(prescription: str, scope: Scope) -> str:
-    return _command("apply", _word(prescription), *arguments(scope))
+    return _command("apply", word(prescription), *arguments(scope))
 
 
 def report_command(indicator: str, scope: Scope) -> str:
     return _command("report --only", indicator, *arguments(scope))
+
+
+def json_command(indicator: str, scope: Scope) -> str:
+    """The command that prints the whole report, or all of one indicator's part."""
+    only = ["--only", word(indicator)] if indicator else []
+    return _command("report", *only, "--format json", *arguments(scope))
+
+
+def session_command(id_: str, scope: Scope) -> str:
+    return _command("session", word(id_), *arguments(scope))
 
 
 def instructions_command(scope: Scope) -> str:
@@ -57,15 +67,15 @@ def arguments(scope: Scope) -> list[str]:
         *(f"--home {_path(home)}" for home in scope.homes),
         *filters(scope),
         *([f"--now {_moment(scope.now)}"] if scope.now else []),
-        *([f"--model {_word(scope.model)}"] if scope.model else []),
-        *(f"--set {_word(f'{name}={value}')}" for name, value in scope.thresholds.items()),
+        *([f"--model {word(scope.model)}"] if scope.model else []),
+        *(f"--set {word(f'{name}={value}')}" for name, value in scope.thresholds.items()),
     ]
 
 
 def filters(scope: Scope) -> list[str]:
     """The arguments that leave sessions out."""
     given = [
-        *(("--harness", _word(harness)) for harness in scope.harnesses),
+        *(("--harness", word(harness)) for harness in scope.harnesses),
         ("--project", scope.project and _path(scope.project)),
         ("--repo", scope.repo and _path(scope.repo)),
         ("--since", scope.since and _moment(scope.since)),
@@ -90,7 +100,8 @@ def _moment(moment: datetime) -> str:
     return moment.isoformat().replace("+00:00", "Z")
 
 
-def _word(text: str) -> str:
+def word(text: str) -> str:
+    """The text as one argument, quoted only if it must be."""
     return text if re.fullmatch(r"[\w.=-]+", text, re.ASCII) else _for_posix(text)
 
 

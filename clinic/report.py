@@ -187,6 +187,10 @@ class SessionSummary(Counters, kw_only=True):
     models: list[str]
     started: datetime | None
     ended: datetime | None
+    cost_split: dict[str, float] = {}
+    """Its part of each row of the ledger's `cost`, by the row's name."""
+    title: str = ""
+    """Only with `--excerpts`."""
 
 
 class CostRow(Struct, frozen=True):
@@ -290,6 +294,7 @@ class Timeline(Struct, kw_only=True):
     """In tokens. In a long session, each is the peak of several requests."""
     marks: list[Mark]
     """At most the 20 largest of each kind."""
+    subagents: list[SessionSummary] = []
 
 
 class SettingChange(Struct, frozen=True):

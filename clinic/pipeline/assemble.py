@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from clinic import __version__
 from clinic.i18n import _, speaking
 from clinic.indicators.retention import period_notes
-from clinic.money.ledger import add_up
+from clinic.money.ledger import Account, add_up
 from clinic.money.quotas import limits_reached
 from clinic.pipeline.config import chosen_ids
 from clinic.pipeline.follow_up import follow_up, read_changes
@@ -20,7 +20,7 @@ from clinic.pipeline.sources import Progress
 from clinic.pipeline.summary import summarise
 from clinic.pipeline.timeline import choose_timelines
 from clinic.pipeline.totals import price_notes, totals_of
-from clinic.report import Report, Totals
+from clinic.report import Report, SessionSummary, Totals
 
 _SETTINGS_NAMED = 4
 
@@ -40,7 +40,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
         is_tracked = changes or inputs.history.is_kept
         entries, unsaved = inputs.history.entries(conclusions) if is_tracked else ([], [])
         save_problems = remember(inputs, unsaved)
-        summaries = [session.summary for session in sessions]
+        summaries = [_with_split(session.summary, session.account) for session in sessions]
         accounts = [session.account for session in sessions]
         totals = totals_of(summaries, accounts)
         repositories = environment.repositories.of(summaries)
@@ -61,7 +61,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             top_actions=recommended.top_actions,
             prescriptions=[advice.published() for advice in recommended.advice],
             withdrawn=recommended.withdrawn,
-            timelines=choose_timelines([(s.summary, s.trace) for s in sessions], results),
+            timelines=choose_timelines(summaries, [s.trace for s in sessions], results),
             limits=[each.published() for each in limits],
             follow_up=follow_up(inputs, ids, entries, changes),
             prevention=prevented,
@@ -72,6 +72,11 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             sessions=summaries,
         )
         return replace(report, summary=summarise(report, inputs))
+
+
+def _with_split(summary: SessionSummary, account: Account) -> SessionSummary:
+    split = {part.value: usd for part, usd in account.parts.items() if usd}
+    return replace(summary, cost_split=split)
 
 
 def _notes(totals: Totals, inputs: Inputs) -> list[str]:

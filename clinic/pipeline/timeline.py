@@ -9,6 +9,7 @@ from math import ceil
 import msgspec
 from msgspec import Raw, Struct
 
+from clinic.families import families
 from clinic.indicators.failures import went_wrong
 from clinic.money.bill import PricedSession
 from clinic.records import Compaction, Purpose, Request, ToolCall
@@ -52,29 +53,34 @@ def trace(session: PricedSession) -> Raw:
 
 
 def choose_timelines(
-    traces: Sequence[tuple[SessionSummary, Raw]], results: Sequence[IndicatorResult]
+    sessions: Sequence[SessionSummary], traces: Sequence[Raw], results: Sequence[IndicatorResult]
 ) -> list[Timeline]:
-    """The dearest sessions, then those with the most findings of their own and failed calls."""
+    """The dearest sessions with their subagents, then those with most findings and failed calls."""
     findings = Counter(
         finding.sessions[0]
         for result in results
         for finding in result.findings
         if len(finding.sessions) == 1 and not finding.dismissed
     )
-    dearest = sorted(traces, key=lambda pair: (-pair[0].cost_usd, -pair[0].tokens))
+    trace_of = {(s.log, s.id): data for s, data in zip(sessions, traces, strict=True)}
+    dearest = sorted(
+        families(sessions),
+        key=lambda family: (-sum(s.cost_usd for s in family), -sum(s.tokens for s in family)),
+    )
     troubled = sorted(
-        (pair for pair in dearest if findings[pair[0].id] or pair[0].tool_errors),
-        key=lambda pair: (-findings[pair[0].id], -pair[0].tool_errors),
+        (family for family in dearest if findings[family[0].id] or family[0].tool_errors),
+        key=lambda family: (-findings[family[0].id], -family[0].tool_errors),
     )
     chosen: dict[tuple[str, str], Timeline] = {}
     for ranking in (dearest, troubled):
         full = len(chosen) + _SESSIONS_OF_A_KIND
-        for summary, data in ranking:
+        for head, *subagents in ranking:
             if len(chosen) == full:
                 break
-            if found := msgspec.msgpack.decode(data, type=_Trace | None):
-                timeline = Timeline(session=summary, **msgspec.structs.asdict(found))
-                chosen.setdefault((summary.log, summary.id), timeline)
+            key = head.log, head.id
+            if found := msgspec.msgpack.decode(trace_of[key], type=_Trace | None):
+                fields = msgspec.structs.asdict(found)
+                chosen.setdefault(key, Timeline(session=head, subagents=subagents, **fields))
     return list(chosen.values())
 
 

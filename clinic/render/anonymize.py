@@ -35,6 +35,7 @@ _MODEL = re.compile(r"(?!ft:|arn:|\.)(?:[\w.-]+/){0,2}[\w.:@<>\[\]-]+")
 _PUBLIC = {
     **dict.fromkeys(("clinic_version", "version", "proven_on", "language", "thresholds"), _TERM),
     **dict.fromkeys(("harness", "harnesses", "by_harness", "indicator", "category"), _TERM),
+    "cost_split": _TERM,
     **dict.fromkeys(("cost", "spending", "time", "by_day", "metric", "price_list"), _TERM),
     **dict.fromkeys(("id", "parent", "sessions", "prescription"), _ID),
     **dict.fromkeys(("finding", "findings", "same_as", "former_ids", "stops"), _ID),

@@ -1,9 +1,8 @@
 """One self-contained page."""
 
-import json
 import re
+import sys
 from base64 import b64encode
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from hashlib import sha256
 from importlib.resources import files
@@ -13,10 +12,15 @@ from markupsafe import Markup, escape
 
 from clinic.redact import printable
 from clinic.render import charts, jinja
+from clinic.render.finding_cards import Facets, lay_out
 from clinic.render.outline import IN_FULL
-from clinic.report import Finding, Report
+from clinic.render.session_table import session_table
+from clinic.report import Report
 
 MAX_BYTES = 1_900_000
+_ALWAYS_FOR_FINDINGS = 1_000_000  # however much the table of sessions takes
+_ALL = sys.maxsize
+_WEB_ADDRESS = re.compile(r"https://[\w./#-]+", re.ASCII)
 
 
 class Limits(NamedTuple):
@@ -29,21 +33,30 @@ class Limits(NamedTuple):
 
 
 _EVER_SHORTER = (
-    Limits(findings=40, evidence=10, rows=200, excerpts=40),
-    Limits(findings=12, evidence=5, rows=50, excerpts=IN_FULL),
-    Limits(findings=IN_FULL, evidence=3, rows=20, excerpts=1),
+    Limits(findings=_ALL, evidence=_ALL, rows=_ALL, excerpts=_ALL),
+    Limits(findings=_ALL, evidence=10, rows=500, excerpts=_ALL),
+    Limits(findings=_ALL, evidence=3, rows=200, excerpts=IN_FULL),
+    Limits(findings=100, evidence=3, rows=200, excerpts=IN_FULL),
+    Limits(findings=40, evidence=3, rows=100, excerpts=IN_FULL),
+    Limits(findings=12, evidence=3, rows=50, excerpts=IN_FULL),
 )
+_SHORTEST = Limits(findings=IN_FULL, evidence=3, rows=20, excerpts=1)
 
 
 def render_html(report: Report) -> str:
-    style, script = _asset("report.css"), _asset("report.js")
+    """The page, with as much of the report as fits."""
+    style, script = _asset("report.css"), _asset("report.js") + _asset("sessions.js")
+    sessions = session_table(report)
     template = jinja.load(
         "report.html.j2",
         report,
         _finalize,
         charts=charts,
-        facets=_Facets(report),
+        lay_out=lay_out,
+        facets=Facets(report),
+        sessions=sessions,
         prose=_prose,
+        is_web_address=_WEB_ADDRESS.fullmatch,
         style=style,
         script=script,
         policy=(
@@ -51,46 +64,22 @@ def render_html(report: Report) -> str:
             "img-src data:; base-uri 'none'; form-action 'none'"
         ),
     )
+    room = max(MAX_BYTES, len(sessions.encode(errors="replace")) + _ALWAYS_FOR_FINDINGS)
     for limits in _EVER_SHORTER:
-        page = template.render(limits=limits)
-        if len(page.encode(errors="replace")) <= MAX_BYTES:
-            break
-    return page
+        if page := _within(room, template.generate(limits=limits)):
+            return page
+    return template.render(limits=_SHORTEST)
 
 
-_Values = tuple[tuple[str, ...], ...]
-
-
-class _Facets:
-    """What the filters go by: each finding's harnesses, repositories and severity."""
-
-    def __init__(self, report: Report) -> None:
-        places: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
-        for session in report.sessions:
-            places[session.id].add((session.harness, session.repo))
-        self._places = places
-        found = [self._where(f) for result in report.indicators for f in result.findings]
-        self.harnesses = sorted({name for harnesses, _repos in found for name in harnesses})
-        keys = sorted({key for _harnesses, repos in found for key in repos})
-        self.repos = {key: str(number) for number, key in enumerate(keys)}
-
-    def of(self, finding: Finding) -> str:
-        return json.dumps(self._values(finding))
-
-    def tally(self, findings: Iterable[Finding]) -> str:
-        """Lets a filter count the findings that are not on the page."""
-        return json.dumps(list(Counter(map(self._values, findings)).items()))
-
-    def _values(self, finding: Finding) -> _Values:
-        harnesses, repos = self._where(finding)
-        numbers = sorted(self.repos[key] for key in repos)
-        return tuple(sorted(harnesses)), tuple(numbers), (finding.severity.value,)
-
-    def _where(self, finding: Finding) -> tuple[set[str], set[str]]:
-        places = [place for id_ in finding.sessions for place in self._places[id_]]
-        harnesses = {finding.harness} if finding.harness else {place[0] for place in places}
-        repos = {finding.repo} if finding.repo else {place[1] for place in places}
-        return harnesses, repos
+def _within(room: int, pieces: Iterable[str]) -> str:
+    """The pieces joined, or nothing as soon as they take more bytes than there is room for."""
+    kept = []
+    for piece in pieces:
+        room -= len(piece.encode(errors="replace"))
+        if room < 0:
+            return ""
+        kept.append(piece)
+    return "".join(kept)
 
 
 def _finalize(value: object) -> object:

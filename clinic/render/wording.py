@@ -67,6 +67,8 @@ _METHODS = {
     Basis.ESTIMATED: N_("Estimated: {method}."),
     Basis.BOUND: N_("Upper bound: {method}."),
 }
+_EVERY_ONE = N_("{harness} {sessions:session|sessions}")
+_SOME = N_("{harness} {logged} of {sessions:session|sessions}")
 _WORTH_A_FIGURE = 0.005
 _HALF_A_CENT, _WHOLE_DOLLARS = 0.005, 10
 _DEMO = N_("`clinic demo` shows a report on made-up sessions.")
@@ -270,7 +272,7 @@ def coverage(result: IndicatorResult, report: Report) -> str:
     """In how many of each harness's sessions the indicator found what it needs."""
     shares = [
         _(
-            "{harness} {logged} of {sessions:session|sessions}",
+            _EVERY_ONE if each.logged == each.sessions else _SOME,
             harness=harness(each.harness, report),
             logged=each.logged,
             sessions=Headcount(each.sessions - each.subagents, each.subagents),

@@ -7,7 +7,7 @@ from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
 from clinic import redact, shell
-from clinic.i18n import _
+from clinic.i18n import N_, _
 from clinic.indicators.failures import NOT_INSTALLED, Cause, cause, is_attributable, missing_program
 from clinic.paths import below, identity, resolve
 from clinic.records import Kind, Outcome, ToolCall
@@ -26,6 +26,8 @@ _SAYS_NOTHING = re.compile(
     re.IGNORECASE,
 )
 _PATH = re.compile(r"[^\s\"']*[\\/][^\s\"']+")
+# Ids are made of these in English, so they are translated only where they are shown.
+_MISSING, _FORBIDDEN = N_("does not exist"), N_("not permitted")
 
 
 class Shape(Struct, frozen=True, array_like=True, eq=False):
@@ -73,8 +75,9 @@ class Shape(Struct, frozen=True, array_like=True, eq=False):
         return Shape(hashed, tool, moved(self.program), self.error.replace(folder, main))
 
     def __str__(self) -> str:
+        is_ours = self.error in (_MISSING, _FORBIDDEN)
         who = f"{self.program or self.tool}: "
-        return who + self.error.removeprefix(who)
+        return who + (_(self.error) if is_ours else self.error.removeprefix(who))
 
 
 def shape_of(call: ToolCall, project: str) -> Shape | None:
@@ -108,7 +111,7 @@ def _parts(
     if not call.command:
         if about in (Cause.PATH, Cause.PERMISSION) and (file := label(_file(call, error))):
             # One wrong guess at a file, whichever tool made it and in whichever clone.
-            return "file", file, "does not exist" if about is Cause.PATH else "not permitted", place
+            return "file", file, _MISSING if about is Cause.PATH else _FORBIDDEN, place
         return call.name, "", error, place
     if (missing := missing_program(error)) and "not found" in error:
         # It may be any link of a chain, and shells word it differently.

@@ -211,4 +211,5 @@ def test_a_huge_report_stays_within_its_limits(full, padding):
     assert len(text.split()) < 6000
     assert len(text) < 65_536
     assert len(page.encode()) < 2_000_000
-    assert all("more in the JSON report" in each for each in (text, page))
+    assert "more in the JSON report" in text
+    assert "clinic report --only E1 --format json" in page
