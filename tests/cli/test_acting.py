@@ -61,13 +61,15 @@ def test_idle_assets_are_switched_off_and_restored(patient, run, harness, indica
     assert contents(patient) == before
 
 
-def test_a_shared_skill_is_switched_off_in_each_harness(patient, run):
+def test_a_shared_skill_is_switched_off_by_a_setting_and_never_in_its_own_file(patient, run):
     for harness in ("dsh", "codex"):
         write_home(patient, harness, [OLD, Skill("pruning", "shared")])
-    run("apply", "A2-dsh-skills", "--yes")
-    assert [finding.harness for finding in findings(patient, "A2")] == ["codex"]
+    skill = patient / ".agents/skills/pruning/SKILL.md"
+    before = skill.read_bytes()
+    assert "clinic does not edit it" in run("apply", "A2-dsh-skills", "--yes", code=2)
     run("apply", "A2-codex-skills", "--yes")
-    assert findings(patient, "A2") == []
+    assert [finding.harness for finding in findings(patient, "A2")] == ["dsh"]
+    assert skill.read_bytes() == before
 
 
 def test_a_later_patch_that_enables_a_server_is_the_one_to_change(patient, run):
@@ -85,7 +87,7 @@ def test_a_later_patch_that_enables_a_server_is_the_one_to_change(patient, run):
 def test_a_top_action_to_do_by_hand_says_where_its_steps_are(patient, run):
     write_home(patient, "codex", [session([Run("./a", "no disk", 1)] * 3)])
     assert "clinic report --only E1" in run("report")
-    assert "change your approach" in run("report", "--only", "E1")
+    assert "cause of the error" in run("report", "--only", "E1")
 
 
 def test_the_journal_lists_a_change_and_undo_takes_its_id(patient, run):

@@ -45,7 +45,8 @@ def test_every_finding_gets_a_whole_prescription(home, indicator, harness, scena
         assert re.fullmatch(r"[A-Z]\d+-[a-z-]+(-[0-9a-f]{8})?", each.id)
         assert all([each.title, each.rationale, each.steps, each.risk, each.check, each.source])
         assert (each.proof and each.snippets) or not each.settings
-        assert each.applicable == bool(each.proven_on)
+        # These repositories are not on this machine, so a line cannot be written into them.
+        assert each.applicable == (bool(each.proven_on) and not each.lines)
         assert each.confidence in ("high", "medium")
 
 
@@ -213,10 +214,10 @@ def test_top_actions_are_few_and_never_claim_the_same_tokens(home, monkeypatch):
 def test_a_top_action_without_a_replay_opens_with_what_went_wrong(home):
     loops = [session([Run(f"./{name}", "no disk", 1)] * 3, name=name) for name in ("a", "b")]
     actions = {a.prescription: a for a in diagnose(home, "codex", loops).top_actions}
-    assert re.fullmatch(r"\S*[ab] · The agent .* And 1 more like it\.", actions["E1-stop"].reason)
+    assert re.fullmatch(r"\S*[ab]: The agent .* And 1 more like it\.", actions["E1-stop"].reason)
     failing = session([Run(f"./step{n}", f"no disk {'x' * n}", 1) for n in range(12)])
     reasons = [action.reason for action in diagnose(home / "other", "codex", [failing]).top_actions]
-    assert any(reason.startswith("In one session · 12 of") for reason in reasons), reasons
+    assert any(reason.startswith("In one session: 12 of") for reason in reasons), reasons
 
 
 def test_savings_from_different_sessions_do_not_overlap(home):

@@ -35,7 +35,7 @@ def as_before_blank_lines(text):
     def halved(match):
         return match[0] if match[1] else str((int(match[0]) + 1) // 2)
 
-    return re.sub(r"(\.db[/\\]+\w+#L\d+)|(?<=[#-]L)\d+", halved, text)
+    return re.sub(r"(\.db[/\\]+\w+#L\d+)|(?:(?<=[#-]L)|(?<=[Ll]ine ))\d+", halved, text)
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_demo_is_a_marked_month_whose_evidence_stays_open(home):
 
     assert report["synthetic"] is True
     assert report["problems"] == []
-    assert {session["harness"] for session in report["sessions"]} == set(report["harnesses"])
+    assert {session["harness"] for session in report["sessions"]} == {"claude-code", "codex", "dsh"}
     assert 20 < report["totals"]["cost_usd"] < 500
     assert not report["totals"]["cost_is_lower_bound"]
     found = {r["id"]: r["findings"] for r in report["indicators"] if r["findings"]}

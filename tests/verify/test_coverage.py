@@ -23,7 +23,8 @@ def test_the_table_says_no_just_where_verify_expects_not_logged():
     for line in table().splitlines()[2:]:
         indicator, *cells = line.strip("| ").split(" | ")
         lacking = {harness for harness, cell in zip(HARNESSES, cells, strict=True) if cell == "no"}
-        assert lacking == set(SUITES[indicator.split()[0]].not_logged), indicator
+        suite = SUITES[indicator.split()[0]]
+        assert lacking == set(suite.not_logged) - set(suite.logged_in_part), indicator
 
 
 @pytest.mark.parametrize("harness", ADAPTERS)

@@ -48,7 +48,8 @@ def shift_locators(indicator, verdict, seen):
     def shift(evidence, by):
         path, _, lines = evidence.locator.rpartition("#")
         return replace(
-            evidence, locator=path + "#" + re.sub(r"\d+", lambda n: str(int(n[0]) + by), lines)
+            evidence,
+            locator=path + "#" + re.sub(r"\d+", lambda n: str(max(1, int(n[0]) + by)), lines),
         )
 
     steps = (1, -1) if seen[0][0].harness == "pi" else (1,)
