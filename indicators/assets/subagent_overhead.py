@@ -21,7 +21,7 @@ from clinic.report import Basis, Confidence, Cost, Evidence
 class SubagentOverhead(Indicator[str], frozen=True):
     """Subagents use over `max_share` of all the tokens of a harness.
 
-    Why: each one builds a context of its own from nothing, often on the dearest model.
+    Why: each one builds a context of its own from nothing, often on the most expensive model.
 
     Guards: warm-up agents and reviewers are auxiliary, not subagents. A single scripted run is
     not judged. The finding shows the models and the cost, and is at most medium.
