@@ -1,5 +1,7 @@
 import click
 
+from clinic.i18n import _
+
 
 @click.command()
 @click.option("--clear", is_flag=True, help="Delete it; the next report reads every log again.")
@@ -10,7 +12,14 @@ def cache(clear: bool) -> None:
     path = store.location()
     if clear:
         store.clear()
-        click.echo("Deleted the cache.")
+        click.echo(_("Deleted the cache."))
     else:
         size = path.stat().st_size if path.exists() else 0
-        click.echo(f"{path}: {size / 2**20:.1f} MiB of at most {store.MAX_BYTES >> 20} MiB")
+        click.echo(
+            _(
+                "{path}: {size:.1f} MiB of at most {most} MiB",
+                path=path,
+                size=size / 2**20,
+                most=store.MAX_BYTES >> 20,
+            )
+        )

@@ -40,4 +40,5 @@ def compare(options: "Options", subjects: tuple[str, ...], at: str | None, forma
     if format_ == "json":
         click.echo(msgspec.json.encode(comparison))
     else:
-        click.echo("\n".join(printable(line).replace("\n", "\\n") for line in lines(comparison)))
+        text = lines(comparison, options.zone)
+        click.echo("\n".join(printable(line).replace("\n", "\\n") for line in text))

@@ -4,6 +4,7 @@ import click
 
 from clinic.cli.scope import scope
 from clinic.errors import ClinicError
+from clinic.i18n import _
 from clinic.invocation import program, runnable
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def dismiss(options: "Options", finding: str | None, reason: str, undo: bool) ->
         if undo or reason:
             raise click.UsageError("Name a FINDING, such as E3-0a1b2c3d4e.")
         rows = (f"{id_}  {why}".rstrip() for id_, why in dismissed.items())
-        click.echo(printable("\n".join(rows)) or "No finding is dismissed.")
+        click.echo(printable("\n".join(rows)) or _("No finding is dismissed."))
         return
     indicator, _dash, digest = finding.strip().partition("-")
     if not digest:
@@ -41,13 +42,19 @@ def dismiss(options: "Options", finding: str | None, reason: str, undo: bool) ->
     finding = f"{indicator}-{digest.lower()}"
     if undo:
         if finding not in dismissed:
-            raise ClinicError(f"{finding} is not dismissed. `clinic dismiss` lists those that are.")
+            raise ClinicError(
+                _("{id} is not dismissed. `clinic dismiss` lists those that are.", id=finding)
+            )
         dismissals.remove(finding)
-        click.echo(f"{finding} is no longer dismissed.")
+        click.echo(_("{id} is no longer dismissed.", id=finding))
         return
     if finding not in (each.id for each in judge(options, [indicator])[1].results[0].findings):
         raise ClinicError(
-            f"These logs give no finding {finding}. Give the options that you gave to the report."
+            _(
+                "These logs give no finding {id}. Give the options that you gave to the report.",
+                id=finding,
+            )
         )
     dismissals.add(finding, " ".join(reason.encode(errors="replace").decode().split()))
-    click.echo(f"Dismissed {finding}. To bring it back: {program()} dismiss --undo {finding}")
+    command = f"{program()} dismiss --undo {finding}"
+    click.echo(_("Dismissed {id}. To bring it back: {command}", id=finding, command=command))

@@ -1,5 +1,7 @@
 import click
 
+from clinic.i18n import _
+
 
 @click.command()
 @click.option("--clear", is_flag=True, help="Delete them all, with their salt and the cache.")
@@ -16,11 +18,14 @@ def fingerprints(clear: bool) -> None:
     if clear:
         store.clear()
         cache.clear()  # it holds fingerprints too
-        click.echo("Deleted all fingerprints.")
+        click.echo(_("Deleted all fingerprints."))
         return
     homes = store.census()
-    click.echo(f"Store: {store.location()}")
+    click.echo(_("Store: {path}", path=store.location()))
     for home, prompts, sessions in homes:
-        click.echo(printable(f"{home}: fingerprints {prompts:,}, sessions {sessions:,}"))
+        counts = _(
+            "fingerprints {prompts}, sessions {sessions}", prompts=prompts, sessions=sessions
+        )
+        click.echo(printable(f"{home}: {counts}"))
     if not homes:
-        click.echo("No fingerprints are stored.")
+        click.echo(_("No fingerprints are stored."))

@@ -1,16 +1,21 @@
 import click
 
 from clinic.cli.scope import text_or_json
+from clinic.i18n import _
 
 
 @click.command()
-@click.option("--clear", is_flag=True, help="Delete it. Logs that still exist are added again.")
+@click.option(
+    "--clear",
+    is_flag=True,
+    help="Delete it and the kept quota readings. Logs that still exist are added again.",
+)
 @text_or_json("JSON shows all that is stored.")
 def history(clear: bool, format_: str) -> None:
     """Inspect or delete the stored summaries of your sessions.
 
-    They let comparisons, A1 and A2 see past deleted logs, and hold no conversation text. To switch
-    them off, set AGENT_CLINIC_NO_HISTORY=1.
+    They let `clinic usage`, comparisons, A1 and A2 see past deleted logs, and hold no conversation
+    text. To switch them off, set AGENT_CLINIC_NO_HISTORY=1.
     """
     from datetime import UTC, datetime
 
@@ -19,10 +24,12 @@ def history(clear: bool, format_: str) -> None:
     from clinic.indicators.base import group_by
     from clinic.redact import printable
     from clinic.stores import history as store
+    from clinic.stores import readings
 
     if clear:
         store.clear()
-        click.echo("Deleted the history.", err=format_ == "json")
+        readings.clear()
+        click.echo(_("Deleted the history."), err=format_ == "json")
         return
     entries = store.load()
     if format_ == "json":
@@ -30,12 +37,13 @@ def history(clear: bool, format_: str) -> None:
             msgspec.json.encode({"schema_version": store.FORMAT_VERSION, "sessions": entries})
         )
         return
-    click.echo(printable(f"Store: {store.location()}"))
+    click.echo(printable(_("Store: {path}", path=store.location())))
     for folder, group in group_by(entries, lambda entry: entry.folder).items():
         main = sum(entry.role == "main" for entry in group)
         first = datetime.fromtimestamp(min(entry.started for entry in group), UTC).date()
         last = datetime.fromtimestamp(max(entry.ended for entry in group), UTC).date()
-        counts = f"sessions {main:,}, other agents {len(group) - main:,}"
-        click.echo(printable(f"{folder}: {counts}, {first} to {last}"))
+        counts = _("sessions {main}, other agents {others}", main=main, others=len(group) - main)
+        period = _("{first} to {last}", first=first, last=last)
+        click.echo(printable(f"{folder}: " + _("{first}, {second}", first=counts, second=period)))
     if not entries:
-        click.echo("No sessions are stored.")
+        click.echo(_("No sessions are stored."))

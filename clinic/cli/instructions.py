@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from clinic.cli.scope import scope, text_or_json
+from clinic.i18n import _
 
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
@@ -44,13 +45,15 @@ def instructions(options: "Options", format_: str) -> None:
     for each in found:
         click.echo(printable("\n".join(_describe(each, options))))
     if found:
-        click.echo(f"Savings hold if the agent follows the line.\n{proof_of(recommended.advice)}")
+        click.echo(_("Savings hold if the agent follows the line."))
+        click.echo(proof_of(recommended.advice))
     elif inputs.sessions:
-        click.echo("These logs show no line to correct, and none that is worth adding.")
+        click.echo(_("These logs show no line to correct, and none that is worth adding."))
     else:
-        click.echo("No sessions were found, so there is nothing to go by.")
+        click.echo(_("No sessions were found, so there is nothing to go by."))
     for problem in inputs.problems:
-        click.echo(printable(f"Could not read {problem.path}: {problem.reason}"), err=True)
+        unread = _("Could not read {path}: {reason}", path=problem.path, reason=problem.reason)
+        click.echo(printable(unread), err=True)
 
 
 def _describe(found: "RepositoryDiff", options: "Options") -> Iterator[str]:
@@ -66,22 +69,28 @@ def _describe(found: "RepositoryDiff", options: "Options") -> Iterator[str]:
         yield found.obstacle
     if found.applicable:
         only = f" --only {','.join(options.only).upper()}" if options.only else ""
-        yield f"To write it: {apply_command(found.id, options.scope)}{only}"
+        yield _("To write it: {command}", command=apply_command(found.id, options.scope) + only)
     yield ""
 
 
 def _explain(line: "InstructionLine") -> Iterator[str]:
-    from clinic.i18n import usd
     from clinic.report import Basis
 
-    yield f"{line.wrong} becomes {line.text}" if line.number else line.text
-    yield line.reason
-    saving = "What it saves cannot be priced."
-    if line.saving and line.saving.usd:
-        how = "at most" if line.saving.basis is Basis.BOUND else "about"
-        saving = f"It would have saved {how} {usd(line.saving.usd)}."
-    carrying = (
-        f"It adds {line.tokens} tokens to every request: {usd(line.carrying_usd)} in these logs."
+    yield (
+        _("{wrong} becomes {right}", wrong=line.wrong, right=line.text)
+        if line.number
+        else line.text
     )
-    yield f"{saving} {carrying if line.tokens else 'It makes the file no longer.'}"
-    yield from (f"Evidence: {evidence.locator}" for evidence in line.evidence)
+    yield line.reason
+    saving = _("What it saves cannot be priced.")
+    if line.saving and line.saving.usd:
+        saving = _("It would have saved about {usd:usd}.", usd=line.saving.usd)
+        if line.saving.basis is Basis.BOUND:
+            saving = _("It would have saved at most {usd:usd}.", usd=line.saving.usd)
+    carrying = _(
+        "It adds {tokens} tokens to every request: {usd:usd} in these logs.",
+        tokens=line.tokens,
+        usd=line.carrying_usd,
+    )
+    yield f"{saving} " + (carrying if line.tokens else _("It makes the file no longer."))
+    yield from (_("Evidence: {locator}", locator=each.locator) for each in line.evidence)

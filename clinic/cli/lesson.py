@@ -4,7 +4,7 @@ import click
 
 from clinic.cli.scope import scope, text_or_json
 from clinic.errors import ClinicError
-from clinic.invocation import runnable
+from clinic.i18n import _
 
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
@@ -78,19 +78,19 @@ def add(
     entry = {key: entry[key] for key in KEYS if entry.get(key)}
     offered = [document.Slot(project, 0, entry)]
     if not (new := editing.admit(book, offered)):
-        click.echo(f"Lesson {entry['id']} is already saved.")
+        click.echo(_("Lesson {id} is already saved.", id=entry["id"]))
         return
     text.show_lesson(new[0])
     if finding and not new[0].body:
-        text.warn("The draft has no advice; --body says what the agent should do instead.")
+        text.warn(_("The draft has no advice; --body says what the agent should do instead."))
     # The anchors of a draft with advice are those of the calls that need it, however many they are.
     is_as_drafted = bool(finding and draft.get("body")) and not given["anchors"]
     text.try_anchors(new, options, force=force or is_as_drafted, inputs=inputs)
     if not dry_run:
         editing.add(offered)
-        click.echo(f"Saved lesson {entry['id']}.")
+        click.echo(_("Saved lesson {id}.", id=entry["id"]))
         if new[0].anchors:
-            click.echo(runnable("If the hook is not installed yet, run `clinic install hook`."))
+            click.echo(_("If the hook is not installed yet, run `clinic install hook`."))
 
 
 @lesson.command("list")
@@ -106,11 +106,20 @@ def list_(search: str, project: str) -> None:
     book = open_book(document.location())
     folder = _folder(project)
     found = [x for x in book.lessons if x.mentions(search) and (not folder or x.holds_in(folder))]
-    text.say(f"Lessons: {len(found)} of {len(book.lessons)} in {book.path}")
+    text.say(
+        _(
+            "Lessons: {found} of {count} in {path}",
+            found=len(found),
+            count=len(book.lessons),
+            path=book.path,
+        )
+    )
     for each in found:
         text.show_lesson(each)
         if key := key_with_secret(book.pages[each.id].slot.entry):
-            text.warn(f'The "{key}" of lesson {each.id} holds what looks like a secret.')
+            text.warn(
+                _('The "{key}" of lesson {id} holds what looks like a secret.', key=key, id=each.id)
+            )
     text.show_problems(book.problems)
 
 
@@ -121,7 +130,7 @@ def remove(ids: tuple[str, ...]) -> None:
     from clinic.lessons import editing
 
     editing.remove(ids)
-    click.echo(f"Removed {', '.join(ids)}.")
+    click.echo(_("Removed {ids}.", ids=", ".join(ids)))
 
 
 @lesson.command()
@@ -158,7 +167,9 @@ def import_(options: "Options", file: str, force: bool) -> None:
     new = editing.admit(open_book(document.location()), offered)
     text.try_anchors(new, options, force=force)
     added = len(editing.add(offered))
-    click.echo(f"Imported {added}; already saved: {len(offered) - added}.")
+    click.echo(
+        _("Imported {added}; already saved: {known}.", added=added, known=len(offered) - added)
+    )
 
 
 @lesson.command()
@@ -191,5 +202,5 @@ def _folder(project: str) -> str:
 
     path = os.path.expanduser(project)
     if project and not (os.path.isabs(path) or os.path.isdir(path)):
-        raise ClinicError(f"There is no folder {project}. Give the project's path.")
+        raise ClinicError(_("There is no folder {path}. Give the project's path.", path=project))
     return os.path.abspath(path) if project else ""

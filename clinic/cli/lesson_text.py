@@ -23,7 +23,7 @@ def say(*lines: str, err: bool = False) -> None:
 
 
 def warn(message: str) -> None:
-    say(f"Warning: {message}", err=True)
+    say(_("Warning: {message}", message=message), err=True)
 
 
 def show_problems(problems: Sequence[Problem]) -> None:
@@ -33,15 +33,15 @@ def show_problems(problems: Sequence[Problem]) -> None:
 
 def show_lesson(lesson: Lesson) -> None:
     details = {
-        "scope": lesson.project or "global",
-        "anchors": ", ".join(map(str, lesson.anchors)) or "none, so it is never delivered",
-        "tags": ", ".join(lesson.tags),
-        "answers": ", ".join(lesson.findings),
+        _("scope"): lesson.project or _("global"),
+        _("anchors"): ", ".join(map(str, lesson.anchors)) or _("none, so it is never delivered"),
+        _("tags"): ", ".join(lesson.tags),
+        _("answers"): ", ".join(lesson.findings),
     }
     say(f"{lesson.id}  {lesson.title}")
     say(*(f"  {line}" for line in mask_secrets(lesson.body).splitlines()))
     say(*(f"  {name}: {value}" for name, value in details.items() if value))
-    say(*(f"  evidence: {locator}" for locator in lesson.evidence))
+    say(*("  " + _("evidence: {locator}", locator=locator) for locator in lesson.evidence))
 
 
 def try_anchors(
@@ -63,8 +63,13 @@ def try_anchors(
     wide = [str(each.anchor) for each in reaches if each.is_too_wide and each.anchor.is_broad]
     if wide and not force:
         raise ClinicError(
-            f"Nothing was saved: {', '.join(wide)} would fire on over {MAX_SHARE:.0%} of calls or "
-            f"{MAX_HITS} times. Narrow it, or add --force."
+            _(
+                "Nothing was saved: {anchors} would fire on over {share:.0%} of calls or {hits} "
+                "times. Narrow it, or add --force.",
+                anchors=", ".join(wide),
+                share=MAX_SHARE,
+                hits=MAX_HITS,
+            )
         )
 
 
@@ -81,24 +86,58 @@ def _show_reach(reach: Reach) -> None:
         )
         say(hits, *(f"  {example.note}  {example.locator}" for example in reach.examples))
     else:
-        warn(f"{reach.anchor} could not be tried: no log has a call in the lesson's scope.")
+        warn(
+            _(
+                "{anchor} could not be tried: no log has a call in the lesson's scope.",
+                anchor=reach.anchor,
+            )
+        )
     if reach.calls and not reach.hits:
-        warn(f"{reach.anchor} matches no call in your logs, so the lesson may never be delivered.")
+        warn(
+            _(
+                "{anchor} matches no call in your logs, so the lesson may never be delivered.",
+                anchor=reach.anchor,
+            )
+        )
     if reach.is_too_wide:
-        warn(f"{reach.anchor} matches many calls, so the agent will be given the lesson often.")
+        warn(
+            _(
+                "{anchor} matches many calls, so the agent will be given the lesson often.",
+                anchor=reach.anchor,
+            )
+        )
     if reach.anchor.is_bare_file_name:
-        warn(f"{reach.anchor} is a bare file name, and matches that name in every folder.")
+        warn(
+            _(
+                "{anchor} is a bare file name, and matches that name in every folder.",
+                anchor=reach.anchor,
+            )
+        )
 
 
 def show_ledger(rows: Sequence[Prevention]) -> None:
     for row in rows:
         say(f"{row.finding}  {row.subject}", f"  {row.label}. {row.reason}")
         if row.lessons:
-            say(f"  lessons: {', '.join(row.lessons)}; deliveries: {row.deliveries}")
+            say(
+                "  "
+                + _(
+                    "lessons: {ids}; deliveries: {count}",
+                    ids=", ".join(row.lessons),
+                    count=row.deliveries,
+                )
+            )
         if row.after is None:
-            say(f"  failed in {_rate(row.before)}")
+            say("  " + _("failed in {rate}", rate=_rate(row.before)))
         else:
-            say(f"  failed in {_rate(row.before)} before the lesson, {_rate(row.after)} after")
+            say(
+                "  "
+                + _(
+                    "failed in {before} before the lesson, {after} after",
+                    before=_rate(row.before),
+                    after=_rate(row.after),
+                )
+            )
         say(*(f"  {evidence.locator}" for evidence in row.evidence[:1]))
 
 

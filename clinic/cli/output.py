@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from clinic.cli.scope import bundle
-from clinic.cli.streams import is_stream, reader_may_leave, write_to_stream
+from clinic.cli.streams import reader_may_leave
 from clinic.errors import ClinicError
 from clinic.invocation import forget_start
 
@@ -87,6 +87,7 @@ _PARAMETERS = (
 
 def deliver(build: Callable[[], "Report"], output: Output) -> None:
     """Make the report, write it as the options ask, and exit with 1 if it fails the gate."""
+    from clinic.cli.destination import save
     from clinic.render import gate, render
 
     def completed() -> "Report":
@@ -105,7 +106,7 @@ def deliver(build: Callable[[], "Report"], output: Output) -> None:
     else:
         report = completed()
     if output.path:
-        _save(render(report, output.format, verbose=output.verbose), output.path)
+        save(render(report, output.format, verbose=output.verbose), output.path)
         if output.open:
             _open(output.path)
     elif output.format == "text" and sys.stdout.isatty():
@@ -149,14 +150,13 @@ def _passes_gates(report: "Report", output: Output) -> bool:
 def _take_output(arguments: dict[str, Any]) -> Output:
     from pathlib import Path
 
+    from clinic.cli.destination import destination
     from clinic.render.gate import parse_dollars, read_baseline
 
     take = arguments.pop
-    file, open_, baseline = take("file"), take("open_"), take("baseline")
-    path = None if file in (None, "-") else Path(os.path.expanduser(file))
-    if path:
-        _spare_logs(path)
-    format_ = take("format_") or (_format_of(path) if path else "html" if open_ else "text")
+    open_, baseline = take("open_"), take("baseline")
+    path, format_ = destination(take("file"), take("format_"), _FORMATS)
+    format_ = format_ or ("html" if open_ else "text")
     if open_ and format_ != "html":
         raise ClinicError(f"--open opens the HTML report, but the format is {format_}.")
     if open_ and not path:
@@ -181,39 +181,6 @@ def _take_output(arguments: dict[str, Any]) -> Output:
 
 output_options = bundle("output", _PARAMETERS, _take_output)
 """Gives a command these options, which reach it as one checked `output` argument."""
-
-
-def _format_of(path: "Path") -> str:
-    if not path.suffix and is_stream(path):
-        return "text"
-    if path.suffix.lower() not in _FORMATS:
-        raise ClinicError(
-            f"The name {path} does not tell the format. End it in .html, .md, .json or .txt, or "
-            "add --format."
-        )
-    return _FORMATS[path.suffix.lower()]
-
-
-def _spare_logs(path: "Path") -> None:
-    from clinic.pipeline.discover import is_log
-
-    if path.is_file() and is_log(str(path.resolve())):
-        raise ClinicError(f"{path} is a session log, and clinic never writes to one.")
-
-
-def _save(text: str, path: "Path") -> None:
-    from clinic.redact import printable
-    from clinic.stores.atomic import write_atomically
-
-    data = text.encode(errors="replace")
-    if is_stream(path):
-        write_to_stream(path, data)
-        return
-    try:
-        write_atomically(path, data)
-    except OSError as error:
-        raise ClinicError(f"Cannot write {path}: {error.strerror}.") from None
-    click.echo(f"Wrote {printable(str(path))}", err=True)
 
 
 def _open(path: "Path") -> None:

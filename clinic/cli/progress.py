@@ -5,6 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from clinic.i18n import _
+from clinic.provenance import unmarked
+
 _PATIENCE_SECONDS = 0.5
 
 
@@ -32,7 +35,7 @@ def _start(stack: ExitStack) -> Callable[[int, int], None]:
     from rich import console, progress
 
     bar = progress.Progress(
-        "Reading logs",
+        unmarked(_("Reading logs")),
         progress.BarColumn(),
         progress.DownloadColumn(),
         progress.TimeRemainingColumn(),

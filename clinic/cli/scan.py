@@ -4,6 +4,7 @@ import click
 
 from clinic.cli.progress import progress_bar
 from clinic.cli.scope import scope
+from clinic.i18n import _
 
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
@@ -21,27 +22,38 @@ def scan(options: "Options") -> None:
     with progress_bar() as progress:
         report = build_report(options, progress)
     totals = report.totals
-    lines = ["Looked in"]
+    lines = [_("Looked in")]
     for place in report.searched:
-        found = f"files {place.files:,}" if place.exists else "not there"
+        found = _("files {count}", count=place.files) if place.exists else _("not there")
         lines.append(f"  {place.path}: {found}")
-    lines.append("Found" if report.sessions else f"No sessions found. {why_no_sessions(report)}")
+    if report.sessions:
+        lines.append(_("Found"))
+    else:
+        lines.append(_("No sessions found. {why}", why=why_no_sessions(report)))
     for harness, sessions in group_by(report.sessions, lambda session: session.harness).items():
         main = sum(session.role is Role.MAIN for session in sessions)
-        lines.append(
-            f"  {report.harnesses[harness]}: sessions {main:,}, other agents "
-            f"{len(sessions) - main:,}, {total_cost(*sessions)}"
-        )
+        counts = _("sessions {main}, other agents {others}", main=main, others=len(sessions) - main)
+        found = _("{first}, {second}", first=counts, second=total_cost(*sessions))
+        lines.append(f"  {report.harnesses[harness]}: {found}")
     if report.sessions:
-        lines += [
-            "Totals",
-            f"  Requests: {totals.requests:,}",
-            f"  Tokens: {totals.input_tokens:,} input, {totals.output_tokens:,} output, "
-            f"{totals.cache_read_tokens:,} cache read, {totals.cache_write_tokens:,} cache write",
-            f"  Tool calls: {totals.tool_calls:,}, with {totals.tool_errors:,} errors",
-            f"  Cost: {total_cost(totals)}",
-        ]
+        figures = (
+            _("Requests: {count}", count=totals.requests),
+            _(
+                "Tokens: {input} input, {output} output, {read} cache read, {write} cache write",
+                input=totals.input_tokens,
+                output=totals.output_tokens,
+                read=totals.cache_read_tokens,
+                write=totals.cache_write_tokens,
+            ),
+            _(
+                "Tool calls: {calls}, with {errors} errors",
+                calls=totals.tool_calls,
+                errors=totals.tool_errors,
+            ),
+            _("Cost: {amount}", amount=total_cost(totals)),
+        )
+        lines += [_("Totals"), *(f"  {figure}" for figure in figures)]
     lines += [f"  {note}" for note in report.notes]
     if report.problems:
-        lines += ["Could not read", *(f"  {p.path}: {p.reason}" for p in report.problems)]
+        lines += [_("Could not read"), *(f"  {p.path}: {p.reason}" for p in report.problems)]
     click.echo("\n".join(map(one_line, lines)))

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 import click
 
 from clinic.errors import ClinicError
+from clinic.i18n import N_, _
 
 if TYPE_CHECKING:
     from clinic.stores.journal import Change
@@ -33,27 +34,31 @@ def undo(name: str | None, last: bool, home: str | None, close: bool) -> None:
     if home:
         changes = [change for change in changes if change.home == canonical(home)]
     if not (name or last):
-        click.echo(printable("\n".join(map(_row, changes))) or "No change has been made.")
+        click.echo(printable("\n".join(map(_row, changes))) or _("No change has been made."))
         return
     if name:
         wanted = name.strip().casefold()
         changes = [c for c in changes if wanted in (str(c.id), c.prescription.casefold())]
         if not changes:
-            raise ClinicError(f"There is no change {name!r}. `clinic undo` lists them.")
+            raise ClinicError(
+                _("There is no change {name!r}. `clinic undo` lists them.", name=name)
+            )
     change = next((change for change in reversed(changes) if not change.undone), None)
     if change is None:
-        raise ClinicError(f"{name} is undone already." if name else "There is nothing to undo.")
+        raise ClinicError(
+            _("{name} is undone already.", name=name) if name else _("There is nothing to undo.")
+        )
     if close:
         files.close(change, datetime.now(UTC))
-        outcome = f"Closed change {change.id}, and left its files as they are"
+        outcome = N_("Closed change {id}, and left its files as they are: {title}")
     elif files.undo(change, datetime.now(UTC)):
-        outcome = f"Undid change {change.id}"
+        outcome = N_("Undid change {id}: {title}")
     else:
-        outcome = f"Closed change {change.id}, which was no longer in its files"
-    click.echo(printable(f"{outcome}: {change.title}"))
+        outcome = N_("Closed change {id}, which was no longer in its files: {title}")
+    click.echo(printable(_(outcome, id=str(change.id), title=change.title)))
 
 
 def _row(change: "Change") -> str:
-    state = " (undone)" if change.undone else " (interrupted)" if change.unfinished else ""
-    heading = f"{change.id}  {change.time:%Y-%m-%d %H:%M}  {change.prescription}{state}"
+    state = _("(undone)") if change.undone else _("(interrupted)") if change.unfinished else ""
+    heading = f"{change.id}  {change.time:%Y-%m-%d %H:%M}  {change.prescription} {state}".rstrip()
     return "\n".join([f"{heading}  {change.title}", *(f"     {f.path}" for f in change.files)])

@@ -1,63 +1,92 @@
 """A comparison as text."""
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC, tzinfo
 
+from clinic.columns import aligned
 from clinic.followup.comparison import Comparison
 from clinic.followup.verdicts import MIN_SESSIONS, amount, difference
+from clinic.i18n import N_, _
 from clinic.report import Metric, Side, Trend, Unit
 
 _MOMENT = "%Y-%m-%d %H:%M %Z"
-_HEADINGS = ("", "Verdict", "Before", "After", "Change", "Interval")
-_LEGEND = (
-    "Sessions are counted in brackets. Dollars are those of a typical session; an indicator's",
-    "value is the share of sessions with a finding. A verdict shows a difference, not its cause.",
+_HEADINGS = (N_("Verdict"), N_("Before"), N_("After"), N_("Change"), N_("Interval"))
+_VERDICTS = {
+    Trend.BETTER: N_("better"),
+    Trend.WORSE: N_("worse"),
+    Trend.NO_CLEAR_CHANGE: N_("no clear change"),
+    Trend.TOO_EARLY: N_("too early"),
+}
+_LEGEND = N_(
+    "Sessions are counted in brackets. Dollars are those of a typical session; an "
+    "indicator's\nvalue is the share of sessions with a finding. A verdict shows a "
+    "difference, not its cause."
 )
 
 
-def lines(comparison: Comparison) -> Iterator[str]:
-    yield from _heading(comparison)
+def lines(comparison: Comparison, zone: tzinfo = UTC) -> Iterator[str]:
+    yield from _heading(comparison, zone)
     judged = [metric for metric in comparison.metrics if metric.verdict is not Trend.TOO_EARLY]
     if judged:
         yield from _metrics(comparison.metrics)
     else:
         nearest = min(comparison.metrics, key=lambda metric: metric.sessions_needed)
-        yield from ("", f"Too early. {nearest.label}: {nearest.summary}")
+        yield from (
+            "",
+            _("Too early. {label}: {summary}", label=nearest.label, summary=nearest.summary),
+        )
     if comparison.also_changed:
-        yield from ("", "What else changed", *(f"  {line}" for line in comparison.also_changed))
+        yield from ("", _("What else changed"), *(f"  {line}" for line in comparison.also_changed))
     if comparison.problems:
-        yield from ("", "Could not read")
+        yield from ("", _("Could not read"))
         yield from (f"  {problem.path}: {problem.reason}" for problem in comparison.problems)
 
 
-def _heading(comparison: Comparison) -> Iterator[str]:
+def _heading(comparison: Comparison, zone: tzinfo) -> Iterator[str]:
     counts = comparison.sessions
-    moment = f"{comparison.at:{_MOMENT}}"
+    moment = f"{comparison.at.astimezone(zone):{_MOMENT}}"
     if comparison.change:
-        moment = f"change {comparison.change}, applied {moment}"
-    yield f"Sessions before and after {moment}: {counts.before:,} and {counts.after:,}"
+        moment = _("change {id}, applied {moment}", id=str(comparison.change), moment=moment)
+    yield _(
+        "Sessions before and after {moment}: {before} and {after}",
+        moment=moment,
+        before=counts.before,
+        after=counts.after,
+    )
     if comparison.undone:
-        yield f"It was undone {comparison.undone:{_MOMENT}}, so later sessions do not count."
+        yield _(
+            "It was undone {moment}, so later sessions do not count.",
+            moment=f"{comparison.undone.astimezone(zone):{_MOMENT}}",
+        )
     if counts.straddling:
-        yield f"Left out, as they ran across that moment: {counts.straddling:,}"
+        yield _("Left out, as they ran across that moment: {count}", count=counts.straddling)
     if counts.incomplete:
-        yield f"Left out, as their own work is not known in full: {counts.incomplete:,}"
+        yield _(
+            "Left out, as their own work is not known in full: {count}", count=counts.incomplete
+        )
     for target in comparison.metrics[: len(comparison.targets)]:
-        yield f"Meant to move: {target.label}. Verdict: {_verdict(target)}."
+        yield _(
+            "Meant to move: {label}. Verdict: {verdict}.",
+            label=target.label,
+            verdict=_verdict(target),
+        )
 
 
 def _metrics(metrics: Sequence[Metric]) -> Iterator[str]:
     absent = [m for m in metrics if not m.effect and m.before.value == 0]
     unmeasured = [m for m in metrics if not (m.before.sessions or m.after.sessions)]
-    rows = [_HEADINGS, *(_row(m) for m in metrics if m not in absent and m not in unmeasured)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows = [
+        ("", *map(_, _HEADINGS)),
+        *(_row(m) for m in metrics if m not in absent and m not in unmeasured),
+    ]
     yield ""
-    yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    yield from aligned(rows)
     yield ""
     if absent:
-        yield f"Zero on both sides: {', '.join(metric.name for metric in absent)}"
+        yield _("Zero on both sides: {names}", names=", ".join(m.name for m in absent))
     if unmeasured:
-        yield f"Measurable in no session: {', '.join(metric.name for metric in unmeasured)}"
-    yield from _LEGEND
+        yield _("Measurable in no session: {names}", names=", ".join(m.name for m in unmeasured))
+    yield from _(_LEGEND).splitlines()
 
 
 def _row(metric: Metric) -> tuple[str, ...]:
@@ -65,9 +94,15 @@ def _row(metric: Metric) -> tuple[str, ...]:
     change = interval = ""
     if effect:
         change = difference(effect.change, unit)
-        interval = f"{difference(effect.low, unit)} to {difference(effect.high, unit)}"
+        interval = _(
+            "{first} to {last}",
+            first=difference(effect.low, unit),
+            last=difference(effect.high, unit),
+        )
     elif metric.sessions_needed:
-        interval = f"{metric.sessions_needed} more for {MIN_SESSIONS} a side"
+        interval = _(
+            "{count} more for {least} a side", count=metric.sessions_needed, least=MIN_SESSIONS
+        )
     sides = _side(metric.before, unit), _side(metric.after, unit)
     return metric.label, _verdict(metric), *sides, change, interval
 
@@ -78,4 +113,4 @@ def _side(side: Side, unit: Unit) -> str:
 
 
 def _verdict(metric: Metric) -> str:
-    return metric.verdict.replace("_", " ")
+    return _(_VERDICTS[metric.verdict])

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from clinic.columns import aligned, shortened
 from clinic.i18n import N_, _, either, usd
 from clinic.records import Window
 from clinic.render import wording as say
-from clinic.render.columns import aligned, shortened
 from clinic.render.text import Line
 from clinic.usage import Amounts, LatestReading, Usage, UsedUp
 

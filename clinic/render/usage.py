@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from clinic.columns import GAP, aligned, shortened, widths
 from clinic.i18n import N_, _, usd
 from clinic.render import wording as say
-from clinic.render.columns import GAP, aligned, shortened, widths
 from clinic.render.quota import quota_lines
 from clinic.render.spreadsheet import to_csv
 from clinic.render.text import Line
