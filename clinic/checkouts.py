@@ -6,6 +6,7 @@ so it imports little.
 
 import os
 import re
+import stat
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -61,7 +62,8 @@ def on_disk(folder: str, home: str = "") -> Checkout | None:
     """The checkout that holds a folder on this machine. The folder itself may be gone."""
     for top in upwards(folder, home) if is_local(folder) else ():
         git = os.path.join(top, ".git")
-        if os.path.isdir(git):
+        # A sandbox can leave a `.git` in a folder that everyone shares, such as /tmp.
+        if os.path.isdir(git) and not os.stat(top).st_mode & stat.S_ISVTX:
             return Checkout(top, top, git)
         if own := _followed(top, _read(git).partition("gitdir:")[2]):
             if shared := _followed(own, _read(os.path.join(own, "commondir"))):

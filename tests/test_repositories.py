@@ -1,7 +1,9 @@
+import os
+
 import pytest
 
 import clinic
-from clinic.checkouts import in_main_checkout, remote_name
+from clinic.checkouts import in_main_checkout, on_disk, remote_name
 from clinic.lessons.entries import read_entry
 from clinic.paths import below, identity, resolve
 from clinic.repositories import Place, Repositories
@@ -164,3 +166,11 @@ def test_choosing_a_repository(ada):
 def test_a_lesson_holds_in_the_worktrees_of_its_project(ada):
     lesson = read_entry({"title": "Fire slowly"}, str(ada / "kiln"))
     assert [lesson.holds_in(str(ada / name)) for name in ("trees/red", "oven")] == [True, False]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no sticky folders")
+def test_a_stray_git_folder_in_a_shared_temporary_folder_joins_nothing(tmp_path):
+    (tmp_path / ".git").mkdir()
+    assert on_disk(str(tmp_path / "kiln")).top == str(tmp_path)
+    tmp_path.chmod(0o1777)
+    assert on_disk(str(tmp_path / "kiln")) is None
