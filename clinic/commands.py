@@ -7,8 +7,9 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from clinic.i18n import _
 from clinic.invocation import program
-from clinic.locators import STDIN
+from clinic.locators import STDIN, split_locator
 from clinic.provenance import as_path, is_marking, own
 from clinic.redact import printable
 from clinic.report import Scope
@@ -20,6 +21,10 @@ _POWERSHELL_QUOTE = re.compile("['\u2018-\u201b]")
 
 
 def show_command(locator: str) -> str:
+    """The command that opens a locator; one into standard input cannot be opened again."""
+    path, lines = split_locator(locator)
+    if path == STDIN:
+        return _("{lines} of standard input", lines=own(lines.removeprefix("#")))
     return f"{program()} show {_path(locator)}"
 
 

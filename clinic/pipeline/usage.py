@@ -15,6 +15,7 @@ from clinic.i18n import _, speaking
 from clinic.indicators.base import headcount
 from clinic.money.slices import Slice
 from clinic.paths import last_name
+from clinic.pipeline.headless import headless_notes
 from clinic.pipeline.logs import Logs, read_logs
 from clinic.pipeline.options import Options
 from clinic.pipeline.quota import Quotas, account_of, count, moment
@@ -67,7 +68,11 @@ def build_usage(options: Options, by: Sequence[str], progress: Progress | None =
             percentages_not_logged=list(map(own, sorted(unread))),
             status_line_would_tell=list(map(own, sorted(could_tell))),
             sessions_without_log=sum(work.session.role is Role.MAIN for work in gone),
-            notes=[*_history_notes(gone), *price_notes(with_logs, accounts)],
+            notes=[
+                *_history_notes(gone),
+                *price_notes(with_logs, accounts),
+                *headless_notes(logs.sessions, options.model),
+            ],
             harnesses=dict(TITLES),
             repositories=[_repository(key, logs) for key in sorted(repos)],
             problems=sorted({*logs.problems, *quotas.problems, *_keep_history(logs)}),
