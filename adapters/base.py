@@ -56,10 +56,12 @@ class Adapter:
         controls: type[Controls] = resolve_name(self.controls)
         return controls
 
-    def parse(
-        self, paths: Sequence[str], reader: LogReader, *, is_headless: bool = False
-    ) -> list[Session]:
+    def parse(self, paths: Sequence[str], reader: LogReader) -> list[Session]:
         """Read the sessions in one group of units."""
-        parser = import_module(self.headless_parser if is_headless else self.parser)
-        sessions: list[Session] = parser.parse(paths, reader)
+        sessions: list[Session] = import_module(self.parser).parse(paths, reader)
+        return sessions
+
+    def parse_headless(self, paths: Sequence[str], reader: LogReader) -> list[Session]:
+        """Read the sessions in files of headless output, which may be in any order."""
+        sessions: list[Session] = import_module(self.headless_parser).parse(paths, reader)
         return sessions

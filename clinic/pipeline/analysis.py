@@ -141,7 +141,8 @@ def load_sessions(source: Source, cut: Cut, reader: LogReader) -> list[Session]:
 
 def _parse(source: Source, reader: LogReader) -> list[Session]:
     paths = [file.path for file in source.files]
-    sessions = ADAPTERS[source.harness].parse(paths, reader, is_headless=source.is_headless)
+    adapter = ADAPTERS[source.harness]
+    sessions = (adapter.parse_headless if source.is_headless else adapter.parse)(paths, reader)
     for session in sessions if source.model else ():
         for event in session.events:
             if type(event) is Request and event.tokens:  # what is not known stays unpriced
