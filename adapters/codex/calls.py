@@ -12,6 +12,7 @@ from clinic.adapters.codex.results import Result
 from clinic.adapters.common import decoded, hash_arguments
 from clinic.records import CHARS_PER_TOKEN, Kind, Outcome, ToolCall
 
+_USUAL_TOKEN_LIMIT = 12_000  # of a result in the history, however much a `wait` asks for
 _KIND_OF_ITEM = {"CommandExecution": Kind.SHELL, "FileChange": Kind.EDIT, "McpToolCall": Kind.MCP}
 _NOT_THE_AGENTS = ("user_shell", "unified_exec_interaction")
 _SERVER_SIDE = {"completed": Outcome.OK, "failed": Outcome.FAILED}
@@ -55,6 +56,8 @@ class Calls:
     def output(self, row: rows.Output, token_limit: int | None) -> None:
         parts = [str(row.tools, "utf-8", "replace")] if row.tools else rows.texts(row.output)
         chars = sum(map(len, parts))
+        if (waiting := self._direct.get(row.call_id)) and waiting.call.name == "wait":
+            token_limit = token_limit or _USUAL_TOKEN_LIMIT
         if token_limit:  # the log keeps more than the model was sent
             chars = min(chars, token_limit * CHARS_PER_TOKEN)
         if cell := self._cells.get(row.call_id):

@@ -4,6 +4,7 @@ Each gives the requests as they would have been, with those that its side effect
 out a saving: that is the difference in cost, so changes made together never claim the same dollar.
 """
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
@@ -27,6 +28,8 @@ _STARTUP_STILL_CACHED = 0.5  # after a compaction, which rewrites the instructio
 class Change:
     sessions: Collection[str]
     """The ids of the sessions that it affects."""
+    is_a_trade = False
+    """Whether the work may get worse for it, in ways that no replay can price."""
 
     def apply(self, session: str, run: Run) -> Run:
         raise NotImplementedError
@@ -143,8 +146,26 @@ class DropRequests(_AtPlaces):
         return run.with_steps(steps)
 
 
+class MergeRequests(DropRequests):
+    """These requests are never made, but the next one writes what they wrote."""
+
+    def apply(self, session: str, run: Run) -> Run:
+        merged, steps = self.tokens[session], list(run.steps)
+        replies = [index for index, step in enumerate(steps) if step.is_reply]
+        kept = [index for index in replies if steps[index].position not in merged]
+        for index in replies if kept else ():
+            if steps[index].position in merged:
+                heir = kept[min(bisect(kept, index), len(kept) - 1)]
+                steps[heir] = replace(steps[heir], output=steps[heir].output + steps[index].output)
+        return super().apply(session, run.with_steps(steps))
+
+
 class AddRequests(_AtPlaces):
-    """One more request, which makes a small call, comes before each of these."""
+    """`count` more requests, which each make a small call, come before each of these."""
+
+    def __init__(self, places: Iterable[Place], count: int) -> None:
+        super().__init__(places)
+        self.count = count
 
     def apply(self, session: str, run: Run) -> Run:
         before = self.tokens[session]
@@ -152,13 +173,15 @@ class AddRequests(_AtPlaces):
         for step in run.steps:
             if step.position in before:
                 size = steps[-1].context if steps else step.context
-                steps.append(_added(step, size, size, _CALL_TOKENS))
+                steps += [_added(step, size, size, _CALL_TOKENS)] * self.count
             steps.append(step)
         return run.with_steps(steps)
 
 
 class CompactAt(Change):
     """Each context grows as it did, but is compacted whenever it is over `tokens`."""
+
+    is_a_trade = True
 
     def __init__(self, sessions: Iterable[str], tokens: int) -> None:
         self.sessions, self.tokens = frozenset(sessions), tokens
@@ -210,6 +233,8 @@ class CacheForAnHour(Change):
 class SwitchModel(Change):
     """The same tokens at another model's latest rates. Unpriced requests are left as they are."""
 
+    is_a_trade = True
+
     def __init__(self, sessions: Iterable[str], model: str, prices: Prices) -> None:
         self.sessions, self.rates = frozenset(sessions), latest_rates(model, prices)
 
@@ -233,6 +258,7 @@ ORDER = (
     StartAfresh,
     KeepCache,
     AddRequests,
+    MergeRequests,
     DropRequests,
     CompactAt,
     CacheForAnHour,

@@ -22,6 +22,7 @@ from clinic.pipeline.outcomes import outcomes_of
 from clinic.records import Kind, LogFeature, Role
 from clinic.report import Coverage, IndicatorResult, SetAside, Status
 
+_WORTH_A_NOTE = 0.02  # of a harness's calls, whose outcome is unknown
 _FEATURES = {
     LogFeature.USAGE: N_("the tokens of each request"),
     LogFeature.FINAL_OUTPUT: N_("how much the model wrote"),
@@ -227,8 +228,8 @@ def _coverage(
         kinds = indicator.needs_outcomes
         unclear = [each for each in logged if not outcomes_of(kinds, [each.outcomes]).can_clear]
         covered = len(logged) - len(unclear)
-        if unclear:
-            outcomes = outcomes_of(kinds, (session.outcomes for session in logged))
+        outcomes = outcomes_of(kinds, (session.outcomes for session in logged))
+        if unclear and outcomes.unknown > _WORTH_A_NOTE * outcomes.calls:
             note = _(
                 "{harness} does not log whether {unknown} of {calls} worked, so failures may "
                 "have been missed in {count:session|sessions}.",

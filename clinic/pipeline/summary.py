@@ -247,7 +247,9 @@ def _for_all(actions: Sequence[TopAction], first: Cause, report: Report) -> Caus
     total = sum(saving.usd or 0 for saving in savings)
     return replace(
         first,
-        evidence=_("In one repository: {summary}", summary=first.evidence),
+        evidence=first.evidence
+        if all(action.reason == first.evidence for action in actions)
+        else _("In one repository: {summary}", summary=first.evidence),
         saving=replace((bounds or savings)[0], usd=total) if savings else None,
         share=sum(action.share or 0 for action in actions) or None,
         fix=_("Edit the instruction files of {count} repositories", count=len(actions)),

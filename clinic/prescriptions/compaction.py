@@ -67,14 +67,15 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
         title=title,
         rationale=_("Every later request then carries a summary instead of the history."),
         effect=_(
-            "Set to {value} tokens, it would have compacted {count:time|times}. Each time, the "
-            "whole history goes, and not only the part above that size.",
+            "Compacting at {value} tokens ({count:time|times} in these logs) shrinks every later "
+            "request, not only the largest.",
             value=value,
             count=savings[value].summaries,
         ),
         forecast=about(
             _(
-                "smaller requests, less each summary and {tokens} tokens of reading again after it",
+                "smaller requests, less each summary, the cache that it loses, and {tokens} tokens "
+                "of reading again after it",
                 tokens=REREAD_TOKENS,
             ),
             options[value],

@@ -56,6 +56,8 @@ def evidence(findings: Sequence[Finding]) -> str:
     first = findings[0]
     if first.subject in first.sessions:
         text = _("In one session: {summary}", summary=first.summary)
+    elif ":" in first.subject:  # an error's own words
+        text = _("“{subject}”. {summary}", subject=first.subject, summary=first.summary)
     else:
         text = _("{subject}: {summary}", subject=first.subject, summary=first.summary)
     if more := len(findings) - 1:

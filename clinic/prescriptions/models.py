@@ -27,13 +27,17 @@ def lower_effort(case: Case) -> Iterator[Advice | Withdrawn]:
         outcome = tune(case, advice, change)
         yield outcome
     if not isinstance(outcome, Advice):
-        line = _("Edit files in place rather than writing them out again. Keep answers short.")
+        step = _(
+            "Open the evidence. If the agent wrote whole files out again, ask for edits when you "
+            "next give it such a task."
+        )
         yield case.advise(
             "brevity",
             title=_("Ask for less output"),
-            rationale=_("Rewritten files and long answers are billed at the dearest rate."),
-            steps=[case.add_instruction(line)],
+            rationale=_("Rewritten files and long answers are billed at the highest rate."),
+            steps=[step],
             risk=_("Answers may leave out what you wanted to know."),
+            is_lead=True,
         )
 
 
@@ -75,13 +79,17 @@ def cheaper_subagents(case: Case) -> Iterator[Advice | Withdrawn]:
         yield case.withdraw(
             "model", title, _("On {model} they would have cost no less.", model=model.family)
         )
-    line = _("Delegate only wide searches and independent tasks; do small lookups yourself.")
+    step = _(
+        "Open the evidence, and see what started the subagents. If it was a skill or a line of "
+        "your instructions, narrow it to the tasks that need one."
+    )
     yield case.advise(
         "delegate-less",
         title=_("Delegate less"),
         rationale=_("Each subagent builds a context of its own from nothing."),
-        steps=[case.add_instruction(line)],
+        steps=[step],
         risk=_("The main context grows faster."),
+        is_lead=True,
     )
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from clinic.i18n import _
+from clinic.i18n import N_, _
 from clinic.indicators.base import listing
 from clinic.indicators.environment.approval_friction import ApprovalFacts
 from clinic.prescriptions.base import Advice, Case
@@ -36,7 +36,9 @@ def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
         yield case.withdraw("allow", title, reason)
         return
     most_asked = _(
-        "Leaving out what you refused, the questions were about {subjects} ({count} in all).",
+        N_("Leaving out what you refused, the questions were about {subjects} ({count} in all).")
+        if refused
+        else N_("The questions were about {subjects} ({count} in all)."),
         subjects=listing(Counter(a.label for a in approvals if a.answer is not Answer.REFUSED)),
         count=len(approvals) - refused,
     )
@@ -50,7 +52,10 @@ def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
             effect=most_asked,
             steps=[
                 _(controls.sandbox_step),
-                _("Install dependencies yourself before the session."),
+                _(
+                    "If you would always allow one of these commands outside the sandbox, choose "
+                    "not to be asked again when it next comes up."
+                ),
             ],
             risk=_("The agent can then write there unasked."),
         )

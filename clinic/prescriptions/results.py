@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 from math import ceil
+from typing import Any
+
+from msgspec.structs import replace
 
 from clinic.adapters.controls import Change, ResultLimit
 from clinic.i18n import _
+from clinic.indicators.base import Signal, group_by
 from clinic.indicators.execution.oversized_results import LOWEST_LIMIT, Result, ResultFacts
 from clinic.money.changes import ShrinkContent
 from clinic.prescriptions.base import Advice, Case, at_most
+from clinic.prescriptions.lines import Line, offer_lines, quoted_command
 from clinic.prescriptions.tuning import tune
 from clinic.records import Kind
 from clinic.report import Confidence, Withdrawn
@@ -15,6 +20,8 @@ from clinic.report import Confidence, Withdrawn
 _HEADROOM = 0.9  # for what the harness puts around a result that it has cut
 _FEWEST_CUTS = 3
 _LEAST_CUT = 0.2  # of the oversized results
+_FEWEST_SESSIONS = 3  # in which a command printed too much, for a line to name it
+_MOST_COMMANDS = 4
 
 
 def limit_results(case: Case[ResultFacts]) -> Iterator[Advice | Withdrawn]:
@@ -26,7 +33,7 @@ def limit_results(case: Case[ResultFacts]) -> Iterator[Advice | Withdrawn]:
                 kinds -= limit.kinds
             yield outcome
     if kinds:
-        yield _ask_for_less(case, frozenset(kinds))
+        yield from _ask_for_less(case, frozenset(kinds))
 
 
 def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
@@ -121,26 +128,75 @@ def _chars_to_allow(case: Case[ResultFacts], limit: ResultLimit) -> int:
     return max(LOWEST_LIMIT, highest if Kind.READ in limit.kinds else min(rounded, highest))
 
 
-def _ask_for_less(case: Case[ResultFacts], kinds: frozenset[Kind]) -> Advice:
+def _ask_for_less(case: Case[ResultFacts], kinds: frozenset[Kind]) -> Iterator[Advice | Withdrawn]:
     results = _oversized(case, kinds)
-    line = _(
-        "Search first and read only the lines you need. Filter long output, and hand wide "
-        "exploration to a subagent."
-    )
-    return case.advise(
-        "ranges",
-        (s for s in case.signals if any(result.kind in kinds for result in s.facts.oversized)),
-        title=_("Have the agent ask for less output at a time"),
-        rationale=_("No setting helps with these results, so the agent must ask for less."),
-        steps=[case.add_instruction(line)],
-        effect=_(
+    signals = [s for s in case.signals if any(r.kind in kinds for r in s.facts.oversized)]
+    fields: dict[str, Any] = {
+        "title": _("Have the agent ask for less output at a time"),
+        "rationale": _("No setting helps with these results, so the agent must ask for less."),
+        "effect": _(
             "Later requests paid again and again for {count:long tool result|long tool results}, "
             "of {chars} characters in all.",
             count=len(results),
             chars=sum(result.chars for result in results),
         ),
-        risk=_("The agent may miss context that it would have seen."),
-        is_lead=True,  # the logs do not show how much of a result the agent could have done without
+        "risk": _("The agent may miss context that it would have seen."),
+        "is_lead": True,  # no log shows how much of a result the agent could have done without
+    }
+    by_repo = group_by(signals, lambda signal: signal.repo).values()
+    lines = [line for own in by_repo if (line := _loud_commands(own, kinds))]
+    if outcomes := list(offer_lines(case, lines, name="ranges", **fields)):
+        yield from outcomes
+        return
+    step = _(
+        "Open the evidence. If the task did not need all of a result, point the agent to the part "
+        "that matters when you next give it such a task."
+    )
+    yield case.advise("ranges", signals, steps=[step], **fields)
+
+
+def _loud_commands(signals: list[Signal[ResultFacts]], kinds: frozenset[Kind]) -> Line | None:
+    """A line that names the commands that print too much in several of a repository's sessions."""
+    # The outline of several steps does not tell which of them printed so much.
+    results = [
+        result
+        for signal in signals
+        for result in signal.facts.oversized
+        if result.kind in kinds and "+" not in result.command and quoted_command(result.command)
+    ]
+    recurring = [
+        own
+        for own in group_by(results, lambda result: result.command).values()
+        if len({result.place.session for result in own}) >= _FEWEST_SESSIONS
+    ]
+    loudest = sorted(recurring, key=lambda own: -sum(r.chars for r in own))[:_MOST_COMMANDS]
+    if not loudest:
+        return None
+    commands = [own[0].command for own in loudest]
+    cuts = [result for own in loudest for result in own]
+    sessions, size = {result.place.session for result in cuts}, signals[0].facts.threshold
+    return Line(
+        repo=signals[0].repo,
+        text=_(
+            "These commands print a lot here, so filter their output or send it to a file: "
+            "{commands}.",
+            commands=", ".join(map(quoted_command, commands)),
+        ),
+        signals=[
+            replace(s, evidence=[e for e in s.evidence if any(c in e.note for c in commands)])
+            for s in signals
+            if sessions.intersection(s.sessions)
+        ],
+        reason=_(
+            "They printed over {size} characters at least {count} times, in {sessions} sessions.",
+            size=size,
+            count=len(cuts),
+            sessions=len(sessions),
+        ),
+        forecast=at_most(
+            _("all of that output, which the agent will still need in part"),
+            ShrinkContent(result.place for result in cuts),
+        ),
     )
 
 

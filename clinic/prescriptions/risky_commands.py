@@ -85,7 +85,7 @@ def _add_rules(
     uses = [(signal.facts.risk, spelling) for signal, spelling in caught]
     rules = [*_rules(controls, uses, powershell=False), *_rules(controls, uses, powershell=True)]
     effect = _(
-        "Tried on the commands found, these rules would have asked you before {uses}.",
+        "With a permission rule, the agent would have asked you before {uses}.",
         uses=listing(Counter(own(f"`{spelling}`") for _signal, spelling in caught)),
     )
     misses = [_("No rule would catch these: {uses}.", uses=_listed(missed))] if missed else []

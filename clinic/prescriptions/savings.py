@@ -1,5 +1,6 @@
 """Which changes to make first, and what they would have saved together."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from math import isclose
 
@@ -18,6 +19,7 @@ from clinic.report import Cost, Scope, Severity, TopAction
 MOST_ACTIONS = 5
 
 _NOTABLE_SHARE = 0.01
+_WEIGHT_OF_A_TRADE = 0.5  # so that plain waste goes first, unless it is far less
 _LEAST_LEFT = 0.2  # of an action's own saving; with less, those before it have done its work
 
 
@@ -36,8 +38,17 @@ def top_actions(
     }
     chosen: list[tuple[Advice, Cost | None]] = []
     made: list[Change] = []
-    while waiting and len(chosen) < MOST_ACTIONS:
-        best, saving = min(waiting.values(), key=lambda p: _rank(p[0], p[1], signals, total_usd))
+    while waiting:
+        worth: defaultdict[tuple[str, ...], float] = defaultdict(float)
+        for each, saving in (*chosen, *waiting.values()):
+            worth[_cause(each)] += likely_usd(saving)
+        best, saving = min(
+            waiting.values(),
+            key=lambda p: _rank(p[0], p[1], worth[_cause(p[0])], signals, total_usd),
+        )
+        if len({_cause(best), *(_cause(each) for each, _saving in chosen)}) > MOST_ACTIONS:
+            del waiting[best.id]
+            continue
         left = _on_top_of(made, best, replay)
         if left != saving and left is not None:
             waiting[best.id] = best, left  # it must earn its rank again
@@ -63,6 +74,11 @@ def top_actions(
     ]
 
 
+def _cause(advice: Advice) -> tuple[str, ...]:
+    """The same line for several repositories is one cause: it is ranked and counted as one."""
+    return (advice.headline, advice.title) if advice.lines else (advice.id,)
+
+
 def _command(advice: Advice, scope: Scope) -> str:
     if advice.applicable:
         return apply_command(advice.id, scope)
@@ -84,11 +100,17 @@ def _on_top_of(made: list[Change], advice: Advice, replay: Replay) -> Cost | Non
 
 
 def _rank(
-    advice: Advice, saving: Cost | None, signals: Mapping[str, Signal], total_usd: float
+    advice: Advice,
+    saving: Cost | None,
+    usd: float,
+    signals: Mapping[str, Signal],
+    total_usd: float,
 ) -> tuple[int | float | str, ...]:
-    """A sort key: first what prevents harm, then what saves a notable sum, then by severity."""
+    """A sort key: first what prevents harm, then what saves a notable sum, then by severity.
+
+    `usd` is the likely saving of all the advice for the same cause.
+    """
     answered = [signals[finding] for finding in advice.findings]
-    usd = likely_usd(saving)
     is_notable = usd > 0 and usd >= _NOTABLE_SHARE * total_usd
     severity = min((signal.severity for signal in answered), key=lambda each: each.rank)
     if any(signal.severity is Severity.HIGH and not signal.cost for signal in answered):
@@ -96,6 +118,8 @@ def _rank(
     elif is_notable:
         tier = 1
     else:  # a finding's severity says little of advice that saves a small part of its cost
-        tier = 3 if saving or severity is Severity.LOW else 2
+        tier = 3 if usd or saving or severity is Severity.LOW else 2
     cost = sum(signal.cost.usd or 0 for signal in answered if signal.cost)
-    return tier, -usd, severity.rank, not advice.applicable, -cost, advice.id
+    if advice.forecast and any(change.is_a_trade for change in advice.forecast.changes):
+        usd *= _WEIGHT_OF_A_TRADE
+    return tier, -usd, -likely_usd(saving), severity.rank, not advice.applicable, -cost, advice.id

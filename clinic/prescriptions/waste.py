@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from clinic.i18n import _, either
-from clinic.indicators.base import Signal
+from clinic.i18n import N_, _, either
+from clinic.indicators.base import Signal, group_by
 from clinic.indicators.cost.plan_only import PlanningFacts
 from clinic.indicators.cost.polling import PollingFacts
 from clinic.indicators.execution.big_files import BigFile
-from clinic.money.changes import AddRequests, DropRequests, ShrinkContent
+from clinic.money.changes import AddRequests, DropRequests, MergeRequests, ShrinkContent
 from clinic.prescriptions.base import Advice, Case, about, at_most
 from clinic.prescriptions.lines import Line, offer_lines, quoted_command, quoted_path
 from clinic.prescriptions.tuning import tune
@@ -16,7 +16,10 @@ from clinic.repositories import name_in_ids
 
 _FEWEST_SPARED = 0.2  # of the polls; with fewer, the agent waits long enough as it is
 _RANGE_CHARS = 8000  # about 200 lines
+_MORE_REQUESTS = 2  # a search, and a second range
 _MOST_FILES = 5
+_FEWEST_FOR_A_LINE = 10  # plan-only requests in one repository
+_MERGED = N_("your requests replayed without those, and with their output still paid for")
 
 
 def wait_longer(case: Case[PollingFacts]) -> Iterator[Advice | Withdrawn]:
@@ -54,11 +57,11 @@ def _spared(facts: PollingFacts) -> str:
     counts = {"count": facts.requests, "left": facts.requests - len(facts.spare)}
     if not facts.awaited:
         return _(
-            "{count} requests did nothing but wait; at one a minute, {left} would have done.",
+            "{count} requests only waited; {left} would do, at one a minute.",
             **counts,
         )
     return _(
-        "{count} requests did nothing but wait, often for `{command}`; {left} would have done.",
+        "{count} requests only waited, often for `{command}`; {left} would do, at one a minute.",
         command=facts.awaited[0],
         **counts,
     )
@@ -86,7 +89,7 @@ def plan_less(case: Case[PlanningFacts]) -> Iterator[Advice | Withdrawn]:
             title=title,
             rationale=_("Each update of the list sends the whole conversation to the model again."),
             effect=_("{count} requests did nothing but keep the list.", count=len(spared)),
-            forecast=about(_("your requests replayed without those"), DropRequests(spared)),
+            forecast=about(_(_MERGED), MergeRequests(spared)),
             risk=_(
                 "You no longer see a checklist of the agent's progress, and on a long task it may "
                 "forget a step. A team of agents needs the list."
@@ -97,19 +100,31 @@ def plan_less(case: Case[PlanningFacts]) -> Iterator[Advice | Withdrawn]:
         yield outcome
         if isinstance(outcome, Advice) or outcome.already_done:
             return
-    line = _("Update the to-do list only in a response that also makes your next tool call.")
-    yield case.advise(
-        "together",
+    yield from offer_lines(
+        case,
+        _planning_lines(case),
+        name="together",
         title=_("Have the agent update its to-do list along with other calls"),
         rationale=_("Each update of the list sends the whole conversation to the model again."),
-        steps=[case.add_instruction(line)],
         effect=_("{count} requests did nothing but keep the list.", count=len(facts.requests)),
-        forecast=at_most(
-            _("your requests replayed without those"),
-            DropRequests(request.place for request in facts.requests),
-        ),
-        risk=_("A line is sent with every request, and the agent may not follow it."),
     )
+
+
+def _planning_lines(case: Case[PlanningFacts]) -> Iterator[Line]:
+    repo_of = {session.id: session.repo for session in case.sessions}
+    requests = case.signals[0].facts.requests
+    for repo, own in group_by(requests, lambda each: repo_of.get(each.place.session, "")).items():
+        tools = sorted({quoted_command(tool) for each in own for tool in each.tools} - {""})
+        if tools and len(own) >= _FEWEST_FOR_A_LINE:
+            yield Line(
+                repo=repo,
+                text=_(
+                    "Call {tools} only in a response that also makes your next tool call.",
+                    tools=either(tools),
+                ),
+                signals=case.signals,
+                forecast=at_most(_(_MERGED), MergeRequests(each.place for each in own)),
+            )
 
 
 def name_big_files(case: Case[list[BigFile]]) -> Iterator[Advice | Withdrawn]:
@@ -127,15 +142,20 @@ def name_big_files(case: Case[list[BigFile]]) -> Iterator[Advice | Withdrawn]:
             [_big_files_line(signal, files)],
             title=title,
             rationale=_("Every later request of a session pays again for all that it has read."),
-            effect=_(
-                "The agent read {files:big file|big files} whole, {reads} times; `{path}` cost "
-                "the most.",
-                files=len(files),
-                reads=sum(len(file.reads) for file in files),
-                path=files[0].path,
-            ),
+            effect=_whole_reads(files),
             risk=_("The agent may miss something in the part that it skips, or not obey."),
         )
+
+
+def _whole_reads(files: list[BigFile]) -> str:
+    facts = {"path": files[0].path, "reads": sum(len(file.reads) for file in files)}
+    if len(files) == 1:
+        return _("The agent read all of `{path}` {reads} times.", **facts)
+    return _(
+        "The agent read {files:big file|big files} whole, {reads} times; `{path}` cost the most.",
+        files=len(files),
+        **facts,
+    )
 
 
 def _name(case: Case, signal: Signal) -> str:
@@ -155,11 +175,11 @@ def _big_files_line(signal: Signal, files: list[BigFile]) -> Line:
         signals=[signal],
         forecast=about(
             _(
-                "each read replayed as one more request for a search and a read of {size} "
-                "characters, if the agent obeys",
+                "each read replayed as a search and two shorter reads of {size} characters in all, "
+                "if the agent obeys",
                 size=_RANGE_CHARS,
             ),
             ShrinkContent(read.place.part(1 - _RANGE_CHARS / read.chars) for read in reads),
-            AddRequests(read.place for read in reads),
+            AddRequests((read.place for read in reads), _MORE_REQUESTS),
         ),
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from clinic.i18n import _, duration, usd
 from clinic.render import wording as say
+from clinic.render.shares import whole_shares
 from clinic.report import CostRow, Report, TimeRow
 
 
@@ -77,14 +78,14 @@ def _bars(
     """The rows as bars, largest first, without zeros: those may only mean nothing was logged."""
     sizes = [(row.usd if isinstance(row, CostRow) else row.seconds, row) for row in rows]
     sizes = sorted((pair for pair in sizes if pair[0] > 0), key=lambda pair: -pair[0])
-    total = sum(size for size, _row in sizes)
+    shares = whole_shares([size for size, _row in sizes])
     return [
         Bar(
             label=row.label or shorten(row.name) or _("(unknown)"),
             name=row.label or row.name,
             figure=usd(size) if isinstance(row, CostRow) else duration(size),
-            share=say.share(size, total) if whole else "",
+            share=share if whole else "",
             length=round(max(100 * size / sizes[0][0], 1), 1),
         )
-        for size, row in sizes
+        for (size, row), share in zip(sizes, shares, strict=True)
     ]

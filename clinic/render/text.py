@@ -8,6 +8,7 @@ from clinic.commands import apply_command, report_command, show_command
 from clinic.i18n import _, usd
 from clinic.render import wording as say
 from clinic.render.outline import IN_FULL, Outline, outline
+from clinic.render.shares import whole_shares
 from clinic.report import Finding, FollowUp, IndicatorResult, Prescription, Report, Scope, Severity
 
 _FEW_INDICATORS = 3
@@ -82,9 +83,10 @@ def _first_screen(report: Report, verbose: bool) -> Iterator[list[Line]]:
     summary = report.summary
     notes = [Line(note, "dim") for note in summary.notes[:_MAX_NOTES]]
     yield [Line(summary.headline, "bold"), *notes]
+    shares = whole_shares([row.usd for row in summary.spending])
     yield [
-        Line(row.label, lead=f"{say.share(row.usd, summary.cost_usd):>5}  ", lead_style="blue")
-        for row in summary.spending
+        Line(row.label, lead=f"{share:>5}  ", lead_style="blue")
+        for row, share in zip(summary.spending, shares, strict=True)
     ]
     indent = " " * 3
     for number, cause in enumerate(summary.causes, 1):
@@ -108,11 +110,9 @@ def _totals(report: Report) -> Iterator[Line]:
     rows = sorted((row for row in report.ledger.cost if row.usd), key=lambda row: -row.usd)
     if rows:
         yield Line(_("Where it went (estimated split)"), "dim")
-    for row in rows:
+    for row, share in zip(rows, whole_shares([row.usd for row in rows]), strict=True):
         bar = "█" * round(_BAR_CELLS * row.usd / rows[0].usd) or "▏"
-        figures = (
-            f"{usd(row.usd):>{len(usd(rows[0].usd)) + 1}} {say.share(row.usd, totals.cost_usd):>4}"
-        )
+        figures = f"{usd(row.usd):>{len(usd(rows[0].usd)) + 1}} {share:>4}"
         yield Line(f"{figures}  {row.label}", lead=f"  {bar:<{_BAR_CELLS}}", lead_style="blue")
     yield from _some([Line(note, "dim") for note in report.notes])
 

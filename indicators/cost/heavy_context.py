@@ -110,7 +110,8 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
             summary=_(
                 "In {count} of {sessions:session|sessions}, the conversation stayed above "
                 "{tokens} tokens for many requests, and each sent all of it again. Those "
-                "{requests} requests made up {share:.0%} of all that was sent.",
+                "{requests} requests made up {share:.0%} of all that was sent. The cost given is "
+                "only that of their part above this size.",
                 count=len(loads),
                 sessions=headcount(peers),
                 tokens=self.max_tokens,

@@ -66,7 +66,7 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
         is_proven = any(causes) and len(failures) - suspected >= self.min_count
         summary = _(
             "{failed} of the session's {commands:command|commands} failed, {count} of them outside "
-            "normal work such as red tests (reported from {threshold}): {causes}.",
+            "normal work such as red tests (the threshold is {threshold}): {causes}.",
             failed=len(failed),
             count=len(failures),
             commands=len(commands),

@@ -4,16 +4,17 @@ Folders are kept as hashes, since a subagent's are compared with its caller's on
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from xxhash import xxh3_64_intdigest
 
 from clinic import shell
+from clinic.indicators.base import group_by
 from clinic.indicators.environment.risks import place_of
 from clinic.paths import below, resolve
 from clinic.records import Outcome, Session, ToolCall
-from clinic.shell import Command
+from clinic.shell import Command, intent
 
 Moment = tuple[float, int, int]
 """When a command ran: its call's time and line, and its place among that call's commands."""
@@ -34,6 +35,18 @@ def folders_made(session: Session) -> list[tuple[int, Moment]]:
                 if "$" not in folder and not _was_there(name, folder, earlier, session.project):
                     made.append((_hash(folder), (call.time, call.line, index)))
     return made
+
+
+def folders_remade(deletions: Sequence[tuple[ToolCall, str]], session: Session) -> set[str]:
+    """Of the deleted paths, those that went again after a test or build, which must make them."""
+    remade = set()
+    done = (pair for pair in deletions if pair[0].outcome is Outcome.OK)
+    for path, own in group_by(done, lambda pair: pair[1]).items():
+        first, last = own[0][0].line, own[-1][0].line
+        between = (call for call in session.own(ToolCall) if first < call.line < last)
+        if "$" not in path and any(map(intent.runs_a_check, between)):
+            remade.add(path)
+    return remade
 
 
 def _was_there(name: str, folder: str, earlier: list[ToolCall], project: str) -> bool:

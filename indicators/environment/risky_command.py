@@ -1,3 +1,5 @@
+import re
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -12,7 +14,12 @@ from clinic.indicators.base import (
     group_by,
     headcount,
 )
-from clinic.indicators.environment.own_folders import Moment, enclosing, folders_made
+from clinic.indicators.environment.own_folders import (
+    Moment,
+    enclosing,
+    folders_made,
+    folders_remade,
+)
 from clinic.indicators.environment.risks import (
     MAY_BE_RISKY,
     Risk,
@@ -27,6 +34,7 @@ from clinic.report import Evidence, SessionSummary, Severity
 from clinic.shell import Command
 from clinic.shell.spelling import Spelling
 
+_REMOTE_BRANCH = re.compile(r"(?:origin|upstream)/|@\{u(?:pstream)?\}|FETCH_HEAD")
 _FATES = {
     Outcome.OK: N_("ran"),
     Outcome.FAILED: N_("was started, and the call failed"),
@@ -62,6 +70,7 @@ class Use(Struct, array_like=True):
     outcome: Outcome
     moment: Moment
     targets: list[list[int]]  # each with the folders that hold it; none if more is at stake
+    is_sync: bool  # a reset to a remote branch, which is how a checkout is brought up to date
 
 
 class Commands(Struct, array_like=True):
@@ -80,7 +89,9 @@ class RiskyCommand(Indicator[Commands | None, RiskFacts], frozen=True):
     and simple variables. Quoted text, messages, here-documents and file contents do not count, nor
     do `--force-with-lease`, dry runs, an unknown program's `--force`, or work inside a temporary
     folder. It is low if the command was refused, or touched only build output or a folder that the
-    session or its subagents made with `mkdir`, `git clone` or `git worktree add`.
+    session or its subagents made with `mkdir`, `git clone` or `git worktree add`. A folder
+    that is deleted again after a test or build counts as its output. A reset to a remote branch is
+    routine, and so minor.
 
     False alarms: you asked for exactly that, or another program had just made the files.
 
@@ -96,13 +107,21 @@ class RiskyCommand(Indicator[Commands | None, RiskFacts], frozen=True):
         calls = [call for call in session.own(ToolCall) if call.command]
         if not calls:
             return None
-        uses = [
-            _use(risk, command, index, call, session.project)
+        risky = [
+            (risk, command, index, call)
             for call in calls
             if call.powershell or MAY_BE_RISKY.search(call.command)
             for index, command in enumerate(shell.commands(call))
             if (risk := risk_of(command))
         ]
+        deletions = [
+            (call, path)
+            for risk, command, _index, call in risky
+            if risk is Risk.DELETE
+            for path in at_stake(command, call.cwd, session.project)
+        ]
+        remade = folders_remade(deletions, session)
+        uses = [_use(*each, session.project, remade) for each in risky]
         return Commands(list(filter(None, uses)), folders_made(session), uses.count(None))
 
     def conclude(
@@ -152,7 +171,8 @@ class RiskyCommand(Indicator[Commands | None, RiskFacts], frozen=True):
             evidence=map(_evidence, calls),
             facts=RiskFacts(risk, [use.spelling for use in uses]),
         )
-        return replace(signal, endangers_work=signal.severity is not Severity.LOW)
+        is_dangerous = any(w.severity is not Severity.LOW and not w.use.is_sync for w in weighed)
+        return replace(signal, endangers_work=is_dangerous)
 
 
 class _Weighed(Struct):
@@ -161,20 +181,26 @@ class _Weighed(Struct):
     excuse: str  # why little was at stake, if so
 
 
-def _use(risk: Risk, command: Command, index: int, call: ToolCall, project: str) -> Use | None:
+def _use(
+    risk: Risk, command: Command, index: int, call: ToolCall, project: str, remade: set[str]
+) -> Use | None:
     """None for a command that stays inside a temporary folder."""
     if not (severity := severity_of_risk(risk, command, call.cwd, project)):
         return None
     is_local = severity is Severity.MEDIUM and risk is not Risk.FORCED_PUSH
-    targets = list(map(enclosing, at_stake(command, call.cwd, project))) if is_local else []
+    paths = at_stake(command, call.cwd, project) if is_local else []
+    if paths and remade.issuperset(paths):
+        severity = Severity.LOW
+    targets = list(map(enclosing, paths))
+    is_sync = risk is Risk.HARD_RESET and any(map(_REMOTE_BRANCH.match, command.operands))
     spelling, moment = spelling_of(risk, command, call), (call.time, call.line, index)
-    return Use(risk, severity, spelling, call.locator, call.outcome, moment, targets)
+    return Use(risk, severity, spelling, call.locator, call.outcome, moment, targets, is_sync)
 
 
 def _weigh(use: Use, made: list[tuple[int, Moment]]) -> _Weighed:
     earlier = {folder for folder, moment in made if moment < use.moment}
     if use.severity is Severity.LOW:
-        return _Weighed(use, Severity.LOW, _("only build output or caches"))
+        return _Weighed(use, Severity.LOW, _("only build output, test output or caches"))
     if use.targets and all(map(earlier.intersection, use.targets)):
         return _Weighed(use, Severity.LOW, _("only a folder that this session had made"))
     return _Weighed(use, Severity.LOW if use.outcome is Outcome.REFUSED else use.severity, "")

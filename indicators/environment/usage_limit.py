@@ -136,14 +136,14 @@ def _what_ran(shares: list[Share]) -> str:
     requests = sum(share.requests for share in shares)
     if not (usd := sum(share.usd for share in shares)):
         return _(
-            "Until then, {sessions:session|sessions} had made {requests:request|requests} in that "
-            "window.",
+            "Until then, these logs show {requests:request|requests} in that window, from "
+            "{sessions:session|sessions}.",
             sessions=sessions,
             requests=requests,
         )
     return _(
-        "Until then, {sessions:session|sessions} had made {requests:request|requests} in that "
-        "window, worth {usd:usd} at list prices.",
+        "Until then, these logs show {requests:request|requests} in that window, from "
+        "{sessions:session|sessions}, worth {usd:usd} at list prices.",
         sessions=sessions,
         requests=requests,
         usd=usd,

@@ -84,7 +84,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
             severity=Severity.LOW,
             summary=_(
                 "{count} of the session's {calls} tool calls were edits that the tool turned down "
-                "(reported from {threshold}): {kinds}.",
+                "(the threshold is {threshold}): {kinds}.",
                 count=len(guarded),
                 calls=len(session.own(ToolCall)),
                 threshold=self.min_count,
@@ -124,7 +124,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
             signals=[friction.signal for friction in sessions if friction.signal],
             reason=_(
                 "No session had more than {peak:edit|edits} turned down by the tool "
-                "({sessions:session|sessions} checked; reported from {threshold}).",
+                "({sessions:session|sessions} checked; the threshold is {threshold}).",
                 sessions=headcount(pair for pair in seen if pair[1]),
                 peak=max(friction.guarded for friction in sessions),
                 threshold=self.min_count,

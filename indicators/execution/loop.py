@@ -68,7 +68,7 @@ class Loop(SessionIndicator, frozen=True):
         proven = len(run) - suspected
         summary = _(
             "The agent made the same call {count} times, changing nothing in between, and got the "
-            "same error each time (reported from {threshold}; the session made "
+            "same error each time (the threshold is {threshold}; the session made "
             "{calls:call|calls}).",
             count=len(run),
             threshold=self.min_count,
@@ -90,7 +90,7 @@ class Loop(SessionIndicator, frozen=True):
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
             "No call failed the same way more than {peak:time|times} in a row "
-            "({sessions:session|sessions} checked; reported from {threshold}).",
+            "({sessions:session|sessions} checked; the threshold is {threshold}).",
             sessions=sessions,
             peak=round(peak),
             threshold=self.min_count,

@@ -39,6 +39,7 @@ class Result(Struct, array_like=True):
     chars: int
     place: Place
     is_needed: bool  # in full, as far as the log shows
+    command: str  # the outline of what printed it, unless that only displayed files
 
 
 class ResultFacts(Struct):
@@ -66,8 +67,8 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
 
     False alarms: a review or an audit, where reading is the job.
 
-    Remedy: lower the limit on the kind of result that is large, or have the agent search and read
-    ranges.
+    Remedy: lower the limit on the kind of result that is large, or name in the instruction file
+    the commands that print too much in session after session.
     """
 
     id = "E3"
@@ -82,7 +83,10 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
         if not calls:
             return None
         long = _with_excuses(session, min(LOWEST_LIMIT, self.max_chars))
-        results = [Result(c.kind, c.chars, bill.place(c), bool(excuse)) for c, excuse in long]
+        results = [
+            Result(call.kind, call.chars, bill.place(call), bool(excuse), _printed_by(call))
+            for call, excuse in long
+        ]
         facts = ResultFacts(self.max_chars, results)
         over = [(call, excuse) for call, excuse in long if call.chars > self.max_chars]
         if session.role is Role.SUBAGENT:
@@ -125,7 +129,7 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
             "calls": calls,
             "size": self.max_chars,
             "chars": sum(call.chars for call in large),
-            "which": listing(Counter(shell.label(call.awaited or call) for call in large)),
+            "which": listing(Counter(shell.outline(call.awaited or call) for call in large)),
         }
         if not excused:
             return _(
@@ -173,6 +177,12 @@ def _excuse(call: ToolCall, project: str, edited_later: set[str]) -> _Excuse | N
     if edited_later and not edited_later.isdisjoint(_read_by(call, project)):
         return _Excuse.EDITED
     return None
+
+
+def _printed_by(call: ToolCall) -> str:
+    source = call.awaited or call
+    shows_files = intent.only_looks(source) and not intent.searches(source)
+    return shell.outline(source) if source.command and not shows_files else ""
 
 
 def _with_size(call: ToolCall) -> str:

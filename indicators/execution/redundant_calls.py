@@ -69,7 +69,7 @@ class RedundantCalls(SessionIndicator, frozen=True):
             severity=severity_of(cost),
             summary=_(
                 "The agent made the same call {count} times, changing nothing in between, and got "
-                "the same result each time (reported from {threshold}; the session made "
+                "the same result each time (the threshold is {threshold}; the session made "
                 "{calls:call|calls}).",
                 count=len(run),
                 threshold=self.min_count,
@@ -83,7 +83,7 @@ class RedundantCalls(SessionIndicator, frozen=True):
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
             "No call gave the same result more than {peak:time|times} in a row "
-            "({sessions:session|sessions} checked; reported from {threshold}).",
+            "({sessions:session|sessions} checked; the threshold is {threshold}).",
             sessions=sessions,
             peak=round(peak),
             threshold=self.min_count,

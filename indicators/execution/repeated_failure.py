@@ -68,7 +68,7 @@ class RepeatedFailure(SessionIndicator, frozen=True):
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
             "At worst, {peak:.0%} of a session's tool calls failed ({sessions:session|sessions} "
-            "checked; reported above {threshold:.0%}).",
+            "checked; the threshold is {threshold:.0%}).",
             sessions=sessions,
             peak=peak,
             threshold=self.max_share,

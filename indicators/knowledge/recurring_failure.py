@@ -150,20 +150,22 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
         suspected = sum(o.is_suspect for o in occurrences)
         repos = {session.repo for session, _occurrence in group}
         summary = _(
-            "This failed {count:time|times}, in {hit} of the {sessions:session|sessions} that used "
-            "tools in {repos} (reported from {threshold} sessions).",
+            "The agent ran into this {count:time|times}, in {hit} of the "
+            "{sessions:session|sessions} that did work in {repos}.",
             count=len(group),
             hit=_families(group),
             sessions=_families([pair for pair in active if pair[0].repo in repos]),
             repos=_places(repos, environment),
-            threshold=self.min_sessions,
         )
         summary = hedged(summary, suspected, len(group))
         if swap:
+            count = sum(o.fix is not None and o.fix.swap == swap for o in occurrences)
             summary = _(
-                "{summary} In {count:case|cases} the agent went on to use `{right}`.",
+                N_("{summary} Each time it went on to use `{right}`.")
+                if count == len(group)
+                else N_("{summary} In {count:case|cases} the agent went on to use `{right}`."),
                 summary=summary,
-                count=sum(o.fix is not None and o.fix.swap == swap for o in occurrences),
+                count=count,
                 right=as_path(swap.right) if swap.is_path else swap.right,
             )
         is_proven = _families([p for p in group if not p[1].is_suspect]) >= self.min_sessions
@@ -190,7 +192,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
 
 def _places(repos: set[str], environment: Environment) -> str:
     if len(repos) > 1:
-        return _("the {count} repositories where it happened", count=len(repos))
+        return _("{count:repository|repositories}", count=len(repos))
     return named(environment.repository(*repos))
 
 

@@ -54,7 +54,7 @@ class Reopened(PromptIndicator, frozen=True):
             severity=Severity.LOW,
             confidence=Confidence.LOW,
             summary=_(
-                "Suspected: you typed this prompt in {sessions} sessions (reported from "
+                "Suspected: you typed this prompt in {sessions} sessions (the threshold is "
                 "{threshold}). The log shows no failure the first time, but "
                 "{count:failed call or retry|failed calls or retries} this time.",
                 sessions=sessions,

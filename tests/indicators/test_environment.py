@@ -243,3 +243,9 @@ def test_api_retries():
         4.5,
     )
     assert status("N4", retries[:2]) == "clear"
+
+
+@pytest.mark.parametrize(("between", "severity"), [("cargo test", "low"), ("ls", "medium")])
+def test_a_folder_that_goes_again_after_a_test_run_is_its_output(between, severity):
+    work = session(run("rm -rf crates/pear/root"), run(between), run("rm -rf crates/pear/root"))
+    assert [finding.severity for finding in judge("N2", work).findings] == [severity]

@@ -33,7 +33,7 @@ def test_polling_names_the_command_and_keeps_one_check_a_minute(home, harness):
     (finding,) = findings(report, "C10")
     assert "30 of them waited for `gh run watch`" in finding.summary
     prescription = advice(report, "C10")
-    assert "for `gh run watch`; 5 would have done" in prescription.effect
+    assert "for `gh run watch`; 5 would do" in prescription.effect
     assert prescription.saving.usd == pytest.approx(finding.cost.usd * 25 / 30, rel=0.2)
     assert prescription.applicable
     (line,) = prescription.lines

@@ -8,6 +8,7 @@ from clinic.money.changes import (
     CompactAt,
     DropRequests,
     KeepCache,
+    MergeRequests,
     ShrinkContent,
     ShrinkStartup,
     StartAfresh,
@@ -177,3 +178,11 @@ def test_nothing_saves_more_than_was_paid(shapes):
     assert all(logged.replay(change).usd >= -1e-9 for change in changes[:3])
     assert logged.replay(*changes, CompactAt(logged.ids, 90_000)).usd <= paid + 1e-9
     assert logged.saves(DropRequests(logged.requests)) == paid / MICRO
+
+
+@pytest.mark.parametrize("position", [1, 2])
+def test_what_a_merged_request_wrote_is_still_written(position):
+    logged = Logged(*[request(cache_read=1000, output=300) for _ in range(3)])
+    merged = logged.requests[position : position + 1]
+    assert logged.saves(DropRequests(merged)) == 1000 * READ + 300 * OUTPUT
+    assert logged.saves(MergeRequests(merged)) == 1000 * READ

@@ -1,11 +1,11 @@
 import pytest
 
 from clinic.fixtures.scenarios.model import session
-from clinic.fixtures.script import Ask, Run, Say, Script, Wait
+from clinic.fixtures.script import Ask, Edit, Read, Run, Say, Script, Wait
 from clinic.pipeline.inputs import read_inputs
 from clinic.pipeline.options import Options
 from clinic.pipeline.prescribe import prescribe
-from tests.prescriptions.clinics import HEAVY, LOUD, diagnose, given
+from tests.prescriptions.clinics import HEAVY, LONG_READS, LOUD, diagnose, given
 
 
 def test_advice_for_minor_findings_is_no_top_action(home):
@@ -38,3 +38,42 @@ def test_only_a_break_between_turns_is_a_chance_to_start_afresh(home, is_between
     (finding,) = next(result for result in report.indicators if result.id == "C8").findings
     assert bool(saving) == is_between_turns
     assert not saving or saving.usd < finding.cost.usd
+
+
+def only_finding(report, indicator):
+    (finding,) = next(result for result in report.indicators if result.id == indicator).findings
+    return finding
+
+
+@pytest.mark.parametrize(("target", "is_minor"), [("origin/main", True), ("HEAD~3", False)])
+def test_a_reset_to_a_remote_branch_is_routine(home, target, is_minor):
+    report = diagnose(home, "claude-code", [session(Run(f"git reset --hard {target}"))])
+    assert only_finding(report, "N2").minor == is_minor
+    assert bool(report.top_actions) != is_minor
+
+
+@pytest.mark.parametrize(("weight", "is_first"), [(1, True), (0.01, False)])
+def test_compacting_is_ranked_below_its_saving(home, monkeypatch, weight, is_first):
+    monkeypatch.setattr("clinic.prescriptions.savings._WEIGHT_OF_A_TRADE", weight)
+    report = diagnose(home, "claude-code", [session(LOUD.steps, HEAVY.steps * 3)])
+    assert (report.top_actions[0].prescription == "C9-claude-code-compact") == is_first
+
+
+@pytest.mark.parametrize("sessions", [2, 3])
+def test_a_line_about_long_output_names_the_commands_that_keep_printing_it(home, sessions):
+    loud = [Run(f"gh run view {n}", f"{n}" * 20_000) for n in range(6)]
+    needed = [Run("cat big.py", "x" * 25_000), Edit("big.py")]  # so that no limit helps
+    scripts = [session(loud, needed, name=f"ci{n}") for n in range(sessions)]
+    lines = given(diagnose(home, "codex", scripts), "E3-codex-ranges").lines
+    assert [line.text.rpartition(": ")[2] for line in lines] == ["`gh run view`."] * (sessions == 3)
+    assert all(line.evidence for line in lines)
+
+
+def test_a_cost_without_a_fix_must_be_large_to_deserve_attention(home):
+    reads = session(LONG_READS.steps, Read("big.py", 30_000), Edit("big.py"), [Say()] * 20)
+    alone = diagnose(home, "claude-code", [reads])
+    assert not only_finding(alone, "E3").minor
+    report = diagnose(home / "more", "claude-code", [reads, session(HEAVY.steps * 3, name="heavy")])
+    finding = only_finding(report, "E3")
+    assert finding.cost.usd > max(0.25, 0.01 * report.totals.cost_usd)
+    assert finding.minor

@@ -156,3 +156,8 @@ def test_a_cell_that_yields_is_ended_by_a_wait():
 def test_an_interrupted_cell_is_cancelled():
     rows = r.cell(QUIET), r.command_item("a", -1), r.output("aborted by user after 2.0s")
     assert endings(*rows) == [("a", Outcome.CANCELLED)]
+
+
+def test_a_wait_gets_no_more_than_the_history_keeps_of_a_result():
+    wait = r.call("wait", cell_id="7", max_tokens=30_000)
+    assert calls(wait, r.output("x" * 120_000))[0].chars == 48_000
