@@ -1,4 +1,4 @@
-"""Time and memory of `clinic report`, against a loop that only parses every line.
+"""Time and memory of clinic's commands, against a loop that only parses every line.
 
 Needs Linux or macOS. docs/performance.md has the method and the figures.
 """
@@ -17,6 +17,7 @@ from statistics import median
 from typing import NamedTuple
 
 import click
+import zstandard
 
 from benchmarks.multiply import multiply
 from clinic.fixtures import LINE_HARNESSES, NOW
@@ -27,6 +28,7 @@ MB = 10**6
 CLINIC = (sys.executable, "-m", "clinic")
 BARE_LOOP = (sys.executable, str(Path(__file__).with_name("bare_loop.py")))
 CCUSAGE = "ccusage@20.0.24"
+_EVERYDAY = (("report",), ("sessions",), ("session", "last"), ("usage",))
 _SESSION_BYTES = 1 * MB
 _SMALL_SESSIONS = 20_000
 _SMALL_SESSION_BYTES = 15_000
@@ -61,13 +63,18 @@ class Bench(NamedTuple):
         click.echo(f"\n{name}: {size / MB:,.0f} MB on disk")
         return home
 
-    def measure(self, commands: dict[str, Sequence[str]], **variables: str) -> dict[str, Usage]:
-        """The commands take turns, so that a busy moment is hard on all alike."""
+    def measure(
+        self, commands: dict[str, Sequence[str]], growing: Path | None = None, **variables: str
+    ) -> dict[str, Usage]:
+        """The commands take turns, so that a busy moment is hard on all alike.
+
+        With `growing`, each finds a warm cache, and that log a line longer than the last one did.
+        """
         with tempfile.TemporaryDirectory(dir=self.folder) as state:
             # Nothing of the user's is read or written, and Python may keep its bytecode.
             environment = {"PATH": os.environ["PATH"], "HOME": state, "LANG": "C.UTF-8"}
-            once = partial(run, environment=environment | variables)
-            for name in commands.keys() & {"warm", "--help"}:
+            once = partial(run, environment=environment | variables, growing=growing)
+            for name in commands if growing else commands.keys() & {"warm", "--help"}:
                 once(commands[name])
             rounds = [[once(command) for command in commands.values()] for _ in range(self.runs)]
         usages = {}
@@ -77,7 +84,10 @@ class Bench(NamedTuple):
         return usages
 
 
-def run(command: Sequence[str], environment: dict[str, str]) -> Usage:
+def run(command: Sequence[str], environment: dict[str, str], growing: Path | None) -> Usage:
+    if growing:
+        with growing.open("ab") as log:
+            log.write(b"\n" if growing.suffix == ".jsonl" else zstandard.compress(b"\n"))
     began = time.perf_counter()
     process = subprocess.Popen(
         command, env=environment, cwd=environment["HOME"], stdout=subprocess.DEVNULL
@@ -107,12 +117,31 @@ def _ratios(bench: Bench, home: Path, ccusage: Path | None, scheduler: str | Non
         commands["on Dask"] = (*commands["cold"], "--scheduler", scheduler)
     if ccusage and (home / ".claude").exists():
         commands["ccusage"] = (str(ccusage), "claude", "daily", "--offline", "--json")
-    used = bench.measure(commands, **({"CLAUDE_CONFIG_DIR": f"{home}/.claude"} if ccusage else {}))
+    variables = {"CLAUDE_CONFIG_DIR": f"{home}/.claude"} if ccusage else {}
+    used = bench.measure(commands, None, **variables)
     bare, cold = used["bare loop"], used["cold"]
     judge("cold CPU / bare CPU", cold.cpu / bare.cpu, 2.5)
     judge("warm wall / bare wall", used["warm"].wall / bare.wall, 0.5)
     click.echo(f"  {'cores busy when cold':<34}{cold.cpu / cold.wall:7.2f}  of {os.cpu_count()}")
+    _grown(bench, home)
     return cold
+
+
+def _grown(bench: Bench, home: Path) -> None:
+    """The everyday case: a session has gone on since the last run, so its log is read again."""
+    logs = sorted(walk(str(home), lambda path: ".jsonl" in path, []), key=lambda log: log.size)
+    log = logs[len(logs) // 2]
+    click.echo(f"  after a log of the median size, {log.size / MB:.1f} MB, has grown")
+    options = ("--home", str(home), "--now", NOW.isoformat())
+    commands: dict[str, Sequence[str]] = {"bare loop": (*BARE_LOOP, str(home))}
+    commands |= {words[0]: (*CLINIC, *words, *options) for words in _EVERYDAY}
+    try:
+        used = bench.measure(commands, Path(log.path))
+    finally:
+        os.truncate(log.path, log.size)
+    bare = used.pop("bare loop")
+    for name, usage in used.items():
+        judge(f"{name} wall / bare wall", usage.wall / bare.wall, 0.6)
 
 
 def _extreme(bench: Bench, home: Path, most_mb: float) -> Usage:

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from clinic.i18n import _
+from clinic.i18n import _, current_language, language_of_locale
 from clinic.invocation import program
 from clinic.locators import STDIN, split_locator
 from clinic.provenance import as_path, is_marking, own
@@ -29,7 +29,9 @@ def show_command(locator: str) -> str:
 
 
 def apply_command(prescription: str, scope: Scope) -> str:
-    return _command("apply", word(prescription), *arguments(scope))
+    """It names the language if need be, since that decides the words of a line that it writes."""
+    language = [] if current_language() == language_of_locale() else ["--lang", current_language()]
+    return _command("apply", word(prescription), *arguments(scope), *language)
 
 
 def report_command(indicator: str, scope: Scope) -> str:

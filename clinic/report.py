@@ -214,7 +214,7 @@ class Unpriced(Struct, frozen=True):
 
 class Ledger(Struct, kw_only=True):
     cost: list[CostRow]
-    """Adds up to the total, as do `by_day` (UTC), `by_project`, `by_model` and `by_harness`."""
+    """Adds up to the total, as do `by_day`, `by_project`, `by_model` and `by_harness`."""
     by_day: list[CostRow]
     by_project: list[CostRow]
     by_repo: list[CostRow] = []
@@ -537,6 +537,8 @@ class Report(Struct, kw_only=True):
     clinic_version: str
     generated: datetime
     language: str
+    timezone: str = "UTC"
+    """The zone of its days and times."""
     synthetic: bool = False
     anonymized: bool = False
     harnesses: dict[str, str]

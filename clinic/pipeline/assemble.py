@@ -1,6 +1,11 @@
 """Putting the report together."""
 
-from msgspec.structs import replace
+from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from clinic import __version__
 from clinic.i18n import _, speaking
@@ -20,6 +25,7 @@ from clinic.pipeline.sources import Progress
 from clinic.pipeline.summary import summarise
 from clinic.pipeline.timeline import choose_timelines
 from clinic.pipeline.totals import price_notes, totals_of
+from clinic.provenance import own
 from clinic.report import Report, SessionSummary, Totals
 
 _SETTINGS_NAMED = 4
@@ -50,6 +56,7 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             clinic_version=__version__,
             generated=options.now,
             language=options.language,
+            timezone=own(str(options.zone)),
             harnesses=environment.titles,
             scope=options.scope,
             config_files=list(inputs.config.files),
@@ -71,7 +78,21 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
             repositories=repositories,
             sessions=summaries,
         )
+        if options.zone is not UTC:
+            report = _in_zone(report, options.zone)
         return replace(report, summary=summarise(report, inputs))
+
+
+def _in_zone(value: Any, zone: tzinfo) -> Any:
+    """A copy of a struct or a list in which every time is told in this zone."""
+    if isinstance(value, Struct):
+        return replace(value, **{k: _in_zone(v, zone) for k, v in asdict(value).items()})
+    if isinstance(value, list):
+        return [_in_zone(item, zone) for item in value]
+    if isinstance(value, datetime):
+        with suppress(OverflowError):  # in the year 1 or 9999
+            return value.astimezone(zone)
+    return value
 
 
 def _with_split(summary: SessionSummary, account: Account) -> SessionSummary:

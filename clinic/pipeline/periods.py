@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime, time, timedelta
 from itertools import pairwise
 
 from clinic.pipeline.inputs import Inputs
@@ -21,7 +21,9 @@ def compare_periods(inputs: Inputs, ledger: Ledger) -> Comparison | None:
     sessions = [session.summary for session in inputs.sessions]
     until = min(options.now, options.until or options.now)
     if not options.since:
-        until = datetime.combine((until + _INSTANT).astimezone(UTC), time.min, UTC)
+        until = datetime.combine(
+            (until + _INSTANT).astimezone(options.zone), time.min, options.zone
+        )
     since = options.since or until - _WEEK
     length = until - since
     if length + _INSTANT < _DAY or length.total_seconds() > since.timestamp():

@@ -128,4 +128,4 @@ def _sketches(lines: Sequence[InstructionLine]) -> Iterator[str]:
             if line.number:
                 yield f"@@ -{line.number} +{line.number} @@\n-… {line.wrong} …\n+… {line.text} …"
         if added := [f"+- {line.text}" for line in own if not line.number]:
-            yield "\n".join(["@@ at the end @@", *added])
+            yield "\n".join([_("@@ at the end @@"), *added])

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from clinic.cli import clinic
 from clinic.fixtures import NOW, write_home
-from clinic.fixtures.script import Ask, Run, Say, Script
+from clinic.fixtures.script import Ask, Project, Run, Say, Script
 
 FOR_MACHINES = {"hook", "statusline", "schema", "skill", "completion"}
 CHINESE = re.compile("[\u4e00-\u9fff]")
@@ -29,7 +29,7 @@ def commands(group):
 def logs(home):
     steps = [Ask(), *(Run(f"cat {n}.log", "line\n" * 5900) for n in range(8)), Say()]
     scripts = [Script(f"s{day}", steps, days_ago=day) for day in range(1, 4)]
-    write_home(home, "claude-code", scripts)
+    write_home(home, "claude-code", [*scripts, Project("orchard")])
 
 
 def test_every_command_for_people_takes_a_language():

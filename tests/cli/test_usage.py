@@ -73,6 +73,7 @@ def test_days_are_those_of_the_zone(home, tz, days):
     assert {row["name"]: row["requests"] for row in view["rows"]} == days
     report = json.loads(run("report", "--format=json", "--only=E1", "--tz", tz))
     assert [row["name"] for row in report["ledger"]["by_day"]] == list(days)
+    assert (report["timezone"], report["totals"]["ended"][:10]) == (tz, max(days))
 
 
 def test_the_config_names_the_zone_and_the_option_wins(home, tmp_path, monkeypatch):
