@@ -61,7 +61,7 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
     # Each compaction loses detail, so take the latest one that gets most of the saving.
     value = next(value for value, gain in gains.items() if gain >= _NEARLY_THE_BEST * most)
     if not (changes := controls.compact_at(value, REREAD_TOKENS)):
-        return case.withdraw("compact", title, _("clinic knows no such setting in this harness."))
+        return case.withdraw("compact", title, _("clinic knows no such setting for this agent."))
     advice = case.advise(
         "compact",
         title=title,

@@ -101,9 +101,11 @@ def fewer_side_requests(case: Case[SideRequestFacts]) -> Iterator[Advice | Withd
         advice = case.advise(
             "titles",
             title=_("Switch off title requests"),
-            rationale=_("The harness no longer asks a model to name each session."),
+            rationale=_("The agent no longer asks a model to name each session."),
             effect=_(
-                "Would have spared {count} of {total} side requests.", count=titles, total=total
+                "Would have spared {count} of {total} background requests.",
+                count=titles,
+                total=total,
             ),
             risk=_("Sessions are harder to find by name."),
             confidence=Confidence.HIGH if change.setting.proven_on else Confidence.MEDIUM,
@@ -115,7 +117,7 @@ def fewer_side_requests(case: Case[SideRequestFacts]) -> Iterator[Advice | Withd
         folder = _("Keep the reviews. Start the agent in a folder that holds all its work.")
         yield case.advise(
             "causes",
-            title=_("Give the harness fewer reasons to search and review"),
+            title=_("Give the agent fewer reasons to search and review"),
             rationale=_("Each web search and each automatic review is a request of its own."),
             steps=[links if Purpose.SEARCH in counts else folder],
             risk=_("Links and paths go stale."),
