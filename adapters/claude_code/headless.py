@@ -174,7 +174,7 @@ class _Output:
             if name in _WINDOWS and window and window.utilization is not None:
                 reading = QuotaReading(
                     **self._main.at,
-                    allowance="claude",
+                    allowance="",
                     window=_WINDOWS[name],
                     percent=round(window.utilization * 100, 2),
                     resets=window.resets_at or 0,

@@ -143,8 +143,12 @@ def _notes(report: Report, comparison: Comparison | None) -> Iterator[str]:
         )
     if crashed := [own(result.id) for result in report.indicators if result.status is Status.ERROR]:
         yield _("These checks crashed: {ids}.", ids=", ".join(crashed))
-    if report.totals.cost_is_lower_bound:
+    if any(row.tokens and not row.model for row in report.ledger.unpriced):
+        yield _("Left out of the cost: output that names no model. Name it with --model.")
+    elif report.totals.cost_is_lower_bound:
         yield _why_higher(report.totals)
+    if (model := report.scope.model) and any(row.name == model for row in report.ledger.by_model):
+        yield _("Output that names no model is priced as {model}.", model=model)
     if report.config_files:
         yield _("Your own settings apply, from {path}.", path=report.config_files[-1])
     if comparison and not report.scope.since:

@@ -57,7 +57,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
 
     id = "E6"
     title = N_("Guard friction")
-    needs = frozenset({LogFeature.CALLS})
+    needs = frozenset({LogFeature.CALLS, LogFeature.REJECTED_EDITS})
     needs_outcomes = frozenset({Kind.EDIT})
     precedence = 2
 
