@@ -107,6 +107,8 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
     """Whether it judges single sessions, not settings or totals, and so has a rate to compare."""
     target: ClassVar[Target | None] = None
     """The measure that its remedies are meant to move, if that is not its own rate."""
+    is_per_session: ClassVar[bool] = False
+    """Whether what it finds in a session is the same whichever other sessions are read."""
     is_pooled: ClassVar[bool] = False
     """Whether a finding takes several sessions, so that history keeps it as their logs go."""
     none_is_clear: ClassVar[bool] = False
@@ -209,6 +211,8 @@ class Check(Struct, Generic[Facts], array_like=True, omit_defaults=True):
 
 class SessionIndicator(Indicator[Check[Facts] | None, Facts], frozen=True):
     """Judges each session alone. Observing None means that the session has too little data."""
+
+    is_per_session = True
 
     @classmethod
     def observation_type(cls) -> Any:

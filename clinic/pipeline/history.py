@@ -9,7 +9,6 @@ from math import inf
 from msgspec.structs import replace
 
 from clinic.adapters import ADAPTERS
-from clinic.indicators.base import SessionIndicator
 from clinic.pipeline.conclude import Conclusion
 from clinic.pipeline.options import Options
 from clinic.pipeline.selection import Analysed, Selection
@@ -71,9 +70,7 @@ class History:
         is_narrowed = any(
             (options.since, options.until, options.project, options.repo, options.harnesses)
         )
-        passing = {
-            r.rule for r in rules if is_narrowed and not isinstance(r.indicator, SessionIndicator)
-        }
+        passing = {r.rule for r in rules if is_narrowed and not r.indicator.is_per_session}
         lasting = {r.rule for r in rules if r.indicator.is_pooled}
         entries, to_keep = [], {}
         for entry, is_whole in self._live(rules):

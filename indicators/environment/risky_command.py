@@ -102,6 +102,7 @@ class RiskyCommand(Indicator[Commands | None, RiskFacts], frozen=True):
     id = "N2"
     title = N_("Risky command")
     needs = frozenset({LogFeature.CALLS})
+    is_per_session = True
 
     def observe(self, session: Session) -> Commands | None:
         calls = [call for call in session.own(ToolCall) if call.command]

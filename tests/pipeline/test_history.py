@@ -202,3 +202,12 @@ def test_a_store_that_cannot_be_written_is_named_and_still_read(home, monkeypatc
     monkeypatch.setattr(sqlite3, "connect", read_only)
     assert [problem.path for problem in run().problems] == [str(history.location())]
     assert len(known()) == 2
+
+
+def test_a_narrowed_run_keeps_that_a_session_ran_a_risky_command(home):
+    risky = Script("risky", [Ask(), Run("git reset --hard"), Say()], days_ago=1)
+    truth = write_home(home, "codex", [risky])
+    run(since=NOW - timedelta(7))
+    truth.session("risky").log.unlink()
+    (gone,) = known()
+    assert gone.found[measures.rule(INDICATORS["N2"]())]
