@@ -42,6 +42,12 @@ def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
         subjects=listing(Counter(a.label for a in approvals if a.answer is not Answer.REFUSED)),
         count=len(approvals) - refused,
     )
+    if seconds := sum(signal.cost.seconds or 0 for signal in case.signals if signal.cost):
+        most_asked = _(
+            "The agent stood still for about {wait:duration}. {questions}",
+            wait=seconds,
+            questions=most_asked,
+        )
     if controls.sandbox_step:
         reason = _("In this agent, an allow rule would also let them run outside the sandbox.")
         yield case.withdraw("allow", title, reason)

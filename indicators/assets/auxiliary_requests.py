@@ -87,7 +87,7 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
                 signals.append(self._signal(environment.title(harness), group, sessions))
         reason = _(
             "In {sessions:session|sessions}, an agent made at most {peak} background "
-            "requests for titles, searches or reviews. That is reported from {limit}.",
+            "requests for titles, searches or reviews. The threshold is {limit}.",
             sessions=headcount(seen),
             peak=peak,
             limit=self.min_count,

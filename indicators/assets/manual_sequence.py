@@ -118,7 +118,7 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
             signals=signals,
             reason=_(
                 "In {sessions:session|sessions}, the same special-purpose tools were called "
-                "in a row {peak:time|times} at most. That is reported from {limit}.",
+                "in a row {peak:time|times} at most. The threshold is {limit}.",
                 sessions=headcount(active),
                 peak=peak,
                 limit=self.min_count,

@@ -142,7 +142,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         ]
         reason = _(
             "In {sessions:session|sessions}, {count:request|requests} lost the cache and "
-            "paid again for {tokens} tokens or more. That is reported from {limit} "
+            "paid again for {tokens} tokens or more. The threshold is {limit} "
             "requests.",
             count=len(rebuilds),
             sessions=headcount(cached),

@@ -70,7 +70,7 @@ class FrequentCompaction(SessionIndicator, frozen=True):
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
             "Across {sessions:session|sessions}, a conversation was compacted "
-            "{peak:time|times} at most. It is reported from {limit}.",
+            "{peak:time|times} at most. The threshold is {limit}.",
             sessions=sessions,
             peak=round(peak),
             limit=self.min_count,

@@ -76,7 +76,7 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
                 signals.append(self._signal(environment.title(harness), heavy, sessions))
         reason = _(
             "Across {sessions:session|sessions}, at most {peak} requests in one session "
-            "sent over {tokens} tokens. That is reported from {limit} requests.",
+            "sent over {tokens} tokens. The threshold is {limit} requests.",
             sessions=headcount(seen),
             peak=max((len(load.contexts) for _session, load in seen if load), default=0),
             tokens=self.max_tokens,

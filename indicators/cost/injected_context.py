@@ -73,7 +73,7 @@ class InjectedContext(SessionIndicator, frozen=True):
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
             "Across {sessions:session|sessions}, at most {peak} characters that you did "
-            "not type were added to one. That is reported from {limit} characters in "
+            "not type were added to one. The threshold is {limit} characters in "
             "{count} additions.",
             sessions=sessions,
             count=self.min_count,

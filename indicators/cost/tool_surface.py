@@ -113,7 +113,7 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
                 signals.append(self._signal(name, group, size, uncalled, len(offered)))
         reason = _(
             "The tool definitions sent with a request usually take {size} characters, and"
-            " {uncalled} of the tools were never called. That is reported from {limit} "
+            " {uncalled} of the tools were never called. The threshold is {limit} "
             "characters and {uncalled_limit} tools.",
             size=largest[0],
             limit=self.min_chars,

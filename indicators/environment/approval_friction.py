@@ -73,7 +73,9 @@ class ApprovalFriction(SessionIndicator[ApprovalFacts], frozen=True):
             [session],
             severity=Severity.MEDIUM if is_slow else Severity.LOW,
             confidence=Confidence.MEDIUM if is_inferred else Confidence.HIGH,
-            summary=" ".join(filter(None, [_questions(asked, is_complete), _waits(asked)])),
+            summary=" ".join(
+                filter(None, [_questions(asked, is_complete), _waits(asked), _left_out(asked)])
+            ),
             caveat=_(
                 "This log does not record every question, so they are inferred from the calls. A "
                 "rule may have answered some, and a slow hook looks like a wait."
@@ -130,6 +132,13 @@ def _waits(asked: list[Approval]) -> str:
         "It waited {total:duration} for {count} of the answers (median {median:duration}).",
         **figures,
     )
+
+
+def _left_out(asked: list[Approval]) -> str:
+    """Why the cost is less than the waits add up to, if it is."""
+    if all((approval.wait or 0) <= ABSENT_AFTER for approval in asked):
+        return ""
+    return _("The cost counts at most {most} minutes of each wait.", most=ABSENT_AFTER // 60)
 
 
 def _cost(asked: list[Approval]) -> Cost:

@@ -42,7 +42,7 @@ class AbandonedPlan(SessionIndicator, frozen=True):
             confidence=Confidence.MEDIUM,
             summary=_(
                 "Suspected: the last plan has {items:item|items}, none done, and {calls} calls "
-                "followed without an update (limit {limit}).",
+                "followed without an update (the threshold is {limit}).",
                 items=plan.items,
                 calls=calls,
                 limit=self.min_calls,
@@ -55,7 +55,7 @@ class AbandonedPlan(SessionIndicator, frozen=True):
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
             "In {sessions:session|sessions} with a plan, at most {peak} calls follow a last plan "
-            "with nothing done (limit {limit}).",
+            "with nothing done (the threshold is {limit}).",
             sessions=sessions,
             peak=peak,
             limit=self.min_calls,

@@ -35,7 +35,7 @@ class Amnesia(PromptIndicator, frozen=True):
             signals=[self._signal(marks, sessions, live) for marks in provable],
             reason=_(
                 "Across {sessions:session|sessions}, the same prompt was typed in {peak} at "
-                "most. That is reported from {limit} sessions.",
+                "most. The threshold is {limit} sessions.",
                 sessions=sessions,
                 peak=max((len(m) for m in repeats if any(k.id in live for k in m)), default=0),
                 limit=self.min_sessions,

@@ -219,6 +219,11 @@ class TestApprovalFriction:
     def test_slow_waits(self, wait, severity):
         assert judge("N3", session([self.asked(wait=wait)] * 5)).findings[0].severity == severity
 
+    @pytest.mark.parametrize("wait", [900, 901])
+    def test_a_cost_below_the_waits_is_explained(self, wait):
+        (finding,) = judge("N3", session([self.asked(wait=wait)] * 5)).findings
+        assert ("at most 15 minutes" in finding.summary) == (finding.cost.seconds < 5 * wait)
+
     def test_answers_are_counted_apart(self):
         approvals = [self.asked(answer=answer) for answer in (*Answer, Answer.ALLOWED)]
         summary = judge("N3", session(approvals)).findings[0].summary
