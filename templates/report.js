@@ -63,13 +63,13 @@ function setUpFilters(form) {
 function reveal(hash) {
   const target = document.getElementById(hash.slice(1));
   if (!target) return;
-  if (target.closest("[hidden]")) document.querySelector("form.filters").reset();
+  if (target.closest("[hidden]")) document.querySelector("form.filters")?.reset();
   for (let at = target; at; at = at.parentElement) if (at.tagName === "DETAILS") at.open = true;
   target.querySelector(":scope > .section-fold:only-child")?.setAttribute("open", "");
 }
 
 function unfoldForPrinting() {
-  const folded = all("details:not([open], .aside)");
+  const folded = all(":is(.basis, details:not(.aside)):not([open])");
   for (const each of folded) each.open = true;
   addEventListener("afterprint", () => folded.forEach((each) => (each.open = false)), { once: true });
 }

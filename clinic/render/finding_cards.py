@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from clinic.render.outline import IN_FULL, Group
@@ -90,11 +90,11 @@ class Facets:
     """
 
     def __init__(self, report: Report) -> None:
-        self._places: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+        places: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
         for session in report.sessions:
-            self._places[session.id].add((session.harness, session.repo))
-        self._findings = {f.id: f for result in report.indicators for f in result.findings}
-        found = [self._where(finding) for finding in self._findings.values()]
+            places[session.id].add((session.harness, session.repo))
+        findings = {f.id: f for result in report.indicators for f in result.findings}
+        found = [_where(finding, places) for finding in findings.values()]
         self.harnesses = sorted(
             {name for harnesses, _repos in found for name in harnesses}
             | {fix.harness for fix in report.prescriptions if fix.harness}
@@ -103,29 +103,36 @@ class Facets:
         keys = {key for _harnesses, repos in found for key in repos}
         by_name = sorted(keys, key=lambda key: ((names.get(key) or key).casefold(), key))
         self.repos = {key: str(number) for number, key in enumerate(by_name)}
+        self._values: dict[str, _Values] = {
+            finding.id: (
+                tuple(sorted(harnesses)),
+                tuple(sorted(self.repos[key] for key in repos)),
+                ("minor" if finding.minor else finding.severity.value,),
+            )
+            for finding, (harnesses, repos) in zip(findings.values(), found, strict=True)
+        }
 
     def of(self, findings: Iterable[Finding]) -> str:
-        return _encoded(map(self._values, findings))
+        return _encoded(self._values[finding.id] for finding in findings)
 
     def of_fix(self, fix: Prescription | Withdrawn) -> str:
         """A fix matches where one of its findings does, but only for its own harness."""
         ids = fix.findings if isinstance(fix, Prescription) else []
-        answered = [self._values(self._findings[id_]) for id_ in ids if id_ in self._findings]
+        answered = [self._values[id_] for id_ in ids if id_ in self._values]
         return _encoded(
             ((fix.harness,) if fix.harness else harnesses, *rest)
             for harnesses, *rest in answered or [((), (), ())]
         )
 
-    def _values(self, finding: Finding) -> _Values:
-        harnesses, repos = self._where(finding)
-        numbers = sorted(self.repos[key] for key in repos)
-        return tuple(sorted(harnesses)), tuple(numbers), (finding.severity.value,)
 
-    def _where(self, finding: Finding) -> tuple[set[str], set[str]]:
-        places = [place for id_ in finding.sessions for place in self._places[id_]]
-        harnesses = {finding.harness} if finding.harness else {place[0] for place in places}
-        repos = {finding.repo} if finding.repo else {place[1] for place in places}
-        return harnesses, repos
+def _where(
+    finding: Finding, places: Mapping[str, set[tuple[str, str]]]
+) -> tuple[set[str], set[str]]:
+    """A finding's harnesses and repositories: its own, or else those of its sessions."""
+    seen = [place for id_ in finding.sessions for place in places.get(id_, ())]
+    harnesses = {finding.harness} if finding.harness else {place[0] for place in seen}
+    repos = {finding.repo} if finding.repo else {place[1] for place in seen}
+    return harnesses, repos
 
 
 def _encoded(facets: Iterable[_Values]) -> str:

@@ -19,6 +19,7 @@ from clinic.report import Report
 
 MAX_BYTES = 1_900_000
 _ALWAYS_FOR_FINDINGS = 1_000_000  # however much the table of sessions takes
+_LEAST_FOR_A_FINDING = 1000
 _ALL = sys.maxsize
 _WEB_ADDRESS = re.compile(r"https://[\w./#-]+", re.ASCII)
 
@@ -66,7 +67,9 @@ def render_html(report: Report) -> str:
     )
     room = max(MAX_BYTES, len(sessions.encode(errors="replace")) + _ALWAYS_FOR_FINDINGS)
     for limits in _EVER_SHORTER:
-        if page := _within(room, template.generate(limits=limits)):
+        shown = sum(min(len(result.findings), limits.findings) for result in report.indicators)
+        may_fit = shown * _LEAST_FOR_A_FINDING <= MAX_BYTES
+        if may_fit and (page := _within(room, template.generate(limits=limits))):
             return page
     return template.render(limits=_SHORTEST)
 

@@ -99,7 +99,8 @@ def test_filters(visit, month):
     assert {f.harness for f in findings if f.id in shown(page)} <= {"codex", ""}
     codex = shown(page)
     choose(page, "Severity", "high")
-    assert set() < shown(page) == codex & {f.id for f in findings if f.severity is Severity.HIGH}
+    high = {f.id for f in findings if f.severity is Severity.HIGH and not f.minor}
+    assert set() < shown(page) == codex & high
     assert page.inner_text("output") == f"Matching findings: {len(shown(page))}"
 
     choose(page, "Agent", "")
