@@ -38,6 +38,10 @@ def report_command(indicator: str, scope: Scope) -> str:
     return _command("report --only", indicator, *arguments(scope))
 
 
+def verbose_command(scope: Scope) -> str:
+    return _command("report --verbose", *arguments(scope))
+
+
 def json_command(indicator: str, scope: Scope) -> str:
     """The command that prints the whole report, or all of one indicator's part."""
     only = ["--only", word(indicator)] if indicator else []

@@ -7,6 +7,7 @@ all those values at once.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import UTC, tzinfo
 from itertools import islice
 from typing import Annotated, Any, ClassVar, Generic, Literal, get_args, get_origin
 
@@ -58,6 +59,8 @@ class Environment(Struct, kw_only=True):
     """All that a conclusion may use besides the observations."""
 
     now: float
+    zone: tzinfo = UTC
+    """The time zone in which to tell dates."""
     titles: dict[str, str] = {}
     """The harnesses' titles, by name; only for wording."""
     setups: list[Setup] = []

@@ -83,7 +83,7 @@ def apply(options: "Options", prescription: str | None, yes: bool) -> None:
 def _what_can_be_applied(options: "Options") -> Iterator[str]:
     """The prescriptions that clinic can carry out, with the report's top actions first."""
     from clinic.cli.progress import progress_bar
-    from clinic.commands import apply_command
+    from clinic.commands import apply_command, verbose_command
     from clinic.pipeline.config import chosen_ids
     from clinic.pipeline.prescribe import judge
     from clinic.render.wording import joined, saving
@@ -104,8 +104,9 @@ def _what_can_be_applied(options: "Options") -> Iterator[str]:
         yield _("These logs give no prescription that clinic can apply.")
     if by_hand := len(recommended.advice) - len(applicable):
         yield _(
-            "To do by hand: {count:prescription|prescriptions}, in `clinic report --verbose`.",
+            "To do by hand: {count:prescription|prescriptions}, in {command}",
             count=by_hand,
+            command=verbose_command(options.scope),
         )
 
 

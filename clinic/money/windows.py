@@ -55,7 +55,7 @@ def _logged(readings: Sequence[Reading], hits: Sequence[Hit]) -> list[Span]:
     uses = Counter(reading.allowance for reading in readings)
     main = max(sorted(uses), key=uses.__getitem__, default="")
     ends = [(each.resets, each.percent) for each in readings if each.allowance == main]
-    ends += [(hit.resets, 100) for hit in hits if hit.window is Window.FIVE_HOUR and hit.resets]
+    ends += [(hit.resets, 100.0) for hit in hits if hit.window is Window.FIVE_HOUR and hit.resets]
     groups: list[list[tuple[float, float]]] = []
     for end in sorted(ends):
         if not groups or end[0] - groups[-1][0][0] > RESET_DRIFT:

@@ -58,6 +58,7 @@ def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
     setups, unread_setups, setup_problems = _read_setups(options, sessions, repositories)
     environment = Environment(
         now=min(options.now, options.until or options.now).timestamp(),
+        zone=options.zone,
         titles={name: adapter.title for name, adapter in ADAPTERS.items()},
         lessons=[text for text in book.texts() if selection.covers(text.project)],
         partial=bool(options.project or options.repo or options.paths),

@@ -99,7 +99,7 @@ def _gaps(usage: Usage) -> Iterator[Line]:
     if not usage.limits:
         yield Line(_("The logs show no usage limit being reached."))
     if names := usage.limits_not_logged:
-        yield Line(_("Limits are not logged by {harnesses}.", harnesses=titles(names)))
+        yield Line(_("These logs do not record limits for {harnesses}.", harnesses=titles(names)))
     if names := usage.percentages_not_logged:
         yield Line(_("Quota percentages are not logged for {harnesses}.", harnesses=titles(names)))
     for harness in usage.status_line_would_tell:

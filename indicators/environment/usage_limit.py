@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime, tzinfo
 
 from msgspec import Struct
 
@@ -75,7 +75,7 @@ class UsageLimit(Indicator[Spending, LimitFacts], frozen=True):
         first, name = limit.first, _(_NAMES[limit.first.window])
         shares = sorted(_shares(limit, seen), key=lambda share: (-share.usd, -share.requests))
         harness = environment.titles.get(limit.session.harness, limit.session.harness)
-        summary = _what_happened(limit, harness, name)
+        summary = _what_happened(limit, harness, name, environment.zone)
         if shares:
             summary = _("{event} {window}", event=summary, window=_what_ran(shares))
         return self.signal(
@@ -108,8 +108,8 @@ def _shares(limit: Limit, seen: Observed[Spending]) -> Iterator[Share]:
             yield Share(session, len(costs), sum(costs))
 
 
-def _what_happened(limit: Limit, harness: str, name: str) -> str:
-    day = datetime.fromtimestamp(limit.first.time, UTC)
+def _what_happened(limit: Limit, harness: str, name: str, zone: tzinfo) -> str:
+    day = datetime.fromtimestamp(limit.first.time, zone)
     when = _("{year:d}-{month:02d}-{day:02d}", year=day.year, month=day.month, day=day.day)
     if not limit.first.time:
         return _("{harness} reached its {limit}, and stopped.", harness=harness, limit=name)
