@@ -9,6 +9,7 @@ from clinic.render.anonymize import map_texts
 from clinic.report import Report, Summary, TopAction
 
 MAX_BYTES = 9_900
+_MOST_ACTIONS = 8  # one cause can have an action for each repository
 _EVER_SHORTER = (1000, 300, 120, 40, 10)
 _WHOLE_OR_NOTHING = ("command", "prescription")
 
@@ -23,6 +24,7 @@ class _Digest(Struct):
 
 def render_digest(report: Report) -> str:
     digest = _Digest(*(getattr(report, name) for name in _Digest.__struct_fields__))
+    digest.top_actions = digest.top_actions[:_MOST_ACTIONS]
     for most in _EVER_SHORTER:
         data = msgspec.json.encode(map_texts(digest, partial(_cut, most)))
         if len(data) <= MAX_BYTES:
