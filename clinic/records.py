@@ -159,6 +159,7 @@ class Request(Event, kw_only=True):
     searches: int = 0  # of the web, which the provider ran and bills apart
     effort: str = ""  # of reasoning
     cache_miss: CacheMiss | None = None
+    branch: str = ""  # if the log follows a session from one to another
 
     @property
     def context(self) -> int:

@@ -101,7 +101,9 @@ class Conversation(Timeline):
                 self.add(limit)
             return
         response, is_first = self.responses.find(row, message, self.identity, self.purpose, self.at)
-        self.session.events += response.update(message, self.at, row.effort)
+        for request in response.update(message, self.at, row.effort):
+            request.branch = self.session.branch
+            self.session.events.append(request)
         if is_first:
             self._retries.start_over()
             self.session.events.append(response.reply)

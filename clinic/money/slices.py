@@ -4,6 +4,7 @@ from bisect import bisect
 
 from msgspec import Struct
 
+from clinic import redact
 from clinic.money.bill import PricedSession
 from clinic.records import LimitReached, Prompt, QuotaReading, Request
 
@@ -11,7 +12,7 @@ _QUARTER_HOUR = 900
 
 
 class Slice(Struct, array_like=True, gc=False):
-    """Requests to one model that lie within one quarter of an hour, one turn and one window.
+    """Requests that share a model, a branch, a turn, a window and a quarter of an hour.
 
     In every time zone a day begins on a quarter of an hour, and a fork copies whole turns. So a
     slice belongs to one day, and is either a copy or not.
@@ -27,6 +28,7 @@ class Slice(Struct, array_like=True, gc=False):
     cache_read: int = 0
     cache_write: int = 0
     usd: float = 0
+    branch: str = ""  # if it is not the session's
 
 
 def slices_of(session: PricedSession) -> list[Slice]:
@@ -35,15 +37,18 @@ def slices_of(session: PricedSession) -> list[Slice]:
         *session.own(LimitReached),
     ]
     resets = sorted({event.resets for event in ends})
-    slices: dict[tuple[int, float, int, str], Slice] = {}
+    slices: dict[tuple[int, float, int, str, str], Slice] = {}
     turn = 0
     for event in session.own_events:
         if type(event) is Prompt:
             turn += 1
         elif type(event) is Request:
-            place = turn, event.time // _QUARTER_HOUR, bisect(resets, event.time), event.model
+            quarter, window = event.time // _QUARTER_HOUR, bisect(resets, event.time)
+            place = turn, quarter, window, event.model, event.branch
             if (own := slices.get(place)) is None:
                 own = slices[place] = Slice(event.time, event.key, event.model)
+                if event.branch != session.branch:
+                    own.branch = redact.label(event.branch)
             charge = session.bill.charge(event)
             own.requests += 1
             own.requests_unpriced += charge.rates is None

@@ -105,6 +105,8 @@ def _rows(works: Sequence[Work], by: Sequence[str], quotas: Quotas, zone: tzinfo
             return quotas.windows(account_of(work)).at(each.time)
         if key in _OF_TIME:
             return each.time and _first_day(datetime.fromtimestamp(each.time, zone).date(), key)
+        if key == "branch":
+            return each.branch or work.session.branch
         return each.model if key == "model" else getattr(work.session, key)
 
     rows: dict[tuple[Any, ...], Row] = {}

@@ -41,6 +41,8 @@ class Spent(Struct, array_like=True, gc=False):
     cache_read_tokens: int
     cache_write_tokens: int
     cost_usd: float
+    branch: str = ""
+    """Empty if it is the session's."""
 
 
 class StoredLimit(Struct, array_like=True, gc=False):

@@ -84,6 +84,19 @@ def test_the_config_names_the_zone_and_the_option_wins(home, tmp_path, monkeypat
     assert "(UTC)" in run("usage", "--tz", "utc")
 
 
+def test_a_session_that_changes_branch_counts_towards_each(home):
+    log = write_home(home, "claude-code", [Script("a", WORK * 3)]).session("a").log
+    lines = log.read_text("utf-8").splitlines(keepends=True)
+    ids = [json.loads(line).get("message", {}).get("id") for line in lines]
+    switch = ids.index(list(dict.fromkeys(filter(None, ids)))[2])  # at the third response
+    moved = [line.replace('"main"', '"fix"') for line in lines[switch:]]
+    log.write_text("".join(lines[:switch] + moved), "utf-8")
+    for _has_log in (True, False):
+        rows = usage("--by", "branch")["rows"]
+        assert {row["name"]: row["requests"] for row in rows} == {"main": 2, "fix": 4}
+        log.unlink(missing_ok=True)
+
+
 def test_two_keys_make_a_spreadsheet(home, tmp_path):
     scripts = [Script(str(days), WORK, project="=窑", days_ago=days) for days in (1, 8)]
     write_home(home, "claude-code", [*scripts, Script("c", WORK)])
@@ -210,3 +223,11 @@ def test_an_anonymized_view_has_the_figures_and_no_name(home, format_):
         assert home.name not in text
         assert "\ufdd0" not in text
         assert str(NOW.year) in text
+
+
+def test_a_session_before_the_period_is_not_taken_for_one_whose_log_is_gone(home):
+    write_home(home, "codex", [Script(str(days), WORK, days_ago=days) for days in (1, 8, 15)])
+    usage()
+    report = json.loads(run("report", "--format=json", "--only=E1", "--since=7d"))
+    comparison = report["summary"]["comparison"]
+    assert comparison["earlier_usd"] == pytest.approx(comparison["cost_usd"], rel=0.2)
