@@ -13,7 +13,6 @@ _SHARE = 0.01
 _LEAST_USD = 0.25
 _LEAST_TOKENS = 50_000
 _LARGE_SHARE = 0.1
-_WITHOUT_A_FIX = 5  # times the threshold, where the only advice is to look into it
 _SECONDS = 15 * 60
 _SESSIONS_FOR_A_FIX = 3
 _WORST_SESSIONS = 3
@@ -33,14 +32,14 @@ class Threshold(NamedTuple):
         usd = sum(session.cost_usd for session in sessions)
         return cls(_notable(usd, _LEAST_USD), _notable(fresh, _LEAST_TOKENS))
 
-    def is_reached_by(self, cost: Cost | None, times: float = 1) -> bool:
+    def is_reached_by(self, cost: Cost | None) -> bool:
         if cost is None:
             return False
         if (cost.seconds or 0) >= _SECONDS:
             return True
         if cost.usd:
-            return likely_usd(cost) >= times * self.usd
-        return 0 < times * self.tokens <= (cost.tokens or 0)
+            return likely_usd(cost) >= self.usd
+        return 0 < self.tokens <= (cost.tokens or 0)
 
 
 def likely_usd(cost: Cost | None) -> float:
@@ -58,19 +57,13 @@ def minor_findings(
     One that its indicator has already called minor stays so.
     """
     fixed = {id_ for each in advice if each.lines or each.settings for id_ in each.findings}
-    leads = {id_ for each in advice if each.is_lead for id_ in each.findings}
-    leads -= fixed | {id_ for each in advice if not each.is_lead for id_ in each.findings}
     signals: dict[str, Signal] = {}
     notable: set[str] = set()
     for own in by_indicator:
         signals.update((signal.id, signal) for signal in own)
         notable.update(signal.same_as or signal.id for signal in own if _is_urgent(signal))
         separate = [signal for signal in own if not signal.same_as]
-        costly = [
-            signal
-            for signal in separate
-            if threshold.is_reached_by(signal.cost, _WITHOUT_A_FIX if signal.id in leads else 1)
-        ]
+        costly = [signal for signal in separate if threshold.is_reached_by(signal.cost)]
         notable.update(_worst(costly))
         notable.update(
             s.id for s in separate if s.id in fixed and len(s.sessions) >= _SESSIONS_FOR_A_FIX

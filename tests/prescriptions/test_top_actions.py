@@ -69,11 +69,11 @@ def test_a_line_about_long_output_names_the_commands_that_keep_printing_it(home,
     assert all(line.evidence for line in lines)
 
 
-def test_a_cost_without_a_fix_must_be_large_to_deserve_attention(home):
+def test_one_percent_of_the_cost_deserves_attention_even_without_a_fix(home):
     reads = session(LONG_READS.steps, Read("big.py", 30_000), Edit("big.py"), [Say()] * 20)
     alone = diagnose(home, "claude-code", [reads])
     assert not only_finding(alone, "E3").minor
     report = diagnose(home / "more", "claude-code", [reads, session(HEAVY.steps * 3, name="heavy")])
     finding = only_finding(report, "E3")
     assert finding.cost.usd > max(0.25, 0.01 * report.totals.cost_usd)
-    assert finding.minor
+    assert not finding.minor
