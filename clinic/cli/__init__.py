@@ -24,6 +24,7 @@ from clinic.cli.language import add_language_option
 from clinic.cli.lesson import lesson
 from clinic.cli.report import report
 from clinic.cli.scan import scan
+from clinic.cli.sessions import session, sessions
 from clinic.cli.show import show
 from clinic.cli.statusline import statusline
 from clinic.cli.streams import reader_may_leave
@@ -43,7 +44,7 @@ Start with `clinic report`. Logs are only read, and nothing leaves this machine.
 _PLUMBING = "For scripts, agents and shells"
 _COMMANDS_BY_JOB: dict[str, tuple[click.Command, ...]] = {
     "Find out what goes wrong": (report, demo, explain),
-    "See where the work and the money went": (usage, show),
+    "See where the work and the money went": (sessions, session, usage, show),
     "Fix it, and see whether that helped": (
         *(instructions, apply, install, undo),
         *(dismiss, compare, lesson),

@@ -82,6 +82,13 @@ class History:
         unsaved = [entry for key, entry in to_keep.items() if entry != self._stored.get(key)]
         return entries + self._past, unsaved
 
+    def past_summaries(self) -> list[SessionSummary]:
+        """The sessions without a log that touch the period, each with its whole cost."""
+        return [
+            replace(self.summary_of(e), cost_usd=e.cost_usd, requests_unpriced=e.requests_unpriced)
+            for e in self._past
+        ]
+
     def stored(self, session: SessionSummary) -> Entry | None:
         return self._stored.get((session.harness, session.id))
 

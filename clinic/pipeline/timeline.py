@@ -18,7 +18,7 @@ from clinic.report import IndicatorResult, Mark, MarkKind, SessionSummary, Timel
 _MIN_REQUESTS = 5
 _MAX_POINTS = 120
 _MAX_MARKS_OF_A_KIND = 20
-_MIN_REBUILT_TOKENS = 10_000
+MIN_REBUILT_TOKENS = 10_000
 _MIN_FAILURES_IN_A_ROW = 3
 _SESSIONS_OF_A_KIND = 3
 
@@ -39,7 +39,7 @@ def trace(session: PricedSession) -> Raw:
             calls.append((max(1, len(sizes)), event))
         elif type(event) is Request and event.purpose is Purpose.REPLY and event.context:
             sizes.append(event.context)
-            if (rebuilt := session.bill.charge(event).rebuilt_tokens) >= _MIN_REBUILT_TOKENS:
+            if (rebuilt := session.bill.charge(event).rebuilt_tokens) >= MIN_REBUILT_TOKENS:
                 marks.append(Mark(MarkKind.CACHE_REBUILD, len(sizes), rebuilt, event.locator))
         elif type(event) is Compaction and event.summarised:
             freed = event.freed_tokens or 0

@@ -1,0 +1,32 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from clinic.cli import clinic
+from clinic.fixtures import HARNESSES, write_home
+from clinic.fixtures.script import Ask, Read, Say, Script
+
+
+def run(*arguments):
+    return CliRunner().invoke(clinic, [*map(str, arguments), "--jobs=1"])
+
+
+@pytest.mark.parametrize("harness", HARNESSES)
+def test_turns_and_sessions_add_up_to_the_report(harness, tmp_path):
+    write_home(tmp_path, harness, [Script([Ask(), Read("a.py"), Say()] * n) for n in (2, 3)])
+
+    def view(*arguments):
+        return json.loads(run(*arguments, "--home", tmp_path, "--format=json").stdout)
+
+    rows = view("sessions")["sessions"]
+    total = view("report")["totals"]["cost_usd"]
+    assert sum(row["cost_usd"] for row in rows) == pytest.approx(total)
+    stories = [view("session", row["id"]) for row in rows]
+    assert sorted(len(story["turns"]) for story in stories) == [2, 3]
+    for row, story in zip(rows, stories, strict=True):
+        assert row["title"]
+        assert sum(turn["cost_usd"] for turn in story["turns"]) == pytest.approx(row["cost_usd"])
+    mistyped = run("session", rows[0]["id"] + "x", "--home", tmp_path)
+    assert mistyped.exit_code == 2
+    assert rows[0]["id"].lower() in mistyped.stderr
