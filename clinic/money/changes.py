@@ -34,6 +34,13 @@ class Change:
     def apply(self, session: str, run: Run) -> Run:
         raise NotImplementedError
 
+    def in_session(self, session: str) -> str:
+        """All that decides what it does to one session. Its mappings are by a session's id."""
+        own = (v for name, v in vars(self).items() if name != "sessions")
+        return repr(
+            (type(self).__name__, *(v[session] if isinstance(v, Mapping) else v for v in own))
+        )
+
 
 class _AtPlaces(Change):
     def __init__(self, places: Iterable[Place]) -> None:

@@ -1,14 +1,15 @@
 """What sessions would have cost, had something been different."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Raw, Struct
+from xxhash import xxh3_128_digest
 
 from clinic.money.changes import ORDER, Change
 from clinic.money.steps import Run, unpack
 
 
-class Saving(Struct, frozen=True):
+class Saving(Struct, frozen=True, array_like=True, gc=False):
     """The difference that changes make. Where they cost more than they spare, it is negative."""
 
     usd: float = 0
@@ -28,10 +29,16 @@ class Totals(Struct, frozen=True):
 class Replay:
     """The period's requests, ready to be priced again. `runs` are packed, by their session's id."""
 
-    def __init__(self, runs: Mapping[str, Raw]) -> None:
+    def __init__(self, runs: Mapping[str, Raw], earlier: Mapping[bytes, Saving] = {}) -> None:
         self._packed = runs
         self._totals: dict[str, Totals] = {}
-        self._savings: dict[tuple[str, tuple[Change, ...]], Saving] = {}
+        self._digests: dict[str, bytes] = {}
+        self._earlier = earlier
+        self.savings: dict[bytes, Saving] = {}
+        """Those that were asked for, by a hash of a session's requests and the changes to them.
+
+        A later replay can take them as `earlier`.
+        """
 
     def __call__(self, *changes: Change) -> Saving:
         """What the changes would have saved together."""
@@ -40,7 +47,7 @@ class Replay:
             for session in change.sessions:
                 by_session.setdefault(session, []).append(change)
         savings = [
-            self._saving(session, tuple(by_session[session]))
+            self._saving(session, by_session[session])
             for session in sorted(by_session)
             if session in self._packed
         ]
@@ -61,16 +68,22 @@ class Replay:
             self._totals[session] = Totals(run.usd, run.tokens, run.startup, peak)
         return self._totals[session]
 
-    def _saving(self, session: str, changes: tuple[Change, ...]) -> Saving:
-        # Choosing the top actions asks again and again about sessions that a new one leaves alone.
-        if (session, changes) not in self._savings:
-            run = logged = self.run(session)
-            for change in changes:
-                run = change.apply(session, run)
-            before = self.totals(session)
-            self._savings[session, changes] = (
-                Saving()
-                if run is logged
-                else Saving(before.usd - run.usd, before.tokens - run.tokens, run.added_summaries)
-            )
-        return self._savings[session, changes]
+    def _saving(self, session: str, changes: Sequence[Change]) -> Saving:
+        # Choosing the top actions asks again and again about sessions that a new one leaves alone,
+        # and so does the next run.
+        if session not in self._digests:
+            self._digests[session] = xxh3_128_digest(memoryview(self._packed[session]))
+        asked = "".join(change.in_session(session) for change in changes)
+        key = xxh3_128_digest(self._digests[session] + asked.encode())
+        if key not in self.savings:
+            self.savings[key] = self._earlier.get(key) or self._replayed(session, changes)
+        return self.savings[key]
+
+    def _replayed(self, session: str, changes: Sequence[Change]) -> Saving:
+        run = logged = self.run(session)
+        for change in changes:
+            run = change.apply(session, run)
+        if run is logged:
+            return Saving()
+        before = self.totals(session)
+        return Saving(before.usd - run.usd, before.tokens - run.tokens, run.added_summaries)

@@ -13,6 +13,7 @@ from clinic.pipeline.follow_up import read_changes
 from clinic.pipeline.inputs import Inputs, read_inputs
 from clinic.pipeline.lessons import prevention
 from clinic.pipeline.options import Options
+from clinic.pipeline.rates import remembered_replay
 from clinic.pipeline.remember import remember
 from clinic.pipeline.sources import Progress
 from clinic.prescriptions.base import Advice, Case, Remedy
@@ -37,8 +38,15 @@ class Recommendations(Struct):
 def prescribe(
     inputs: Inputs, conclusions: Sequence[Conclusion], ledger: Sequence[Prevention]
 ) -> Recommendations:
+    runs = {session.summary.id: session.steps for session in inputs.sessions}
+    with remembered_replay(runs, inputs.options) as replay:
+        return _prescribe(inputs, conclusions, ledger, replay)
+
+
+def _prescribe(
+    inputs: Inputs, conclusions: Sequence[Conclusion], ledger: Sequence[Prevention], replay: Replay
+) -> Recommendations:
     taught = frozenset(row.finding for row in ledger if row.lessons)
-    replay = Replay({session.summary.id: session.steps for session in inputs.sessions})
     cases = (pair for each in conclusions for pair in _cases(inputs, each, taught, replay))
     outcomes = [outcome for remedy, case in cases for outcome in _outcomes(remedy, case)]
     advice = [outcome for outcome in outcomes if isinstance(outcome, Advice)]
