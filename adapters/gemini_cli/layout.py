@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from clinic.logs.files import File
+from clinic.logs.paths import unpacked
 from clinic.setups import Home
 
 JSON_RELEASES = "0.38 or earlier"
@@ -40,7 +41,7 @@ def is_jsonl_log(path: str) -> bool:
 
 def is_whole_file(path: str) -> bool:
     """Whether a chat is one JSON document, as before release 0.39."""
-    return path.lower().endswith(".json")
+    return unpacked(path).lower().endswith(".json")
 
 
 def recognises(row: Mapping[str, object]) -> bool:

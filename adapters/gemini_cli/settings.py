@@ -57,7 +57,7 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
         setup.skills.append(replace(skill, enabled=is_on))
 
     for project in local_projects(projects):
-        names = instruction_names(layers.get(str(project), [user]))
+        names = _instruction_names(layers.get(str(project), [user]))
         setup.instructions += instruction_files(from_root_down(project, home), names)
     setup.instructions = with_imports(setup.instructions, home)
     setup.retention = _retention(user)
@@ -73,10 +73,10 @@ def _retention(user: Document) -> Retention | None:
     return Retention("general.sessionRetention.maxAge", ceil(days), user.path)
 
 
-def instruction_names(layers: Sequence[Document]) -> list[str]:
-    """`AGENTS.md` is read only if it is named here."""
+def _instruction_names(layers: Sequence[Document]) -> list[str]:
+    """`AGENTS.md` is read only if it is named here, and then as well as `GEMINI.md`."""
     named = (texts(file, ("context", "fileName")) for file in reversed(layers))
-    return next(filter(None, named), [INSTRUCTIONS])
+    return list(dict.fromkeys([*next(filter(None, named), ()), INSTRUCTIONS]))
 
 
 def _servers(files: Iterable[tuple[Document, str]]) -> Iterator[Asset]:

@@ -1,12 +1,12 @@
 """opencode's settings files, weakest first, and the permission rules in them."""
 
-import os
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from clinic.settings.documents import Document
+from clinic.settings.instructions import from_root_down
 from clinic.setups import Home
 
 _NAMES = ("opencode.json", "opencode.jsonc")
@@ -28,8 +28,8 @@ def user_files(home: Home) -> list[Document]:
     return _existing(paths)
 
 
-def project_files(project: Path) -> list[Document]:
-    folders = up_to_repository(project)[::-1]
+def project_files(home: Home, project: Path) -> list[Document]:
+    folders = from_root_down(project, home)
     folders += [folder / ".opencode" for folder in folders]
     return _existing(folder / name for folder in folders for name in _NAMES)
 
@@ -37,13 +37,6 @@ def project_files(project: Path) -> list[Document]:
 def overriding_files(home: Home) -> list[Document]:
     """The user's files that outrank a project's."""
     return _existing(folder / name for folder in extra_folders(home) for name in _NAMES)
-
-
-def up_to_repository(project: Path) -> list[Path]:
-    """A working folder, and its parents as far as the root of its repository."""
-    folders = [project, *project.parents]
-    root = next((n for n, folder in enumerate(folders) if os.path.exists(folder / ".git")), 0)
-    return folders[: root + 1]
 
 
 def _existing(paths: Iterable[Path]) -> list[Document]:

@@ -18,7 +18,7 @@ from clinic.logs.storage import Storage
 
 _DATABASE = re.compile(r"(?:^|[/\\])opencode(?:-[^/\\]+)?\.db$")
 _IN_DATABASE = re.compile(r"(.*)/opencode(?:-[^/]+)?\.db/([^/]+)")
-_IN_STORAGE = re.compile(r"(.*)/storage/(session|message|part)/([^/]+)/([^/]+)\.json")
+_IN_STORAGE = re.compile(r"(.*)/storage/(session|message|part)/([^/]+)/([^/]+)\.json(?:\.gz)?")
 
 
 class StoredFile(NamedTuple):

@@ -46,7 +46,9 @@ def events_of(
         case "assistant" | "compaction":
             return list(_compacted(message, parts, session.version))
         case "synthetic" | "system":
-            return [Injection(**at, source=row.type, chars=len(row.text))]
+            is_a_command = row.metadata and row.metadata.source == "shell"
+            source = "shell_mode" if is_a_command else row.type
+            return [Injection(**at, source=source, chars=len(row.text))]
         case "skill":
             return [
                 Injection(**at, source="skill", chars=len(row.text)),
@@ -69,9 +71,14 @@ def _said(
     elif text and is_typed:
         yield typed_prompt(text, salt, **at)
     yield from (SkillUse(**at, name=named.name or named.id) for named in message.row.skills)
+    # 1.x turns a file that is mentioned with `@` into text, and 2.x keeps it encoded.
+    source = "file" if any(part.row.type == "file" for part in parts) else "synthetic"
     for part in texts:
         if part.row.synthetic:
-            yield Injection(**part.at(created), source="synthetic", chars=len(part.row.text))
+            yield Injection(**part.at(created), source=source, chars=len(part.row.text))
+    for file in message.row.files:
+        if file.mime.startswith("text/"):
+            yield Injection(**at, source="file", chars=len(file.data) * 3 // 4)
 
 
 def _answered(message: Located[rows.Message], parts: Parts, version: str) -> Iterator[Event]:
@@ -80,7 +87,7 @@ def _answered(message: Located[rows.Message], parts: Parts, version: str) -> Ite
     if row.role and not row.tokens and types == ["tool"] and parts[0].row.tool == "bash":
         # The person's own `!command`. A response of the model's begins with a `step-start`.
         output = parts[0].row.state.output
-        yield Injection(**parts[0].at(row.time.created), source="shell", chars=len(output))
+        yield Injection(**parts[0].at(row.time.created), source="shell_mode", chars=len(output))
         return
     # A message keeps the usage of its last step alone, so with several the parts must tell.
     ends = [index for index, type_ in enumerate(types) if type_ == "step-finish"]

@@ -100,6 +100,15 @@ class Model(Struct, frozen=True):
     variant: str | None = None  # the reasoning effort
 
 
+class Attachment(Struct, frozen=True):
+    mime: str = ""
+    data: Raw = Raw()  # in base64
+
+
+class Origin(Struct, frozen=True):
+    source: Any = None
+
+
 class Message(Struct, tag_field="table", tag="message"):
     id: str
     role: str = ""
@@ -117,6 +126,8 @@ class Message(Struct, tag_field="table", tag="message"):
     content: list[Part] = []
     name: str = ""
     skills: list[Named] = []
+    files: list[Attachment] = []
+    metadata: Origin | None = None
 
 
 class SessionMessage(Message, tag="session_message"):

@@ -1,14 +1,17 @@
 """Where opencode keeps its sessions, and which MCP servers, skills and instructions it loads."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from clinic.adapters.opencode import config
+from clinic.adapters.opencode import config, tables
+from clinic.logs.database import connect, is_database
 from clinic.settings.assets import instruction_files, local_projects, read_skills
 from clinic.settings.documents import Document, Keys
+from clinic.settings.instructions import from_root_down
 from clinic.setups import Asset, Home, InstructionFile, Setup
 
 _SKILLS = ("*/SKILL.md", "*/*/SKILL.md")
@@ -32,13 +35,14 @@ def read_setup(home: Home, projects: Sequence[str]) -> Setup:
     rules = {"": _rules(user)}
     files = list(user)
     for project in local_projects(projects):
-        own = config.project_files(project)
+        own = config.project_files(home, project)
         files += own
         rules[str(project)] = _rules(user + own)
         setup.servers += _servers(own, str(project))
         folders = _named_skill_folders(own, home, project)
-        for folder in config.up_to_repository(project):
-            setup.instructions += _instructions(folder, user + own)
+        chain = from_root_down(project, home)
+        setup.instructions += _instructions(home, chain, user + own)
+        for folder in chain:
             folders += _skill_folders(folder, [folder / ".opencode"])
         scoped += [(folder, str(project)) for folder in folders]
     setup.problems = sorted({problem for file in files for problem in file.problems})
@@ -89,14 +93,28 @@ def _named_skill_folders(files: Sequence[Document], home: Home, project: Path | 
     return [(project or Path()) / f for f in folders if project or f.is_absolute()]
 
 
-def _instructions(project: Path, files: Sequence[Document]) -> list[InstructionFile]:
-    own = list(instruction_files([project], ["AGENTS.md"]))
+def _instructions(
+    home: Home, folders: Sequence[Path], files: Sequence[Document]
+) -> list[InstructionFile]:
+    """1.x falls back on `CLAUDE.md` if none of the folders has `AGENTS.md`. 2.x never does."""
+    found = list(instruction_files(folders, ["AGENTS.md"]))
+    fallback = list(instruction_files(folders, ["CLAUDE.md"]))
+    if fallback and not found and not _runs_2x(home):
+        found = fallback
     # Patterns, addresses and files outside the project are not followed.
     named = [
         n for n in _texts(files, ("instructions",)) if not Path(n).is_absolute() and ".." not in n
     ]
-    found = own or list(instruction_files([project], ["CLAUDE.md"]))
-    return list(dict.fromkeys([*found, *instruction_files([project], named)]))
+    return list(dict.fromkeys([*found, *instruction_files(folders, named)]))
+
+
+def _runs_2x(home: Home) -> bool:
+    for path in filter(is_database, map(str, log_folders(home))):
+        # A database that cannot be read is named where its sessions are listed.
+        with suppress(OSError), connect(path) as database:
+            if tables.is_used_by_2x(database):
+                return True
+    return False
 
 
 def _texts(files: Sequence[Document], keys: Keys) -> list[str]:

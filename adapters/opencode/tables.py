@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _SESSIONS = ("session_v2", "session")
 _CONTENT = ("message", "part", "session_message", "session_part")
+_NEEDS = {"session_v2": ("session_message",), "session": ("message", "part")}
 _USUAL_ROW_BYTES = 1000  # measuring the rows would mean reading them all
 _NEWER = re.compile(r"session_v(?!2$)\d+")
 
@@ -28,9 +29,15 @@ def recognises(tables: Mapping[str, Any]) -> bool:
     return any("slug" in tables.get(table, ()) for table in _SESSIONS)
 
 
+def is_used_by_2x(database: "Connection") -> bool:
+    query = "SELECT 1 FROM session_v2 LIMIT 1"
+    return "session_v2" in _tables(database) and bool(database.execute(query).fetchall())
+
+
 def sessions(database: "Connection") -> Iterator[tuple[str, int, object]]:
     """Rows change in place, so a session's stamp is their number and their latest change."""
     tables = _tables(database)
+    _require_known_shape(database, tables)
     stamps: dict[str, list[tuple[int, object]]] = {}
     for table in filter(tables.__contains__, _SESSIONS):
         for id_, updated in database.execute(f"SELECT id, time_updated FROM {table}"):
@@ -45,6 +52,17 @@ def sessions(database: "Connection") -> Iterator[tuple[str, int, object]]:
         raise OSError(
             _("a newer opencode keeps sessions in {table}; upgrade clinic", table=newer[0])
         )
+
+
+def _require_known_shape(database: "Connection", tables: set[str]) -> None:
+    """Name a changed layout once, rather than for each session, or by finding them all empty."""
+    try:
+        for table in filter(tables.__contains__, _SESSIONS):
+            _header(database, table, "")
+        for table in (each for name in tables & _NEEDS.keys() for each in _NEEDS[name]):
+            database.execute(f"SELECT id, time_created, time_updated, data FROM {table} LIMIT 0")
+    except database.OperationalError as error:
+        raise OSError(_("its tables are not the ones that clinic knows; upgrade clinic")) from error
 
 
 def rows(database: "Connection", session: str) -> Iterator[bytes]:

@@ -38,6 +38,7 @@ _SHELL_PROFILE = "~/.profile"
 class PiControls(Controls):
     manual = "https://github.com/earendil-works/pi/blob/main/packages/coding-agent/docs/settings.md"
     usual_file = "~/.pi/agent/settings.json"
+    instructions_proven_on = _PROVEN
     logged_versions: ClassVar[Mapping[str, str]] = {"1.10.0": "v3"}
 
     def compact_at(self, tokens: int, retained: int) -> list[Change]:

@@ -248,7 +248,7 @@ class _Log:
     def persons_command(self, message: rows.Message) -> None:
         if not message.exclude_from_context:
             chars = len(message.command) + len(message.output)
-            self._add(Injection(**self.at, source="!command", chars=chars))
+            self._add(Injection(**self.at, source="shell_mode", chars=chars))
 
     def injected(self, entry: rows.Row | rows.Message) -> None:
         self.failure = None

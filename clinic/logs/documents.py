@@ -9,7 +9,13 @@ import msgspec
 
 from clinic.i18n import _
 from clinic.logs.files import open_binary
-from clinic.logs.reader import MAX_LINE_BYTES, LogReader, without_lone_surrogates
+from clinic.logs.reader import (
+    GZIP_MAGIC,
+    MAX_LINE_BYTES,
+    LogReader,
+    gunzipped,
+    without_lone_surrogates,
+)
 from clinic.logs.storage import ROWS_TO_RECOGNISE, LogFormat
 from clinic.records import Problem
 from clinic.redact import MASK, NAMED_SECRETS
@@ -49,9 +55,9 @@ def read_document(path: str, reader: LogReader) -> Record | None:
 
 
 class JsonDocuments(LogFormat):
-    """Whole JSON files. `recognises` is shown the document, or an array's first items."""
+    """JSON files, gzipped or not. `recognises` is shown the document, or an array's first items."""
 
-    endings = (".json",)
+    endings = (".json", ".json.gz")
 
     @staticmethod
     def samples(path: str, reader: LogReader) -> Generator[Mapping[str, Any]]:
@@ -98,7 +104,9 @@ def _objects(data: bytes) -> dict[int, slice]:
 
 def _read(path: str, reader: LogReader) -> bytes | None:
     with reader.noting_faults(path), open_binary(path) as file:
-        data = file.read(MAX_DOCUMENT_BYTES + 1)
+        is_packed = file.read(len(GZIP_MAGIC)) == GZIP_MAGIC
+        file.seek(0)
+        data = (gunzipped(file) if is_packed else file).read(MAX_DOCUMENT_BYTES + 1)
         if len(data) <= MAX_DOCUMENT_BYTES:
             return without_lone_surrogates(data.removeprefix(BOM_UTF8))
         cause = _("longer than {size} MiB", size=MAX_DOCUMENT_BYTES >> 20)

@@ -21,7 +21,8 @@ _PASSWORD = re.compile(r"://[^/]*:[^/]*@")
 _CHAIN = re.compile(r"(?:zip|tar)(?:://(.*?))?::(.+)", re.IGNORECASE | re.DOTALL)
 _ARCHIVE = re.compile(r"\.(?:zip|tgz|tar(?:\.(?:gz|bz2|xz))?)(?=[/\\]|$)", re.IGNORECASE)
 _CREDENTIAL_FILES = re.compile(
-    r"(?:^|[/\\])(?:\.credentials\.\w+|(?:auth|oauth_creds)\.json|\.env(?:\.\w+)?)$"
+    r"(?:^|[/\\])(?:\.credentials\.\w+|\.env(?:\.\w+)?"
+    r"|(?:auth|mcp-auth|oauth_creds|mcp-oauth-tokens)\.json)$"
 )
 
 
@@ -55,7 +56,7 @@ def missing_extra(what: str) -> ClinicError:
 
 
 def holds_credentials(path: str) -> bool:
-    return _CREDENTIAL_FILES.search(path) is not None
+    return _CREDENTIAL_FILES.search(unpacked(path)) is not None
 
 
 def unpacked(path: str) -> str:

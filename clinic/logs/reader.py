@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MAX_LINE_BYTES = 64 << 20
 _BRACE = ord("{")
-_GZIP_MAGIC = b"\x1f\x8b"
+GZIP_MAGIC = b"\x1f\x8b"
 _UTF_16 = re.compile(rb"\xff\xfe|\xfe\xff|\{\0[^\0]\0|\0\{\0[^\0]")
 _LINES_NAMED = 5
 _MIN_ROWS_FOR_DRIFT = 3
@@ -109,8 +109,8 @@ class LogReader:
         with self.noting_faults(path), open_binary(path) as file:
             start = file.read(len(MAGIC))
             file.seek(0)
-            if start.startswith(_GZIP_MAGIC):
-                yield from self._split(path, io.BufferedReader(_Gunzipped(file), 1 << 16))
+            if start.startswith(GZIP_MAGIC):
+                yield from self._split(path, gunzipped(file))
             elif start == MAGIC or path.endswith((".zst", ".zstd")):
                 frames = Frames(file)
                 yield from self._split(path, io.BufferedReader(frames, 1 << 16))
@@ -174,9 +174,12 @@ class LogReader:
             self.problems.append(Problem(path, reason))
 
 
-class _Gunzipped(io.RawIOBase):
+def gunzipped(file: BinaryIO) -> BinaryIO:
     """The expanded bytes of a gzip file, which fails as any other file does."""
+    return io.BufferedReader(_Gunzipped(file), 1 << 16)
 
+
+class _Gunzipped(io.RawIOBase):
     def __init__(self, file: BinaryIO) -> None:
         self._file = gzip.GzipFile(fileobj=file)
 

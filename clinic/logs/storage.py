@@ -36,7 +36,7 @@ class LogFormat(ABC):
         """Yield what tells whose a file is; nothing if it is not of this kind."""
 
     def fits_name(self, path: str) -> bool:
-        return self.is_log(path)
+        return self.is_log(unpacked(path))
 
     def units(self, file: File, reader: LogReader) -> list[File]:
         """The pieces of a file that change, and so are cached, apart from each other."""
@@ -51,9 +51,6 @@ class JsonLines(LogFormat):
     """A record on each line, plain or compressed. `recognises` is shown the first rows."""
 
     endings = LINES_ENDINGS
-
-    def fits_name(self, path: str) -> bool:
-        return self.is_log(unpacked(path))
 
     @staticmethod
     def samples(path: str, reader: LogReader) -> Generator[Mapping[str, Any]]:

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import PureWindowsPath
 from statistics import median, median_low
 
@@ -24,7 +25,12 @@ from clinic.records import Injection, Load, Loaded, LogFeature, Role
 from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary
 
 _LISTS = (Load.SKILLS, Load.AGENTS)
-_OF_THE_TASK = frozenset({"plan", "skill", "meta", "command", "ide", "referenced_files", "file"})
+_OF_THE_TASK = frozenset(
+    {
+        *("plan", "skill", "meta", "command", "ide", "editor", "referenced_files", "file"),
+        *("shell_mode", "user_shell_command"),
+    }
+)
 
 
 class Start(Struct, array_like=True):
@@ -93,8 +99,8 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
         request = opening.request
         task = sum(
             session.bill.tokens(each)
-            for each in session.own(Injection)
-            if each.source in _OF_THE_TASK and each.line <= request.line
+            for each in takewhile(lambda event: event is not request, session.own_events)
+            if type(each) is Injection and each.source in _OF_THE_TASK
         )
         start = Start(
             request.locator,

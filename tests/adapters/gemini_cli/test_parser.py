@@ -1,9 +1,11 @@
+import gzip
 import json
 from datetime import UTC, datetime
 from hashlib import sha256
 
 import pytest
 
+from clinic import diagnose
 from clinic.adapters.gemini_cli import ADAPTER
 from clinic.logs.files import walk
 from clinic.logs.reader import LogReader
@@ -338,3 +340,11 @@ def test_the_project_of_a_hashed_folder(chats, name, text, project):
 def test_two_compressions_in_a_row_both_count(chats):
     session = chats.session(response(1), user(2, SUMMARY), SAVED, user(3, SUMMARY))
     assert len(session.own(Compaction)) == 2
+
+
+def test_a_gzipped_document_is_read(chats, tmp_path):
+    path = chats.write_json(user(1, "Weigh the crates."), response(2))
+    path.with_suffix(".json.gz").write_bytes(gzip.compress(path.read_bytes()))
+    path.unlink()
+    report = diagnose(home=tmp_path)
+    assert (report.totals.requests, report.problems) == (1, [])

@@ -70,12 +70,16 @@ def test_skills_of_every_folder(user, project):
     assert skills == {"a": True, "b": False, "c": True, "d": True}
 
 
-@pytest.mark.parametrize(("named", "read"), [(None, "GEMINI.md"), ("AGENTS.md", "AGENTS.md")])
+@pytest.mark.parametrize(
+    ("named", "read"), [(None, ["GEMINI.md"]), ("AGENTS.md", ["AGENTS.md", "GEMINI.md"])]
+)
 def test_agents_md_is_read_only_if_it_is_named(user, project, named, read):
     put(user / "settings.json", {"context": {"fileName": named}})
     put(project / "GEMINI.md", "a")
     put(project / "AGENTS.md", "b")
-    assert [file.path for file in setup_of(project).instructions] == [str(project / read)]
+    assert [file.path for file in setup_of(project).instructions] == [
+        str(project / n) for n in read
+    ]
 
 
 def test_a_value_is_changed_in_the_file_that_decides_it(user, project):
@@ -104,3 +108,14 @@ def test_no_rule_is_added_for_a_command_that_has_one(user, project):
     put(user / "policies/own.toml", '[[rule]]\ncommandPrefix = ["git push"]\ndecision = "deny"\n')
     changes = controls(project).ask_before(["git push --force", "git reset --hard"])
     assert [change.value["commandPrefix"] for change in changes] == ["git reset --hard"]
+
+
+def test_a_command_that_the_user_guards_is_not_allowed(user, project):
+    put(user / "policies/own.toml", '[[rule]]\ncommandPrefix = "make"\ndecision = "ask_user"\n')
+    rules = controls(project).allow(["make test", "pytest"])
+    assert {start: rule.value["decision"] for start, rule in rules.items()} == {"pytest": "allow"}
+
+
+def test_uncalled_tools_are_excluded_unless_the_system_prompt_asks_for_them(project):
+    tools, changes = controls(project).switch_off_tools({"web_fetch": 9, "update_topic": 9}, set())
+    assert tools == [change.value for change in changes] == ["web_fetch"]

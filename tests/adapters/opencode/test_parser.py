@@ -244,3 +244,13 @@ def test_a_running_message_has_its_content_in_another_table(home):
     data = '{"name": "shell", "state": {"status": "running", "input": {"command": "make"}}}'
     execute(path, "INSERT INTO session_part VALUES ('msg_1', 'ses_a', 0, 'tool', 1, ?)", data)
     assert [(c.command, c.outcome) for c in read(home).own(ToolCall)] == [("make", Outcome.UNKNOWN)]
+
+
+def test_2x_attachments_and_the_persons_commands_enter_the_context(parse_new):
+    files = [{"mime": mime, "data": "QUJD" * 100} for mime in ("text/plain", "image/png")]
+    session = parse_new(
+        new(1, "synthetic", text="abc", metadata={"source": "shell"}),
+        new(2, "user", text="Explain.", files=files),
+    )
+    sizes = [(each.source, round(each.chars, -1)) for each in session.own(Injection)]
+    assert sizes == [("shell_mode", 0), ("file", 300)]

@@ -9,6 +9,7 @@ from clinic.fixtures import NOW
 from clinic.fixtures.scenarios.model import session
 from clinic.fixtures.script import Delegate, Run, Say, Server, Skill, Use
 from clinic.setups import Home
+from tests.adapters.opencode.stores import new, write_tables
 from tests.prescriptions.clinics import LOUD, OLD, diagnose, given, ids, reasons, values
 
 USER = ".config/opencode/opencode.jsonc"
@@ -69,6 +70,25 @@ def test_claude_md_is_only_a_fallback(home):
     assert [file.path for file in found.instructions] == [
         str(home / name) for name in ("a/AGENTS.md", "a/style.md", "b/CLAUDE.md")
     ]
+
+
+def test_agents_md_in_any_folder_rules_out_the_fallback(home):
+    files = dict.fromkeys(["a/.git/HEAD", "a/CLAUDE.md", "a/web/AGENTS.md"], "")
+    found = setup(home, files, ["a/web"])
+    assert [file.path for file in found.instructions] == [str(home / "a/web/AGENTS.md")]
+
+
+def test_2x_never_reads_claude_md(home):
+    write_tables(home, [new(1, "user")])
+    assert setup(home, {"a/CLAUDE.md": ""}, ["a"]).instructions == []
+
+
+def test_titles_and_the_fetch_tool_can_be_switched_off(home):
+    controls = ADAPTERS["opencode"].load_controls()(Home(home), [], "", frozenset())
+    tools, changes = controls.switch_off_tools({"webfetch": 900, "edit": 900}, set())
+    made = {each.setting.name: each.value for each in (*changes, controls.switch_off_titles())}
+    assert tools == ["webfetch"]
+    assert made == {"permission.webfetch": "deny", "agent.title.disable": True}
 
 
 def test_a_broken_file_is_named(home):

@@ -1,3 +1,4 @@
+import gzip
 import json
 import sqlite3
 from contextlib import closing
@@ -135,6 +136,60 @@ def test_a_newer_set_of_tables_is_named_and_the_known_ones_are_read(home):
     execute(write_tables(home, WORK), "CREATE TABLE session_v3 (id)")
     report = diagnose(home=home)
     assert ("session_v3" in reasons(report), report.totals.requests) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "ALTER TABLE session_message RENAME TO entries",
+        "ALTER TABLE session_message RENAME data TO body",
+        "ALTER TABLE session_v2 RENAME directory TO place",
+    ],
+)
+def test_a_changed_layout_is_named_once(home, change):
+    write_tables(home, [new(1, "assistant", tokens=tokens())], id_="ses_b")
+    execute(write_tables(home, [new(2, "assistant", tokens=tokens())]), change)
+    (problem,) = diagnose(home=home).problems
+    assert "upgrade clinic" in problem.reason
+
+
+@pytest.mark.parametrize("write", [write_files, write_export])
+def test_gzipped_documents_are_read(home, write):
+    write(home, WORK)
+    for path in list(home.rglob("*.json")):
+        path.with_suffix(".json.gz").write_bytes(gzip.compress(path.read_bytes()))
+        path.unlink()
+    assert [call.command for call in read(home, home).own(ToolCall)] == ["make cider"]
+
+
+@pytest.mark.parametrize("name", ["mcp-auth.json", "mcp-oauth-tokens.json", "auth.json.gz"])
+def test_the_credentials_beside_the_database_are_not_shown(home, name):
+    (data_folder(home) / name).write_text('{"wiki": "open sesame"}')
+    result = CliRunner().invoke(clinic, ["show", f"{data_folder(home) / name}#L1"])
+    assert ("credentials" in result.output.replace(str(home), ""), "sesame" in result.output) == (
+        True,
+        False,
+    )
+
+
+def _sent(second, context):
+    return assistant(second, tokens=tokens(read=context))
+
+
+ATTACHED = ({"type": "text", "text": "x" * 80_000, "synthetic": True}, {"type": "file"})
+
+
+@pytest.mark.parametrize("write", [write_files, write_tables])
+@pytest.mark.parametrize(("parts", "status"), [(ATTACHED, "clear"), ((), "finding")])
+def test_a_file_in_the_first_prompt_is_no_start_up_load(home, write, parts, status):
+    for n in range(0, 40, 10):
+        first = [user(n + 1, "Go.", *parts), _sent(n + 2, 25_000)]
+        if n < 20:
+            first = [user(n + 1), _sent(n + 2, 5000)]
+        later = [user(n + 3, "And this.", *ATTACHED), _sent(n + 4, 45_000)]
+        write(home, [*first, *(later if n >= 20 else ())], id_=f"ses_{n}")
+    (result,) = (each for each in diagnose(home=home).indicators if each.id == "C12")
+    assert result.status == status
 
 
 def test_a_damaged_message_is_named_and_takes_only_its_own_parts(home):

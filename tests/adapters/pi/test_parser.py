@@ -180,7 +180,7 @@ def test_what_else_enters_the_context(session_of):
         {"type": "session_info", "name": "Milling"},
     )
     assert [(type(event), event.source, event.chars) for event in session.events] == [
-        (Injection, "!command", 5),
+        (Injection, "shell_mode", 5),
         (Injection, "old", 2),
         (Injection, "new", 1),
     ]
