@@ -1,6 +1,7 @@
 """What sessions would have cost, had something been different."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from msgspec import Raw, Struct
 from xxhash import xxh3_128_digest
@@ -33,6 +34,7 @@ class Replay:
         self._packed = runs
         self._totals: dict[str, Totals] = {}
         self._digests: dict[str, bytes] = {}
+        self._in_session = cache(Change.in_session)
         self._earlier = earlier
         self.savings: dict[bytes, Saving] = {}
         """Those that were asked for, by a hash of a session's requests and the changes to them.
@@ -73,7 +75,7 @@ class Replay:
         # and so does the next run.
         if session not in self._digests:
             self._digests[session] = xxh3_128_digest(memoryview(self._packed[session]))
-        asked = "".join(change.in_session(session) for change in changes)
+        asked = "".join(self._in_session(change, session) for change in changes)
         key = xxh3_128_digest(self._digests[session] + asked.encode())
         if key not in self.savings:
             self.savings[key] = self._earlier.get(key) or self._replayed(session, changes)
