@@ -316,6 +316,9 @@ class _Log:
         if code != "ABORTED":
             self._add(Retry(**self.at, code=code, delay=delay))
 
+    def title(self, data: rows.Title) -> None:
+        self.session.title = data.title or self.session.title
+
     def title_request(self, data: rows.TitleRequest) -> None:
         self._auxiliary(Purpose.TITLE, data.route.model if data.route else "", data.max_tokens)
 
@@ -347,6 +350,7 @@ _HANDLERS: dict[str, Callable[[_Log, Any], None]] = {
     "approval/asked": _Log.approval_asked,
     "approval/decided": _Log.approval_decided,
     "llm/retry": _Log.retry,
+    "session/title": _Log.title,
     "session/title-llm-request": _Log.title_request,
     "web/deepseek-search-llm-request": _Log.search_request,
 }

@@ -167,6 +167,10 @@ class Retry(_Part):
     failure: Failure | None = None
 
 
+class Title(_Part):
+    title: str | None = None
+
+
 class TitleRequest(_Part):
     route: Route | None = None
     max_tokens: Count | None = None

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from clinic.cli.scope import scope, text_or_json
+from clinic.cli.scope import scope
 from clinic.errors import ClinicError
 
 if TYPE_CHECKING:
@@ -50,7 +50,12 @@ def sessions(options: "Options", sort: str, limit: int | None, format_: str) -> 
 
 @click.command(short_help="Tell the story of one session, prompt by prompt.")
 @click.argument("id_", metavar="ID")
-@text_or_json()
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["text", "json", "html"], case_sensitive=False),
+    default="text",
+)
 @click.option("--follow", is_flag=True, help="Redraw whenever the log changes, until Ctrl-C.")
 @scope(zone="local")
 def session(options: "Options", id_: str, format_: str, follow: bool) -> None:
@@ -67,6 +72,10 @@ def session(options: "Options", id_: str, format_: str, follow: bool) -> None:
         story = Catalogue(options, progress).story(id_)
     if format_ == "text":
         _print(stories.story_lines(story, _width()))
+    elif format_ == "html":
+        from clinic.render.html import render_story
+
+        click.echo(render_story(story), nl=False)
     else:
         click.echo(stories.as_json(story), nl=False)
     _warn(story)

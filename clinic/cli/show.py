@@ -25,12 +25,16 @@ _MAX_PAGE_LINES = 5000
 def show(locator: str, raw: bool, offset: int, limit: int) -> None:
     """Print the lines behind a piece of evidence, with secrets masked.
 
+    A log reads as a transcript, without its bookkeeping; --raw has every line whole.
+
     LOCATOR is path#L12 or path#L12-L40, as a report gives it, or a path for the whole file.
     """
     from clinic.errors import ClinicError
     from clinic.locators import STDIN, Locator
     from clinic.logs import paths
+    from clinic.pipeline.lookup import headings
     from clinic.render import evidence
+    from clinic.render.transcript import Transcript
 
     whole = Locator.parse(locator)
     page = Locator(paths.canonical(whole.path), whole.first + offset, whole.last)
@@ -41,13 +45,23 @@ def show(locator: str, raw: bool, offset: int, limit: int) -> None:
         )
     if page.last is not None and page.first > page.last:
         raise ClinicError(f"--offset {offset} is past the end of the range.")
-    following = 0
+    following, rows, more = 0, [], ""
     for number, line in evidence.read_lines(page):
         if number < following:  # it lies within an object of a document that has been shown whole
             continue
         if number >= page.first + limit:
             shown = max(offset + limit, following - whole.first)
-            click.echo(f"There is more: add --offset {shown}.", err=True)
+            more = f"There is more: add --offset {shown}."
             break
         following = number + line.rstrip().count(b"\n") + 1
-        click.echo(evidence.raw(line) if raw else f"── L{number} ──\n{evidence.readable(line)}")
+        rows.append((number, line))
+    speakers = {} if raw else headings(page.path)
+    transcript = Transcript(speakers)
+    passages = [text for row in rows if speakers and (text := transcript.passage(*row))]
+    if transcript.has_text:
+        click.echo("\n".join(passages))
+    else:
+        for number, line in rows:
+            click.echo(evidence.raw(line) if raw else f"── L{number} ──\n{evidence.readable(line)}")
+    if more:
+        click.echo(more, err=True)

@@ -79,10 +79,14 @@ def raw(line: bytes) -> str:
 def readable(line: bytes) -> str:
     """A JSON row, or an array of rows, as an outline with long values cut; else the line."""
     try:
-        row = msgspec.json.decode(without_lone_surrogates(line), type=_Rows)
-        return printable("\n".join(_outline(_masked(row), "")))
+        return printable("\n".join(outline(masked_row(line), "")))
     except (ValueError, msgspec.DecodeError, RecursionError):
         return raw(line)
+
+
+def masked_row(line: bytes) -> object:
+    """A JSON row, or an array of rows, with secrets masked."""
+    return _masked(msgspec.json.decode(without_lone_surrogates(line), type=_Rows))
 
 
 def _masked(value: object, name: str = "") -> object:
@@ -99,23 +103,23 @@ def _masked(value: object, name: str = "") -> object:
     return value
 
 
-def _outline(value: object, indent: str) -> Iterator[str]:
+def outline(value: object, indent: str) -> Iterator[str]:
     pairs = value.items() if isinstance(value, dict) else (("-", item) for item in value)  # type: ignore[attr-defined]
     for key, inner in pairs:
         head = f"{indent}{key}:" if isinstance(value, dict) else f"{indent}-"
         if isinstance(inner, dict | list):
             if inner:
                 yield head
-                yield from _outline(inner, indent + "  ")
+                yield from outline(inner, indent + "  ")
         elif isinstance(inner, str):
-            text = _shortened(inner).replace("\r\n", "\n")
+            text = shortened(inner).replace("\r\n", "\n")
             block = f"\n{text}".replace("\n", f"\n{indent}  | ")
             yield head + block if "\n" in text else f"{head} {text}"
         elif inner is not None:
             yield f"{head} {json.dumps(inner)}"
 
 
-def _shortened(text: str) -> str:
+def shortened(text: str) -> str:
     if _BLOB.fullmatch(text):
         return f"[{len(text):,} characters of encoded data]"
     if len(text) <= _MAX_VALUE_CHARS:

@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
+from clinic.i18n import current_language
 from clinic.redact import printable
-from clinic.render import charts, jinja
+from clinic.render import charts, jinja, stories
 from clinic.render.finding_cards import Facets, lay_out
 from clinic.render.outline import IN_FULL
 from clinic.render.session_table import session_table
 from clinic.report import Report
+from clinic.stories import Story
 
 MAX_BYTES = 1_900_000
 _ALWAYS_FOR_FINDINGS = 1_000_000  # however much the table of sessions takes
@@ -72,6 +74,16 @@ def render_html(report: Report) -> str:
         if may_fit and (page := _within(room, template.generate(limits=limits))):
             return page
     return template.render(limits=_SHORTEST)
+
+
+def render_story(story: Story) -> str:
+    """The page of one session, which needs no script."""
+    style = _asset("report.css")
+    template = jinja.load_bare("story.html.j2", _finalize, charts=charts, prose=_prose)
+    policy = f"default-src 'none'; style-src '{_digest(style)}'; img-src data:; base-uri 'none'"
+    return template.render(
+        story=story, words=stories, style=style, policy=policy, language=current_language()
+    )
 
 
 def _within(room: int, pieces: Iterable[str]) -> str:

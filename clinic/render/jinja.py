@@ -13,7 +13,14 @@ from clinic.report import Report
 def load(
     name: str, report: Report, finalize: Callable[[object], object], **helpers: object
 ) -> jinja2.Template:
-    """The template, set up for this report. `finalize` sees every value on its way out."""
+    """The template, set up for this report."""
+    return load_bare(name, finalize, report=report, outline=outline(report), **helpers)
+
+
+def load_bare(
+    name: str, finalize: Callable[[object], object], **helpers: object
+) -> jinja2.Template:
+    """A template that needs no report. `finalize` sees every value on its way out."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("clinic.templates", ""),
         autoescape=jinja2.select_autoescape(["html.j2"]),
@@ -29,8 +36,6 @@ def load(
         say=wording,
         commands=commands,
         breakdowns=breakdowns,
-        report=report,
-        outline=outline(report),
         IN_FULL=IN_FULL,
         **helpers,
     )

@@ -14,7 +14,9 @@ def run(*arguments):
 
 @pytest.mark.parametrize("harness", HARNESSES)
 def test_turns_and_sessions_add_up_to_the_report(harness, tmp_path):
-    write_home(tmp_path, harness, [Script([Ask(), Read("a.py"), Say()] * n) for n in (2, 3)])
+    write_home(
+        tmp_path, harness, [Script(f"s{n}", [Ask(), Read("a.py"), Say()] * n) for n in (2, 3)]
+    )
 
     def view(*arguments):
         return json.loads(run(*arguments, "--home", tmp_path, "--format=json").stdout)
@@ -27,6 +29,20 @@ def test_turns_and_sessions_add_up_to_the_report(harness, tmp_path):
     for row, story in zip(rows, stories, strict=True):
         assert row["title"]
         assert sum(turn["cost_usd"] for turn in story["turns"]) == pytest.approx(row["cost_usd"])
+    assert (
+        "<polyline"
+        in run(
+            "session",
+            max(stories, key=lambda s: len(s["turns"]))["id"],
+            "--home",
+            tmp_path,
+            "--format=html",
+        ).stdout
+    )
+    shown = CliRunner().invoke(clinic, ["show", stories[0]["turns"][0]["locator"]]).stdout
+    assert "── Prompt\n" in shown
+    assert "── Call to " in shown
+    assert "a.py" in shown
     mistyped = run("session", rows[0]["id"] + "x", "--home", tmp_path)
     assert mistyped.exit_code == 2
     assert rows[0]["id"].lower() in mistyped.stderr

@@ -1,0 +1,49 @@
+"""A log's rows as a transcript: what was said, called and returned, without the bookkeeping."""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec import DecodeError
+
+from clinic.redact import printable
+from clinic.render.evidence import masked_row, outline, raw, readable, shortened
+
+_TEXT_KEYS = frozenset({"text", "content", "output", "message", "result", "error", "summary"})
+_CALL_KEYS = frozenset({"input", "arguments", "args"})
+
+
+class Transcript:
+    """Turns rows into passages. Logs repeat themselves, so what was just shown is left out."""
+
+    def __init__(self, headings: Mapping[int, str]) -> None:
+        self._headings = headings
+        self._previous: list[str] = []
+        self.has_text = False
+
+    def passage(self, number: int, line: bytes) -> str:
+        """The row under its heading; nothing if it says nothing new."""
+        try:
+            texts = list(dict.fromkeys(_texts(masked_row(line))))
+        except (ValueError, DecodeError, RecursionError):
+            return f"── L{number} ──\n{raw(line)}"
+        heading = self._headings.get(number, "")
+        if not heading and set(texts) <= set(self._previous):
+            return ""
+        self._previous = texts
+        self.has_text |= bool(texts)
+        if not texts and b'"command"' in line:  # a call that has no arguments apart from its row
+            texts = [readable(line)]
+        body = (f"  {row}".rstrip() for text in texts for row in text.split("\n"))
+        return printable("\n".join([f"── L{number} ── {heading}".rstrip(), *body]))
+
+
+def _texts(value: object, key: str = "") -> Iterator[str]:
+    if isinstance(value, dict) and key in _CALL_KEYS:
+        yield "\n".join(outline(value, ""))
+    elif isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _texts(inner, name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item, key)
+    elif isinstance(value, str) and value.strip() and (key in _TEXT_KEYS or key in _CALL_KEYS):
+        yield shortened(value).replace("\r\n", "\n").strip("\n")
