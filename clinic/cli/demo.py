@@ -10,4 +10,4 @@ def demo(output: Output) -> None:
     """Show a report on a made-up month of work. None of your own logs or settings are read."""
     from clinic.verify.demo import demo_report
 
-    deliver(lambda: demo_report(current_language()), output)
+    deliver(lambda: demo_report(current_language(), titles=output.titles), output)

@@ -42,6 +42,11 @@ class Output(NamedTuple):
     baseline: frozenset[str]
     """The ids of findings that are already known."""
 
+    @property
+    def titles(self) -> bool:
+        """Whether to name sessions by their titles, of which `--anonymize` would leave nothing."""
+        return self.excerpts and not self.anonymize
+
 
 _PARAMETERS = (
     click.option(
@@ -60,7 +65,7 @@ _PARAMETERS = (
         help="Write the report here instead of to standard output.",
     ),
     click.option("--open", "open_", is_flag=True, help="Open the HTML report in a browser."),
-    click.option("--excerpts", is_flag=True, help="Embed lines of evidence, with secrets masked."),
+    click.option("--excerpts", is_flag=True, help="Embed evidence and titles, secrets masked."),
     click.option("--anonymize", is_flag=True, help="Replace every name, so that it can be shared."),
     click.option(
         "--fail-on",

@@ -19,10 +19,12 @@ def report(options: "Options", output: Output) -> None:
 
     A PATH is a log, or a folder of logs, of any harness. Without one, your own logs are read.
     """
+    from msgspec.structs import replace
+
     from clinic.pipeline.assemble import build_report
 
     def build() -> "Report":
         with progress_bar() as progress:
-            return build_report(options, progress)
+            return build_report(replace(options, titles=output.titles), progress)
 
     deliver(build, output)

@@ -24,6 +24,7 @@ from clinic.pipeline.remember import remember
 from clinic.pipeline.sources import Progress
 from clinic.pipeline.summary import summarise
 from clinic.pipeline.timeline import choose_timelines
+from clinic.pipeline.titles import with_titles
 from clinic.pipeline.totals import price_notes, totals_of
 from clinic.provenance import own
 from clinic.report import Report, SessionSummary, Totals
@@ -47,6 +48,8 @@ def build_report(options: Options, progress: Progress | None = None) -> Report:
         entries, unsaved = inputs.history.entries(conclusions) if is_tracked else ([], [])
         save_problems = remember(inputs, unsaved)
         summaries = [_with_split(session.summary, session.account) for session in sessions]
+        if options.titles:
+            summaries = with_titles(summaries, inputs.tasks)
         accounts = [session.account for session in sessions]
         totals = totals_of(summaries, accounts)
         repositories = environment.repositories.of(summaries)

@@ -34,6 +34,8 @@ class Options(Struct, frozen=True, kw_only=True):
     model: str = ""
     """The model behind headless output that names none."""
     language: str = "en"
+    titles: bool = False
+    """Whether the report names sessions by their titles, which are conversation text."""
     cache: bool = True
     jobs: int = 1
     scheduler: str = ""

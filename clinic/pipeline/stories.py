@@ -5,10 +5,8 @@ from difflib import get_close_matches
 
 from msgspec.structs import asdict, replace
 
-from clinic import redact
 from clinic.errors import ClinicError
 from clinic.families import families
-from clinic.i18n import _
 from clinic.logs.reader import LogReader
 from clinic.money.bill import price
 from clinic.pipeline.analysis import load_sessions
@@ -19,8 +17,9 @@ from clinic.pipeline.prescribe import read_dismissals
 from clinic.pipeline.rates import remembered_rates
 from clinic.pipeline.sources import Progress
 from clinic.pipeline.timeline import choose_timelines, trace
+from clinic.pipeline.titles import title_of
 from clinic.pipeline.turns import costliest_stretch, turns_of
-from clinic.records import Prompt, Role, Session
+from clinic.records import Role, Session
 from clinic.report import Finding, SessionSummary
 from clinic.stories import SessionList, SessionRow, Story
 
@@ -138,13 +137,6 @@ class Catalogue:
             log=head.log,
             worst_finding=next((title for title, _finding in self._found_in(members)), ""),
         )
-
-
-def title_of(session: Session | None) -> str:
-    """The session's title or else its first prompt, on one line and with secrets masked."""
-    if session is None:
-        return _("(its log is gone)")
-    return redact.label(session.title or next((p.opening for p in session.own(Prompt)), ""))
 
 
 def _last_active(family: Family) -> float:

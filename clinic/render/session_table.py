@@ -63,7 +63,7 @@ def session_table(report: Report) -> Markup:
     def row(family: list[SessionSummary], found: list[int]) -> _Session:
         head = family[0]
         argument = commands.word(head.id)
-        ended = max((each.ended for each in family if each.ended), default=None)
+        times = [time.timestamp() for time in (head.started, head.ended) if time]
         return _Session(
             id=printable(head.id),
             argument="" if argument == head.id else argument,
@@ -73,7 +73,7 @@ def session_table(report: Report) -> Markup:
             branch=names[head.branch],
             models=names[", ".join(dict.fromkeys(m for each in family for m in each.models))],
             started=head.started.isoformat(" ")[:16] if head.started else "",
-            duration=round((ended - head.started).total_seconds()) if head.started and ended else 0,
+            duration=round(times[-1] - times[0]) if times else 0,
             prompts=head.prompts,
             requests=sum(each.requests for each in family),
             calls=sum(each.tool_calls for each in family),

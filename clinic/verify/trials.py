@@ -59,9 +59,11 @@ def verify(folder: Path, only: Iterable[str] = ()) -> Verification:
     return Verification(indicators, [trial for s in suites for trial in _trials(s, folder)])
 
 
-def diagnose_synthetic(home: Path, language: str = "en") -> Report:
+def diagnose_synthetic(home: Path, language: str = "en", *, titles: bool = False) -> Report:
     """The report on a made-up home, by its clock and without the user's config or stores."""
-    return build_report(Options(homes=(str(home),), language=language, now=NOW, isolated=True))
+    return build_report(
+        Options(homes=(str(home),), language=language, titles=titles, now=NOW, isolated=True)
+    )
 
 
 def _trials(suite: Suite, folder: Path) -> Iterator[Trial]:
