@@ -133,6 +133,17 @@ def _note_error(call: ToolCall, error: str) -> None:
     call.error_signature = error and redact.mask_numbers(redact.stable_label(error))
 
 
+def tally_todos(todos: object) -> tuple[int | None, int]:
+    """How many items a to-do list has, if it can be read, and how many of them are done.
+
+    An item that was cancelled is no longer part of the list.
+    """
+    if not (isinstance(todos, list) and all(isinstance(t, dict) and "status" in t for t in todos)):
+        return None, 0
+    statuses = [todo["status"] for todo in todos if todo["status"] != "cancelled"]
+    return len(statuses), statuses.count("completed")
+
+
 def mark_malformed(call: ToolCall) -> None:
     """Note that the call itself was at fault, so that a command in it never ran."""
     if call.kind is Kind.SHELL:

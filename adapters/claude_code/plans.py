@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from clinic.adapters.claude_code import rows
-from clinic.adapters.common import text_argument
+from clinic.adapters.common import tally_todos, text_argument
 
 TOOLS = frozenset({"TodoWrite", "TaskCreate", "TaskUpdate"})
 
@@ -30,7 +30,7 @@ class TaskList:
     ) -> Tally | None:
         """The plan after a call that was not flagged as an error; None if it changed nothing."""
         if tool == "TodoWrite":
-            return _whole_list(arguments.get("todos"))
+            return tally_todos(arguments.get("todos"))
         if tool == "TaskCreate":
             return self._create(rows.text_of(result.content))
         details = row.tool_use_result
@@ -42,7 +42,7 @@ class TaskList:
         if not (created := _CREATED.match(result)):
             return None, 0
         self._statuses[created[1]] = "pending"
-        return _tally(list(self._statuses.values()))
+        return self._tally()
 
     def _update(self, task: str, status: str) -> Tally | None:
         if task not in self._statuses:
@@ -54,14 +54,7 @@ class TaskList:
                 del self._statuses[task]
         elif status:
             self._statuses[task] = status
-        return _tally(list(self._statuses.values()))
+        return self._tally()
 
-
-def _whole_list(todos: object) -> Tally:
-    if isinstance(todos, list) and all(isinstance(t, dict) and "status" in t for t in todos):
-        return _tally([todo["status"] for todo in todos])
-    return None, 0
-
-
-def _tally(statuses: list[str]) -> Tally:
-    return len(statuses), statuses.count(_DONE)
+    def _tally(self) -> Tally:
+        return len(self._statuses), list(self._statuses.values()).count(_DONE)

@@ -90,6 +90,9 @@ class GeminiCliControls(Controls):
         change = Change(AGENT_MODEL, "flash", slots)
         return CheaperModel("gemini-3.8-flash", "Gemini 3.8 Flash", "Flash", change)
 
+    def how_to_wait(self, tools: frozenset[str]) -> str:
+        return _("check once a minute: call `read_background_output` with `delay_ms: 60000`.")
+
     def switch_off_plans(self) -> tuple[frozenset[str], list[Change]]:
         # Not `update_topic`: the system prompt goes on asking for it when it is excluded.
         return frozenset({"write_todos"}), [Change(EXCLUDED_TOOLS, "write_todos")]

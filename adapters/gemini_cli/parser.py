@@ -6,7 +6,14 @@ from pathlib import PureWindowsPath
 
 import msgspec
 
-from clinic.adapters.common import Place, hash_text, seconds, text_argument, typed_prompt
+from clinic.adapters.common import (
+    Place,
+    hash_text,
+    seconds,
+    tally_todos,
+    text_argument,
+    typed_prompt,
+)
 from clinic.adapters.gemini_cli import authorship, layout, rows, tools
 from clinic.adapters.gemini_cli.history import CONTEXT, RESPONSES, SUMMARY, Entry, History
 from clinic.adapters.gemini_cli.projects import project_of
@@ -28,6 +35,7 @@ from clinic.records import (
     Role,
     Session,
     SkillUse,
+    ToolCall,
 )
 
 _ROW = msgspec.json.Decoder(rows.Row)
@@ -117,6 +125,7 @@ class _Chat:
         self.has_begun = False  # with a prompt or a reply of its own
         self.awaits_notice = False  # that tells again of a summary just seen
         self.key = 0
+        self.in_background: dict[str, ToolCall] = {}  # by process id
 
     def message(self, entry: Entry) -> None:
         message = entry.message
@@ -135,13 +144,17 @@ class _Chat:
         at = Place(path=at["path"], line=at["line"], time=tools.started(logged) or at["time"])
         call = tools.new_call(logged, at, on_windows=self.on_windows)
         tools.finish_call(call, logged, in_json=self.in_json)
+        if call.kind is Kind.POLL:
+            call.awaited = self.in_background.get(str(tools.arguments_of(logged).get("pid")))
+        elif call.command and (process := tools.background_process(logged)):
+            self.in_background[process] = call
         # The call for a typed `/skill` is the client's, and is filed under the previous response.
         is_typed = call.kind is Kind.SKILL and not self.in_json and tools.started(logged)
         self._add(Injection(**at, source="skill", chars=call.chars) if is_typed else call)
         if call.kind is Kind.SKILL:
             self._add(SkillUse(**at, name=text_argument(tools.arguments_of(logged), "name")))
         elif call.name == "write_todos" and call.outcome is Outcome.OK:
-            items, done = tools.plan_tally(logged)
+            items, done = tally_todos(tools.arguments_of(logged).get("todos"))
             self._add(Plan(**at, items=items, done=done))
             self.session.provides.add(LogFeature.PLANS)
 

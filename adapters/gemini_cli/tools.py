@@ -60,6 +60,7 @@ _SHELL_ENDING = re.compile(
     r"(?:\nBackground PIDs: .*)?(?:\nProcess Group PGID: \S+)?\Z"
 )
 _ENDING_CHARS = 600
+_IN_BACKGROUND = re.compile(r"Command (?:moved to|is running in) background\W+PID: (\d+)")
 
 
 def arguments_of(logged: rows.Call) -> dict[str, Any]:
@@ -138,6 +139,12 @@ def finish_call(call: ToolCall, logged: rows.Call, *, in_json: bool) -> None:
         call.error = "timed out"
 
 
+def background_process(logged: rows.Call) -> str:
+    """The id of the process that a command goes on in; empty if it has ended."""
+    match = _IN_BACKGROUND.match(_unwrapped(result_of(logged)))
+    return match[1] if match else ""
+
+
 def _is_binary(part: rows.ResultPart) -> bool:
     return bool(part.inline_data or (part.function_response and part.function_response.parts))
 
@@ -175,11 +182,3 @@ def _command(call: ToolCall, text: str) -> tuple[Outcome, str]:
     output = text[: ending.start()].removeprefix("Output: ")
     failed = call.exit_code or ending["signal"]
     return Outcome.FAILED if failed else Outcome.OK, "" if output == "(empty)" else output
-
-
-def plan_tally(logged: rows.Call) -> tuple[int | None, int]:
-    """How many items a plan has, if it can be read, and how many of them are closed."""
-    todos = arguments_of(logged).get("todos")
-    if not isinstance(todos, list) or not all(isinstance(todo, dict) for todo in todos):
-        return None, 0
-    return len(todos), sum(todo.get("status") in ("completed", "cancelled") for todo in todos)

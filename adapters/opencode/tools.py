@@ -13,6 +13,7 @@ from clinic.adapters.common import (
     kinds_by_name,
     mark_malformed,
     settle,
+    tally_todos,
     text_argument,
 )
 from clinic.adapters.opencode import rows
@@ -97,7 +98,8 @@ def events_of(part: rows.Part, at: Place) -> Iterator[Event]:
     if call.kind is Kind.SKILL:
         yield SkillUse(**at, name=text_argument(arguments, "name", "id"))
     elif name == "todowrite" and call.outcome is Outcome.OK:
-        yield _plan(arguments.get("todos"), at)
+        items, done = tally_todos(arguments.get("todos"))
+        yield Plan(**at, items=items, done=done)
     if state.time.compacted:
         pruned = Compaction(**at, summarised=False, freed_tokens=call.chars // CHARS_PER_TOKEN)
         pruned.time = state.time.compacted / 1000
@@ -188,10 +190,3 @@ def _inner_calls(state: rows.State, output: str, at: Place, ended: float) -> Ite
         settle(call, outcome, "" if is_caught else output, line=call.line, time=ended)
         call.nested, call.chars = True, len(output) // len(logged)
         yield call
-
-
-def _plan(todos: object, at: Place) -> Plan:
-    if not isinstance(todos, list) or not all(isinstance(todo, dict) for todo in todos):
-        return Plan(**at, items=None)
-    statuses = [todo.get("status") for todo in todos if todo.get("status") != "cancelled"]
-    return Plan(**at, items=len(statuses), done=statuses.count("completed"))

@@ -91,6 +91,7 @@ def add(
         click.echo(_("Saved lesson {id}.", id=entry["id"]))
         if new[0].anchors:
             click.echo(_("If the hook is not installed yet, run `clinic install hook`."))
+            click.echo(_("For an agent without hooks, `clinic instructions` offers it as a line."))
 
 
 @lesson.command("list")

@@ -38,11 +38,16 @@ def turns_of(
         turn.cost_usd += agent.cost_usd
         turn.tool_calls += agent.tool_calls
         turn.tool_errors += agent.tool_errors
-    lines = [events[0].line for events in groups[1:]]
+    # A session can be spread over several files, so each has its own lines.
+    marks: dict[str, list[tuple[int, int]]] = {session.log: []}
+    for number, events in enumerate(groups):
+        for event in events:
+            marks.setdefault(event.path, []).append((event.line, number))
     for finding in findings:
         places = (Locator.parse(each.locator) for each in finding.evidence)
-        if place := next((each for each in places if each.path == session.log), None):
-            turns[bisect_right(lines, place.first)].findings.append(finding)
+        if place := next((each for each in places if each.path in marks), None):
+            before = (mark for mark in marks[place.path] if mark[0] <= place.first)
+            turns[max(before, default=(0, 0))[1]].findings.append(finding)
         elif agent_of := next((a for a in subagents if a.id in finding.sessions), None):
             began = agent_of.started.timestamp() if agent_of.started else 0
             turns[bisect_right(starts, began)].findings.append(finding)
@@ -66,9 +71,10 @@ def _turn(events: Sequence[Event], session: PricedSession, zone: tzinfo) -> Turn
     charges = session.bill.charges(requests)
     times = [each.time for each in (prompt, *requests, *calls) if each and each.time]
     edits = (c for c in calls if c.kind is Kind.EDIT and c.outcome is Outcome.OK)
-    lines = [event.line for event in events if event.path == session.log] or [1]
+    path = next((each.path for each in (prompt, *events) if each), session.log)
+    lines = [event.line for event in events if event.path == path] or [1]
     return Turn(
-        locator=locate(session.log, prompt.line if prompt else min(lines), max(lines)),
+        locator=locate(path, prompt.line if prompt else min(lines), max(lines)),
         prompt=redact.label(prompt.opening) if prompt else "",
         started=datetime.fromtimestamp(times[0], zone) if times else None,
         seconds=max(times) - times[0] if times else 0,

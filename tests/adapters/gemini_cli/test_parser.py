@@ -281,7 +281,7 @@ def test_plans_titles_ranges_and_quotas(chats):
         message(2, "error", "[API Error: You have exhausted your daily quota on this model.]"),
         {"$set": {"summary": "Pruning"}},
     )
-    assert [(plan.items, plan.done) for plan in session.own(Plan)] == [(3, 2)]
+    assert [(plan.items, plan.done) for plan in session.own(Plan)] == [(2, 1)]
     assert [made.whole_file for made in session.own(ToolCall)] == [True, False, False]
     assert (session.title, len(session.own(LimitReached))) == ("Pruning", 1)
 
@@ -348,3 +348,10 @@ def test_a_gzipped_document_is_read(chats, tmp_path):
     path.unlink()
     report = diagnose(home=tmp_path)
     assert (report.totals.requests, report.problems) == (1, [])
+
+
+def test_a_poll_names_the_command_that_it_waits_for(chats):
+    moved = "<untrusted_context>\nCommand moved to background (PID: 38).\n</untrusted_context>"
+    polls = (call("read_background_output", {"pid": pid}, id_=f"p{pid}") for pid in (38, 39))
+    started, *made = chats.session(response(1, shell(moved)), response(2, *polls)).own(ToolCall)
+    assert [poll.awaited for poll in made] == [started, None]

@@ -172,6 +172,16 @@ def test_the_credentials_beside_the_database_are_not_shown(home, name):
     )
 
 
+def test_the_story_of_a_session_in_many_files_cites_each_turns_own(home):
+    failed = tool("bash", {"command": "cat pears"}, output="no such file", metadata={"exit": 1})
+    loop = [assistant(second, failed) for second in range(4, 9)]
+    write_files(home, [*WORK, user(3, "Find the pears."), *loop])
+    result = CliRunner().invoke(clinic, ["session", "last", "--home", str(home), "--format=json"])
+    first, second = json.loads(result.stdout)["turns"]
+    assert ("msg_1" in first["locator"], "msg_3" in second["locator"]) == (True, True)
+    assert (bool(first["findings"]), bool(second["findings"])) == (False, True)
+
+
 def _sent(second, context):
     return assistant(second, tokens=tokens(read=context))
 
