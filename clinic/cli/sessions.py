@@ -84,6 +84,9 @@ def session(options: "Options", id_: str, format_: str, follow: bool) -> None:
 def _follow(options: "Options", wanted: str) -> None:
     """Draw the story again whenever a log changes. In between, files are only listed."""
     import time
+    from datetime import UTC, datetime
+
+    from msgspec.structs import replace
 
     from clinic.pipeline.discover import discover
     from clinic.pipeline.stories import Catalogue
@@ -96,7 +99,8 @@ def _follow(options: "Options", wanted: str) -> None:
         pause = max(_POLL_SECONDS, 50 * (time.monotonic() - began))  # for homes with many logs
         if sources != seen:
             try:
-                story = Catalogue(options).story(wanted)
+                now = options.now if options.now_is_given else datetime.now(UTC)
+                story = Catalogue(replace(options, now=now)).story(wanted)
             except ClinicError:  # a log that is being replaced is missing for a moment
                 if seen is None:
                     raise
