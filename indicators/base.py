@@ -16,6 +16,7 @@ from typing_extensions import TypeVar
 from xxhash import xxh3_64_hexdigest
 
 from clinic.i18n import Headcount, _
+from clinic.indicators.wording import no_tools_used
 from clinic.money.bill import PricedSession
 from clinic.provenance import named
 from clinic.records import Kind, LogFeature, PromptMark, Role, Session
@@ -44,9 +45,9 @@ class Signal(Finding, Generic[Facts], kw_only=True):
     installed_in: tuple[str, ...] = ()
     """The harnesses whose settings it is about, if it is not about sessions."""
     calls: Sequence[str] = ()
-    """The locators of all the calls that it is about, if another indicator may tell of them too."""
+    """The locators of its calls. It repeats other findings if they have two thirds of these."""
     causes: Sequence[str] = ()
-    """Likewise the names of other things that it is about, such as an unused skill."""
+    """Names of what it is about, such as an unused skill. It repeats a finding that has any one."""
     endangers_work: bool = False
     """Whether work that the session did not itself make is at risk, so that it is never minor."""
     facts: Facts
@@ -89,11 +90,14 @@ class Environment(Struct, kw_only=True):
 
 
 class Verdict(Struct, Generic[Facts], kw_only=True):
+    """What an indicator concludes from all the sessions."""
+
     signals: Sequence[Signal[Facts]] = ()
     reason: str
     """Why nothing was found or why nothing could be judged, in numbers."""
     judged: bool = True
     set_aside: dict[str, int] = {}
+    """How many cases each guard excused, by its reason in words."""
     notes: list[str] = []
 
 
@@ -104,6 +108,8 @@ Observed = Sequence[tuple[SessionSummary, Observation]]
 class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown_fields=True):
     id: ClassVar[str]
     title: ClassVar[str]
+    headline: ClassVar[str]
+    """What happens, in up to 60 columns, for the first screen. It may name the `{agent}`."""
     needs: ClassVar[frozenset[LogFeature]]
     roles: ClassVar[tuple[Role, ...]] = (Role.MAIN, Role.SUBAGENT)
     is_rated: ClassVar[bool] = True
@@ -121,7 +127,7 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
     needs_outcomes: ClassVar[frozenset[Kind]] = frozenset()
     """The kinds of call whose outcomes it judges. If too many are unknown, it cannot clear."""
     precedence: ClassVar[int] = 0
-    """Of two findings on the same calls, the one with the higher number speaks for both."""
+    """Of two findings that share `calls` or `causes`, the lower-numbered one is the repeat."""
     takes_lessons: ClassVar[bool] = False
     """Whether lessons answer its findings, and so are delivered and followed up when it runs."""
     later_thresholds: ClassVar[tuple[str, ...]] = ()
@@ -225,9 +231,7 @@ class SessionIndicator(Indicator[Check[Facts] | None, Facts], frozen=True):
         raise NotImplementedError
 
     def when_insufficient(self, sessions: int) -> str:
-        return _(
-            "The agent used no tools in the {sessions:session|sessions} read.", sessions=sessions
-        )
+        return no_tools_used(sessions)
 
     def conclude(
         self, seen: Observed[Check[Facts] | None], environment: Environment
@@ -245,7 +249,7 @@ class SessionIndicator(Indicator[Check[Facts] | None, Facts], frozen=True):
 
 
 def trace_of(thing: str) -> str:
-    """What is stored of something that `Indicator.met` names."""
+    """The hash that history stores of a name from `Indicator.met`."""
     return xxh3_64_hexdigest(thing.encode(errors="replace"))[:10]
 
 
@@ -257,9 +261,14 @@ def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
 
 
 def headcount(sessions: Iterable[SessionSummary | tuple[SessionSummary, object]]) -> Headcount:
-    """How many these are, for a message. Agents that the harness starts are in neither number."""
+    """The sessions and subagents, counted for a message. Warm-ups and reviewers are left out."""
     roles = Counter((each[0] if isinstance(each, tuple) else each).role for each in sessions)
     return Headcount(roles[Role.MAIN], roles[Role.SUBAGENT])
+
+
+def count_families(seen: Observed[object]) -> int:
+    """The number of sessions, where a session and its subagents count as one."""
+    return len({session.parent or session.id for session, _observed in seen})
 
 
 def by_harness(seen: Observed[Observation]) -> dict[str, list[tuple[SessionSummary, Observation]]]:
@@ -272,14 +281,6 @@ def add_counts(tables: Iterable[Mapping[str, int]]) -> Counter[str]:
         if table:
             total.update(table)
     return total
-
-
-def listing(counts: Mapping[str, int], most: int = 4) -> str:
-    """The counts as text, largest first: `bash ×4, read ×2`."""
-    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-    return ", ".join(f"{name} ×{count:,}" for name, count in ranked[:most]) + (
-        ", …" if len(ranked) > most else ""
-    )
 
 
 def _shared(values: Iterable[str]) -> str:

@@ -1,13 +1,13 @@
 """The costs and severities that several indicators work out alike."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from clinic.i18n import _
 from clinic.money.bill import Bill
-from clinic.records import Content, ToolCall
-from clinic.report import Basis, Cost, Evidence, Severity
+from clinic.records import Content
+from clinic.report import Basis, Cost, Severity
 
 _MEDIUM_USD = 1
 _HIGH_USD = 10
@@ -46,11 +46,3 @@ def severity_of(cost: Cost | None, *, of_total: float | None = None) -> Severity
 
 class ContextFacts(Struct):
     threshold: float  # the context above which requests were flagged
-
-
-def dearest_first(
-    bill: Bill, calls: Iterable[ToolCall], note: Callable[[ToolCall], str]
-) -> Iterator[Evidence]:
-    """The calls as evidence, each with its note."""
-    ranked = sorted(calls, key=lambda call: (-bill.carried_usd(call), -call.chars))
-    return (Evidence(call.locator, note(call)) for call in ranked)

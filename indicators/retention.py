@@ -1,4 +1,4 @@
-"""Saying that a harness deletes old logs, where that shortens what a report can cover."""
+"""Notes that a harness deletes old logs, where that shortens what a report can cover."""
 
 from collections.abc import Iterator, Sequence
 

@@ -15,9 +15,8 @@ from genai_prices.types import ModelInfo, ModelPrice
 from msgspec.structs import replace
 
 from clinic.money import model_ids
-from clinic.money.prices import Day, Price, Rates
+from clinic.money.prices import UNITS, Day, Price, Rates
 
-_UNITS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 _QUARTER_HOUR = 900  # every change of price falls on one
 
 _DISCOUNTED_TIERS = ("flex", "batch")
@@ -116,7 +115,7 @@ def _rates(listed: ModelPrice) -> Rates | None:
     """The rates for the largest contexts, which lead to those for smaller ones."""
     units = {
         unit: value
-        for unit in _UNITS
+        for unit in UNITS
         if (value := getattr(listed, f"{unit}_mtok", None)) is not None
     }
     if not {"input", "output"} <= units.keys():

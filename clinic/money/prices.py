@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from clinic.records import Purpose, Request
 
 _PER_MILLION = 1e-6
-_UNITS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
+UNITS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 
 
 class Rates(Struct, frozen=True, array_like=True, gc=False):
@@ -33,11 +33,11 @@ class Rates(Struct, frozen=True, array_like=True, gc=False):
         return self.lower.at(context) if self.lower and context <= self.above else self
 
     def times(self, factor: float) -> "Rates":
-        return self._scaled(dict.fromkeys(_UNITS, factor))
+        return self._scaled(dict.fromkeys(UNITS, factor))
 
     def in_proportion(self, part: "Rates", whole: "Rates") -> "Rates":
         """Each rate, changed as it changes from `whole` to `part`."""
-        known = (unit for unit in _UNITS if getattr(whole, unit))
+        known = (unit for unit in UNITS if getattr(whole, unit))
         return self._scaled({unit: getattr(part, unit) / getattr(whole, unit) for unit in known})
 
     def as_floor(self) -> "Rates":

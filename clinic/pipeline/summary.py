@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from clinic.commands import instructions_command, report_command
 from clinic.i18n import N_, _, usd
 from clinic.indicators.base import group_by
+from clinic.indicators.registry import INDICATORS
 from clinic.money.attribution import Part
 from clinic.pipeline.inputs import Inputs
 from clinic.pipeline.periods import compare_periods
@@ -224,11 +225,11 @@ def _with_a_fix(report: Report) -> Iterator[tuple[Cause, list[Finding]]]:
     by_id = {finding.id: finding for result in report.indicators for finding in result.findings}
     advice = {each.id: each for each in report.prescriptions}
 
-    def kind(action: TopAction) -> tuple[str, ...]:
-        has_lines = advice[action.prescription].lines
-        return (action.headline, action.title) if has_lines else (action.prescription,)
-
-    for actions in group_by(report.top_actions, kind).values():
+    causes = group_by(
+        report.top_actions,
+        lambda each: headlines.cause_of(advice[each.prescription], each.headline),
+    )
+    for actions in causes.values():
         first = actions[0]
         findings = [by_id[id_] for each in actions for id_ in advice[each.prescription].findings]
         cause = Cause(
@@ -268,7 +269,7 @@ def _without_a_fix(report: Report) -> Iterator[tuple[Cause, list[Finding]]]:
         agent = report.harnesses.get(findings[0].harness)
         cause = Cause(
             indicator=result.id,
-            headline=headlines.headline(result.id, agent) or result.title,
+            headline=headlines.headline(INDICATORS[result.id], agent),
             evidence=headlines.evidence(findings[:1]),
             cost=cost,
             share=cost.usd / total if cost and cost.usd and total else None,

@@ -11,8 +11,7 @@ from clinic.indicators.assets.idle import IdleFacts
 from clinic.indicators.cost.tool_surface import ToolFacts
 from clinic.money.changes import ShrinkStartup
 from clinic.prescriptions.base import Advice, Case, about
-from clinic.prescriptions.tuning import tune
-from clinic.provenance import named_within
+from clinic.prescriptions.tuning import mark_names, tune
 from clinic.records import CHARS_PER_TOKEN
 from clinic.report import Confidence, Withdrawn
 from clinic.setups import Asset
@@ -158,7 +157,5 @@ def _advise(
         if change not in changes:  # several projects can declare the same one
             changes.append(change)
     outcome = tune(case, advice, *changes)
-    names = [asset.name for asset in _assets(case)]
-    advice.snippets = [replace(s, text=named_within(s.text, names)) for s in advice.snippets]
-    advice.settings = [replace(s, key=named_within(s.key, names)) for s in advice.settings]
+    mark_names(advice, [asset.name for asset in _assets(case)])
     return outcome

@@ -16,7 +16,8 @@ from clinic.i18n import _, either
 from clinic.indicators.base import Environment, Facts, Indicator, Signal
 from clinic.invocation import program
 from clinic.lessons.entries import Lesson
-from clinic.money.changes import Change, SwitchModel
+from clinic.money.bill import Place
+from clinic.money.changes import Change, DropRequests, SwitchModel
 from clinic.money.prices import Prices
 from clinic.money.replay import Replay
 from clinic.prescriptions import headlines
@@ -50,6 +51,12 @@ def at_most(method: str, *changes: Change) -> Forecast:
     return Forecast(Basis.BOUND, method, changes)
 
 
+def without_failures(requests: Iterable[Place]) -> Forecast:
+    """The forecast of never making these requests, which only dealt with a failure."""
+    method = _("your sessions without the requests that only dealt with these failures")
+    return about(method, DropRequests(requests))
+
+
 class Advice(Prescription, kw_only=True):
     """A prescription, with what `clinic apply` needs but the report does not publish."""
 
@@ -61,7 +68,7 @@ class Advice(Prescription, kw_only=True):
     """For the first screen: what happens, in up to 60 columns. By default its indicator's."""
     fix: str = ""
     """For the first screen: what to do, if the title does not say that well."""
-    is_lead: bool = False
+    is_hint: bool = False
     """Whether it is only something to look into, and so never a top action."""
 
     def published(self) -> Prescription:
@@ -81,6 +88,8 @@ class Advice(Prescription, kw_only=True):
 
 
 class Case(Struct, Generic[Facts], kw_only=True):
+    """What a remedy is given: the findings, with the sessions, settings and replay behind them."""
+
     indicator: Indicator[Any]
     harness: str
     """The name of the findings' harness; empty if they are of several."""
@@ -149,7 +158,7 @@ class Case(Struct, Generic[Facts], kw_only=True):
         fields.setdefault("source", f"{program()} explain {self.indicator.id}")
         fields.setdefault("steps", [])
         agent = self.environment.titles.get(self.harness)
-        fields.setdefault("headline", headlines.headline(self.indicator.id, agent))
+        fields.setdefault("headline", headlines.headline(self.indicator, agent))
         fields.setdefault("fix", headlines.fix(fields.get("lines", ()), self.environment))
         if "check" not in fields:
             fields["check"] = _("In a week, `{command}` finds less.", command=self.recheck)

@@ -80,7 +80,7 @@ def _change_habit(case: Case, signal: Signal[RebuildFacts]) -> Advice:
     advice = case.advise(
         cause.value.replace("_", "-"),
         [signal],
-        is_lead=not is_avoidable,
+        is_hint=not is_avoidable,
         title=_(title),
         rationale=_(rationale),
         steps=[_(step)],
@@ -122,7 +122,7 @@ def _start_afresh(case: Case, signal: Signal, breaks: list[Rebuild]) -> Advice:
     return case.advise(
         "idle",
         [signal],
-        is_lead=not is_worth_a_habit,
+        is_hint=not is_worth_a_habit,
         title=_("Start afresh after a break"),
         rationale=_("Once the cache has expired, going on pays for the whole history again."),
         steps=[

@@ -25,7 +25,7 @@ def compact_sooner(case: Case[ContextFacts]) -> Iterator[Advice | Withdrawn]:
     if isinstance(outcome, Withdrawn) and not outcome.already_done:
         yield case.advise(
             "by-hand",
-            is_lead=True,  # nothing shows that it would pay
+            is_hint=True,  # nothing shows that it would pay
             title=_("Compact between tasks"),
             rationale=_("Every later request then carries a summary instead of the history."),
             steps=[_(COMPACT_WHEN_DONE, compact=case.controls.compact_command)],

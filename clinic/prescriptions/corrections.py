@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from clinic.i18n import _
 from clinic.indicators.base import Signal
 from clinic.indicators.knowledge.stale_instructions import StaleFacts
-from clinic.money.changes import DropRequests
-from clinic.prescriptions.base import Advice, Case, about
+from clinic.prescriptions.base import Advice, Case, without_failures
 from clinic.prescriptions.lines import Correction, Line, offer_lines, quoted_path
 from clinic.report import Withdrawn
 
@@ -35,8 +34,7 @@ def correct_instructions(case: Case[StaleFacts]) -> Iterator[Advice | Withdrawn]
 
 def _corrections(signal: Signal[StaleFacts]) -> Iterator[Line]:
     facts = signal.facts
-    method = _("your sessions without the requests that only dealt with these failures")
-    forecast = about(method, DropRequests(facts.places)) if facts.places else None
+    forecast = without_failures(facts.places) if facts.places else None
     for number in facts.lines if signal.repo and quoted_path(facts.instead) else ():
         yield Line(
             repo=signal.repo,

@@ -1,7 +1,7 @@
 """K3 and A3: what was worked out afresh in each session, written down."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from clinic.commands import ledger_command, lesson_command
 from clinic.i18n import _
@@ -9,9 +9,7 @@ from clinic.indicators.assets.manual_sequence import SequenceFacts
 from clinic.indicators.base import Signal
 from clinic.indicators.knowledge.recurring_failure import RecurrenceFacts
 from clinic.lessons.drafts import advice_for, lesson_draft, makes_a_lesson, skill_draft
-from clinic.money.bill import Place
-from clinic.money.changes import DropRequests
-from clinic.prescriptions.base import Advice, Case, Forecast, about
+from clinic.prescriptions.base import Advice, Case, without_failures
 from clinic.prescriptions.lines import Line, offer_lines, quoted_command, quoted_path
 from clinic.report import Snippet, Withdrawn
 
@@ -46,7 +44,9 @@ def keep_lessons(case: Case[RecurrenceFacts]) -> Iterator[Advice | Withdrawn]:
         title=_("Fix the failures that keep coming back"),
         rationale=_("A new session does not know what the last one found out, so it fails anew."),
         # Where the logs show what works, the line that says so has the saving.
-        forecast=_without(r for s in case.signals if not s.facts.swap for r in s.facts.requests),
+        forecast=without_failures(
+            r for s in case.signals if not s.facts.swap for r in s.facts.requests
+        ),
         steps=steps,
         snippets=[Snippet("lessons.json", text)] if drafts else [],
         risk=_("What the agent did next need not be the best fix: check it before you keep it."),
@@ -83,14 +83,9 @@ def _lines(case: Case[RecurrenceFacts], signal: Signal[RecurrenceFacts]) -> Iter
             repo=repo,
             text=advice_for(swap),
             signals=[signal],
-            forecast=_without(r for r in facts.requests if repo_of.get(r.session) == repo),
+            forecast=without_failures(r for r in facts.requests if repo_of.get(r.session) == repo),
             stops=facts.shape.id,
         )
-
-
-def _without(requests: Iterable[Place]) -> Forecast:
-    method = _("your sessions without the requests that only dealt with these failures")
-    return about(method, DropRequests(requests))
 
 
 def write_skills(case: Case[SequenceFacts]) -> Iterator[Advice]:

@@ -35,7 +35,7 @@ def trim_jobs(case: Case[JobFacts]) -> Iterator[Advice | Withdrawn]:
             ],
             effect=signal.summary,
             forecast=never,
-            is_lead=cheaper is not None,
+            is_hint=cheaper is not None,
             risk=_("Its results come later."),
         )
 

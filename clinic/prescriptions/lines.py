@@ -93,6 +93,12 @@ def offer_lines(
             yield case.withdraw(ending, title, reason, is_done=True)
 
 
+def id_ending(case: Case, signal: Signal) -> str:
+    """The name of a signal's repository, as the ids of prescriptions spell it."""
+    repository = case.environment.repositories.by_key.get(signal.repo)
+    return name_in_ids(repository) if repository else "elsewhere"
+
+
 def edit_of(line: InstructionLine) -> Edit:
     if line.number:
         return CorrectLine(line.path, (line.number, line.wrong), line.text)

@@ -37,7 +37,7 @@ def lower_effort(case: Case) -> Iterator[Advice | Withdrawn]:
             rationale=_("Rewritten files and long answers are billed at the highest rate."),
             steps=[step],
             risk=_("Answers may leave out what you wanted to know."),
-            is_lead=True,
+            is_hint=True,
         )
 
 
@@ -89,7 +89,7 @@ def cheaper_subagents(case: Case) -> Iterator[Advice | Withdrawn]:
         rationale=_("Each subagent builds a context of its own from nothing."),
         steps=[step],
         risk=_("The main context grows faster."),
-        is_lead=True,
+        is_hint=True,
     )
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import listing
 from clinic.indicators.environment.approval_friction import ApprovalFacts
+from clinic.indicators.wording import listing
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.tuning import tune
 from clinic.records import Answer

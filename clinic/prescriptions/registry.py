@@ -28,6 +28,7 @@ from clinic.indicators.knowledge.recurring_failure import RecurringFailure
 from clinic.indicators.knowledge.stale_instructions import StaleInstructions
 from clinic.prescriptions import (
     assets,
+    big_files,
     caching,
     compaction,
     corrections,
@@ -36,10 +37,11 @@ from clinic.prescriptions import (
     jobs,
     models,
     permissions,
+    planning,
+    polling,
     results,
     risky_commands,
     startup,
-    waste,
 )
 from clinic.prescriptions.base import Remedy
 
@@ -57,11 +59,11 @@ REMEDIES = {
     **_remedy(LargeToolSurface, assets.drop_tools),
     **_remedy(CacheRebuilds, caching.keep_the_cache),
     **_remedy(HeavyContext, compaction.compact_sooner),
-    **_remedy(Polling, waste.wait_longer),
-    **_remedy(PlanOnlyRequests, waste.plan_less),
+    **_remedy(Polling, polling.wait_longer),
+    **_remedy(PlanOnlyRequests, planning.plan_less),
     **_remedy(StartupLoad, startup.start_lighter),
     **_remedy(OversizedResults, results.limit_results),
-    **_remedy(BigFiles, waste.name_big_files),
+    **_remedy(BigFiles, big_files.name_big_files),
     **_remedy(RiskyCommand, risky_commands.ask_first),
     **_remedy(ApprovalFriction, permissions.ask_less),
     **_remedy(RecurringJob, jobs.trim_jobs),

@@ -141,7 +141,7 @@ def _ask_for_less(case: Case[ResultFacts], kinds: frozenset[Kind]) -> Iterator[A
             chars=sum(result.chars for result in results),
         ),
         "risk": _("The agent may miss context that it would have seen."),
-        "is_lead": True,  # no log shows how much of a result the agent could have done without
+        "is_hint": True,  # no log shows how much of a result the agent could have done without
     }
     by_repo = group_by(signals, lambda signal: signal.repo).values()
     lines = [line for own in by_repo if (line := _loud_commands(own, kinds))]

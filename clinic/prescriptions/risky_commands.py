@@ -6,9 +6,10 @@ from fnmatch import fnmatchcase
 
 from clinic.adapters.controls import Change, Controls
 from clinic.i18n import _
-from clinic.indicators.base import Signal, listing
+from clinic.indicators.base import Signal
 from clinic.indicators.environment.risks import Risk
 from clinic.indicators.environment.risky_command import RiskFacts
+from clinic.indicators.wording import listing
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.tuning import tune
 from clinic.provenance import own

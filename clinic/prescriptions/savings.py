@@ -12,7 +12,7 @@ from clinic.indicators.base import Signal
 from clinic.money.changes import Change
 from clinic.money.replay import Replay
 from clinic.prescriptions.base import Advice
-from clinic.prescriptions.headlines import evidence
+from clinic.prescriptions.headlines import cause_of, evidence
 from clinic.prescriptions.worth import likely_usd
 from clinic.report import Cost, Scope, Severity, TopAction
 
@@ -34,7 +34,7 @@ def top_actions(
     waiting = {
         each.id: (each, each.saving)
         for each in advice
-        if not (each.is_lead or all(signals[finding].minor for finding in each.findings))
+        if not (each.is_hint or all(signals[finding].minor for finding in each.findings))
     }
     chosen: list[tuple[Advice, Cost | None]] = []
     made: list[Change] = []
@@ -62,7 +62,7 @@ def top_actions(
         TopAction(
             prescription=each.id,
             title=each.title,
-            headline=each.headline or each.title,
+            headline=each.headline,
             reason=each.effect
             or evidence(sorted((signals[id_] for id_ in each.findings), key=lambda s: s.minor)),
             fix=each.fix or each.title,
@@ -75,8 +75,7 @@ def top_actions(
 
 
 def _cause(advice: Advice) -> tuple[str, ...]:
-    """The same line for several repositories is one cause: it is ranked and counted as one."""
-    return (advice.headline, advice.title) if advice.lines else (advice.id,)
+    return cause_of(advice, advice.headline)
 
 
 def _command(advice: Advice, scope: Scope) -> str:

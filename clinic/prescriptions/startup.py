@@ -10,8 +10,8 @@ from clinic.indicators.base import Signal, group_by
 from clinic.indicators.cost.startup_load import StartupFacts
 from clinic.money.changes import ShrinkStartup
 from clinic.prescriptions.base import Advice, Case, about, at_most
-from clinic.prescriptions.tuning import tune
-from clinic.provenance import named, named_within
+from clinic.prescriptions.tuning import mark_names, tune
+from clinic.provenance import named
 from clinic.records import Load
 from clinic.report import Withdrawn
 
@@ -70,8 +70,7 @@ def _hide_unused(case: Case[StartupFacts], kind: Load) -> Advice | Withdrawn:
         )
         advice.steps = [step]
     outcome = tune(case, advice, *changes.values())
-    advice.snippets = [replace(s, text=named_within(s.text, list(unused))) for s in advice.snippets]
-    advice.settings = [replace(s, key=named_within(s.key, list(unused))) for s in advice.settings]
+    mark_names(advice, list(unused))
     return outcome
 
 
@@ -85,8 +84,9 @@ def _hide(case: Case[StartupFacts], kind: Load, name: str, file: str) -> Change 
 
 
 def _find_the_difference(case: Case[StartupFacts]) -> Advice:
-    advice = case.advise(
+    return case.advise(
         "difference",
+        is_hint=True,
         title=_("Find out what the heavier sessions load"),
         rationale=_("Other sessions in the same repository start without it."),
         steps=[
@@ -105,8 +105,6 @@ def _find_the_difference(case: Case[StartupFacts]) -> Advice:
         ),
         risk=_("The agent can no longer use them, even when you ask for it."),
     )
-    advice.is_lead = True
-    return advice
 
 
 def _tokens(signals: Iterable[Signal[StartupFacts]], names: set[str]) -> dict[str, float]:

@@ -12,6 +12,7 @@ from clinic.i18n import _
 from clinic.indicators.base import group_by
 from clinic.locators import locate
 from clinic.prescriptions.base import Advice, Case
+from clinic.provenance import named_within
 from clinic.report import Basis, Confidence, SettingChange, Snippet, Withdrawn
 from clinic.settings.documents import Slot
 
@@ -47,6 +48,12 @@ def tune(case: Case, advice: Advice, *changes: Change) -> Advice | Withdrawn:
         advice.edits = [edit for own in by_file.values() for edit in controls.edits(own)]
         advice.applicable = True
     return advice
+
+
+def mark_names(advice: Advice, names: list[str]) -> None:
+    """Mark the user's names in the advice's snippets and settings, for `--anonymize` to replace."""
+    advice.snippets = [replace(s, text=named_within(s.text, names)) for s in advice.snippets]
+    advice.settings = [replace(s, key=named_within(s.key, names)) for s in advice.settings]
 
 
 def _current(placed: PlacedChange) -> Any:
@@ -92,6 +99,7 @@ def _describe(case: Case, changes: list[PlacedChange]) -> SettingChange:
 
 
 def origin(slot: Slot) -> str:
+    """Where a setting's current value comes from."""
     if slot.line:
         return locate(slot.path, slot.line)
     return _("shipped default") if slot.value is None else _("environment variable")

@@ -13,9 +13,9 @@ from clinic.indicators.base import (
     add_counts,
     by_harness,
     headcount,
-    listing,
 )
 from clinic.indicators.costs import severity_of
+from clinic.indicators.wording import listing
 from clinic.money.bill import PricedSession
 from clinic.records import AuxiliaryRequest, LogFeature, Purpose, Request, Role
 from clinic.report import Basis, Cost, Evidence
@@ -51,6 +51,7 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
 
     id = "A5"
     title = N_("Background requests")
+    headline = N_("Background requests take a large share of the cost")
     needs = frozenset({LogFeature.AUXILIARY})
     roles = tuple(Role)
     is_pooled = True

@@ -27,6 +27,7 @@ class IdleServer(IdleIndicator, frozen=True):
 
     id = "A1"
     title = N_("Idle MCP server")
+    headline = N_("An MCP server is loaded but never used")
 
     def observe(self, session: Session) -> list[str]:
         calls = (call for call in session.own(ToolCall) if call.kind is Kind.MCP)

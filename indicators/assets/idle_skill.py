@@ -41,6 +41,7 @@ class IdleSkill(IdleIndicator, frozen=True):
 
     id = "A2"
     title = N_("Idle skill")
+    headline = N_("Skills are offered in every request but never used")
 
     def observe(self, session: Session) -> list[str]:
         return skills_used(session)

@@ -18,6 +18,7 @@ from clinic.indicators.base import (
 )
 from clinic.indicators.effects import drives_a_screen
 from clinic.indicators.failures import went_wrong
+from clinic.indicators.wording import no_tools_used
 from clinic.records import Kind, LogFeature, Prompt, Session, ToolCall
 from clinic.report import Confidence, Evidence, SessionSummary, Severity
 
@@ -59,6 +60,7 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
 
     id = "A3"
     title = N_("Manual sequence")
+    headline = N_("{agent} works through the same steps again and again")
     needs = frozenset({LogFeature.CALLS})
     is_pooled = True
 
@@ -93,11 +95,7 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
     ) -> Verdict[SequenceFacts]:
         active = [(session, sequences) for session, sequences in seen if sequences]
         if not active:
-            reason = _(
-                "The agent used no tools in the {sessions:session|sessions} read.",
-                sessions=headcount(seen),
-            )
-            return Verdict(judged=False, reason=reason)
+            return Verdict(judged=False, reason=no_tools_used(headcount(seen)))
         signals: list[Signal[SequenceFacts]] = []
         peak = everyday = 0
         for sessions in by_harness(active).values():

@@ -10,9 +10,9 @@ from clinic.indicators.base import (
     Verdict,
     by_harness,
     headcount,
-    listing,
 )
 from clinic.indicators.costs import severity_of
+from clinic.indicators.wording import listing
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Request, Role
 from clinic.report import Basis, Confidence, Cost, Evidence
@@ -33,6 +33,7 @@ class SubagentOverhead(Indicator[str], frozen=True):
 
     id = "A4"
     title = N_("Subagent overhead")
+    headline = N_("Subagents take a large share of the cost")
     needs = frozenset({LogFeature.USAGE})
     roles = tuple(Role)
     is_rated = False

@@ -17,7 +17,6 @@ from clinic.indicators.base import (
     by_harness,
     group_by,
     headcount,
-    listing,
 )
 from clinic.indicators.cost.cache_causes import (
     ANYTHING,
@@ -29,6 +28,7 @@ from clinic.indicators.cost.cache_causes import (
     caching_of,
 )
 from clinic.indicators.costs import severity_of
+from clinic.indicators.wording import listing
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Request, Role
 from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary, Severity
@@ -112,6 +112,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
 
     id = "C8"
     title = N_("Cache rebuilds")
+    headline = N_("The cache is lost, and the conversation is paid for again")
     needs = frozenset({LogFeature.USAGE})
     target = "cache_rebuild_share"
     later_thresholds = ("min_occasions", "min_lift")

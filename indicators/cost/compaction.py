@@ -23,6 +23,7 @@ class FrequentCompaction(SessionIndicator, frozen=True):
 
     id = "C5"
     title = N_("Frequent compaction")
+    headline = N_("Sessions fill their context and compact again and again")
     needs = frozenset({LogFeature.COMPACTIONS})
 
     min_count: Count = 3

@@ -22,6 +22,7 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
 
     id = "C2"
     title = N_("Context bloat")
+    headline = N_("Conversations grow large, and little of them is cached")
     needs = frozenset({LogFeature.USAGE})
 
     min_growth: Factor = 10

@@ -18,7 +18,7 @@ from clinic.report import Basis, Cost, Evidence
 
 
 class HeavyRequests(Struct, array_like=True):
-    """A session's requests above the limit."""
+    """A session's requests above the threshold."""
 
     contexts: list[int]
     largest: str  # its locator
@@ -43,6 +43,7 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
 
     id = "C9"
     title = N_("Heavy context")
+    headline = N_("Long conversations make every request expensive")
     needs = frozenset({LogFeature.USAGE})
     target = "cost_per_request"
     none_is_clear = True

@@ -22,6 +22,7 @@ class InjectedContext(SessionIndicator, frozen=True):
 
     id = "C7"
     title = N_("Text added behind the scenes")
+    headline = N_("Hooks and reminders keep adding text to the conversation")
     needs = frozenset({LogFeature.INJECTIONS})
 
     min_count: Count = 20

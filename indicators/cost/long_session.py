@@ -18,6 +18,7 @@ class LongSession(SessionIndicator, frozen=True):
 
     id = "C3"
     title = N_("Long session")
+    headline = N_("Sessions run on for hundreds of messages")
     needs = frozenset({LogFeature.PROMPTS})
     roles = (Role.MAIN,)
 

@@ -56,6 +56,7 @@ class PlanOnlyRequests(Indicator[Planning, PlanningFacts], frozen=True):
 
     id = "C11"
     title = N_("Plan-only requests")
+    headline = N_("{agent} spends requests just updating its to-do list")
     needs = frozenset({LogFeature.CALLS, LogFeature.USAGE})
     is_rated = False
     target = "cost_per_prompt"

@@ -14,10 +14,13 @@ from clinic.indicators.base import (
     Observed,
     Signal,
     Verdict,
+    add_counts,
     group_by,
+    headcount,
 )
 from clinic.indicators.costs import requests_cost, severity_of
 from clinic.indicators.responses import Response, responses
+from clinic.indicators.wording import no_tools_used
 from clinic.money.bill import Place, PricedSession
 from clinic.records import Kind, LogFeature, ToolCall
 from clinic.report import Evidence, SessionSummary
@@ -73,6 +76,7 @@ class Polling(Indicator[Polls | None, PollingFacts], frozen=True):
 
     id = "C10"
     title = N_("Polling")
+    headline = N_("{agent} spends requests just checking on running work")
     needs = frozenset({LogFeature.CALLS, LogFeature.USAGE})
 
     min_requests: Count = 3
@@ -94,7 +98,7 @@ class Polling(Indicator[Polls | None, PollingFacts], frozen=True):
     ) -> Verdict[PollingFacts]:
         active = [(session, polls) for session, polls in seen if polls]
         if not active:
-            return Verdict(judged=False, reason=_("The agent made 0 tool calls; it takes 1."))
+            return Verdict(judged=False, reason=no_tools_used(headcount(seen)))
         found = [(session, stretch) for session, polls in active for stretch in polls.stretches]
         groups = group_by(found, lambda pair: (pair[0].harness, pair[0].repo))
         total_usd = sum(session.cost_usd for session, _polls in seen)
@@ -191,9 +195,7 @@ def _stretch(session: PricedSession, row: list[Response]) -> Stretch:
 
 
 def _most_awaited(stretches: Sequence[Stretch]) -> list[tuple[str, int]]:
-    counts: Counter[str] = Counter()
-    for stretch in stretches:
-        counts.update(stretch.awaited)
+    counts = add_counts(stretch.awaited for stretch in stretches)
     fewest = _NAMED_SHARE * sum(stretch.requests for stretch in stretches)
     ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
     return [pair for pair in ranked[:_MOST_NAMED] if pair[1] >= fewest]

@@ -39,6 +39,7 @@ class RecurringJob(Indicator[str, JobFacts], frozen=True):
 
     id = "C13"
     title = N_("Recurring job")
+    headline = N_("A script runs the same job again and again")
     needs = frozenset({LogFeature.USAGE, LogFeature.PROMPTS, LogFeature.STARTER})
     roles = tuple(Role)
     is_rated = False

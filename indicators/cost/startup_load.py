@@ -1,7 +1,6 @@
 from collections.abc import Iterator
-from itertools import takewhile
 from pathlib import PureWindowsPath
-from statistics import median, median_low
+from statistics import median
 
 from msgspec import Struct
 
@@ -18,31 +17,14 @@ from clinic.indicators.base import (
     group_by,
     headcount,
 )
+from clinic.indicators.cost.starts import Heavier, Start, Starts, heavier, start_of
 from clinic.indicators.costs import severity_of
 from clinic.money.bill import PricedSession
-from clinic.money.startup import LABELS, UNEXPLAINED, opening_of, usd_per_token
-from clinic.records import Injection, Load, Loaded, LogFeature, Role
-from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary
+from clinic.money.startup import LABELS, UNEXPLAINED
+from clinic.records import Load, LogFeature, Role
+from clinic.report import Basis, Confidence, Cost, Evidence
 
 _LISTS = (Load.SKILLS, Load.AGENTS)
-_OF_THE_TASK = frozenset(
-    {
-        *("plan", "skill", "meta", "command", "ide", "editor", "referenced_files", "file"),
-        *("shell_mode", "user_shell_command"),
-    }
-)
-
-
-class Start(Struct, array_like=True):
-    """A session's first request."""
-
-    locator: str
-    model: str
-    tokens: float  # without what came with the prompt, such as a plan
-    parts: dict[str, float]
-    lists: list[Loaded]
-    tokens_per_char: float
-    usd_per_token: float  # over the whole session
 
 
 class Use(Struct, array_like=True):
@@ -56,11 +38,6 @@ class StartupFacts(Struct):
     unused: dict[str, str]  # each name, with its file if the list gives one
     tokens: dict[str, dict[str, float]]  # to spare, by session and then by name
     used: frozenset[str] = frozenset()  # the other names in the list
-
-
-Starts = list[tuple[SessionSummary, Start]]
-Heavier = list[tuple[SessionSummary, Start, Start]]
-"""Sessions, each with its start and that of a lighter one."""
 
 
 class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
@@ -82,6 +59,7 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
 
     id = "C12"
     title = N_("Start-up load")
+    headline = N_("Every session starts by loading a lot of text")
     needs = frozenset({LogFeature.USAGE})
     is_rated = False
     target = "cost_per_request"
@@ -94,24 +72,7 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
 
     def observe(self, session: PricedSession) -> Use:
         used = {Load.SKILLS: skills_used(session), Load.AGENTS: sorted(session.agents_used)}
-        if session.role is not Role.MAIN or not (opening := opening_of(session)):
-            return Use(None, used)
-        request = opening.request
-        task = sum(
-            session.bill.tokens(each)
-            for each in takewhile(lambda event: event is not request, session.own_events)
-            if type(each) is Injection and each.source in _OF_THE_TASK
-        )
-        start = Start(
-            request.locator,
-            request.model,
-            session.bill.startup_tokens - task,
-            opening.tokens,
-            [each for each in opening.loaded if each.listed],
-            opening.tokens_per_char,
-            usd_per_token(session),
-        )
-        return Use(start, used)
+        return Use(start_of(session), used)
 
     def conclude(self, seen: Observed[Use], environment: Environment) -> Verdict[StartupFacts]:
         starts = [(session, use.start) for session, use in seen if use.start]
@@ -132,7 +93,7 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
                 signals += self._unused(kind, own, used, environment)
         lone = 0
         for own in group_by(starts, lambda p: (p[0].harness, p[0].repo)).values():
-            heavy, unmatched = self._heavier(own)
+            heavy, unmatched = heavier(own, self.min_difference)
             signals += [self._uneven(own, heavy, environment)] if heavy else []
             lone += unmatched
         if lone:
@@ -206,24 +167,6 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
             ],
             facts=StartupFacts(kind, {name: e.file for name, e in idle.items()}, spare, kept),
         )
-
-    def _heavier(self, starts: Starts) -> tuple[Heavier, int]:
-        """The sessions that start heavier than their like, and how many more are one-offs."""
-        heavy: Heavier = []
-        lone = 0
-        alike = group_by(starts, lambda p: (p[0].home, p[0].version, p[0].scripted, p[1].model))
-        for group in alike.values():
-            ranked = sorted((start for _session, start in group), key=lambda start: start.tokens)
-            light = [s for s in ranked if s.tokens < ranked[0].tokens + self.min_difference]
-            usual = light[median_low(range(len(light)))]
-            over = [
-                (s, o, usual) for s, o in group if o.tokens - usual.tokens >= self.min_difference
-            ]
-            if len(light) > 1 and len(over) > 1:
-                heavy += over
-            else:
-                lone += len(over)
-        return heavy, lone
 
     def _uneven(
         self, starts: Starts, heavy: Heavier, environment: Environment

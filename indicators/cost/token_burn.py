@@ -49,6 +49,7 @@ class TokenBurn(Indicator[Output | None], frozen=True):
 
     id = "C1"
     title = N_("Fast token burn")
+    headline = N_("Some sessions write far more than your usual ones")
     needs = frozenset({LogFeature.USAGE, LogFeature.FINAL_OUTPUT})
 
     min_ratio: Factor = 2

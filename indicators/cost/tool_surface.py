@@ -55,6 +55,7 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
 
     id = "C6"
     title = N_("Unused tools")
+    headline = N_("Every request describes tools that are never called")
     needs = frozenset({LogFeature.TOOL_SURFACE})
     is_rated = False
     target = "cost_per_request"
@@ -141,7 +142,9 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
             usd=usd or None,
             tokens=round(tokens),
         )
-        dearest = sorted((offer for _session, offer in group), key=lambda o: -o.chars * o.requests)
+        costliest = sorted(
+            (offer for _session, offer in group), key=lambda o: -o.chars * o.requests
+        )
         return self.signal(
             [session for session, _offer in group],
             key=group[0][0].harness,
@@ -165,7 +168,7 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
                 Evidence(
                     offer.locator, _("{chars} characters of tool definitions", chars=offer.chars)
                 )
-                for offer in dearest[:3]
+                for offer in costliest[:3]
             ),
             cost=cost,
             facts=ToolFacts(

@@ -3,7 +3,8 @@ from collections import Counter
 from msgspec import Struct
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Check, Count, SessionIndicator, listing
+from clinic.indicators.base import Check, Count, SessionIndicator
+from clinic.indicators.wording import listing
 from clinic.records import LogFeature, Retry, Session
 from clinic.report import Basis, Cost, Evidence, Severity
 
@@ -35,6 +36,7 @@ class ApiRetries(SessionIndicator[RetryFacts], frozen=True):
 
     id = "N4"
     title = N_("API retries")
+    headline = N_("Requests to the model fail and have to be sent again")
     needs = frozenset({LogFeature.RETRIES})
 
     min_count: Count = 3

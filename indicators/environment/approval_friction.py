@@ -5,8 +5,9 @@ from msgspec import Struct
 
 from clinic import shell
 from clinic.i18n import N_, _
-from clinic.indicators.base import Check, Count, Factor, SessionIndicator, listing
+from clinic.indicators.base import Check, Count, Factor, SessionIndicator
 from clinic.indicators.environment.risks import risk_of
+from clinic.indicators.wording import listing
 from clinic.money.timing import ABSENT_AFTER, waiting_time
 from clinic.records import Answer, Approval, Kind, LogFeature, Session
 from clinic.report import Basis, Confidence, Cost, Evidence, Severity
@@ -54,6 +55,7 @@ class ApprovalFriction(SessionIndicator[ApprovalFacts], frozen=True):
 
     id = "N3"
     title = N_("Approval friction")
+    headline = N_("{agent} keeps stopping to ask for your approval")
     needs = frozenset({LogFeature.APPROVALS})
 
     min_count: Count = 5

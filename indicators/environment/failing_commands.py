@@ -46,6 +46,7 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
 
     id = "N1"
     title = N_("Failing commands")
+    headline = N_("Commands fail for reasons outside the code")
     needs = frozenset({LogFeature.CALLS})
     needs_outcomes = frozenset({Kind.SHELL})
     precedence = 3

@@ -101,6 +101,7 @@ class RiskyCommand(Indicator[Commands | None, RiskFacts], frozen=True):
 
     id = "N2"
     title = N_("Risky command")
+    headline = N_("{agent} reached for a command that cannot be undone")
     needs = frozenset({LogFeature.CALLS})
     is_per_session = True
 

@@ -22,7 +22,7 @@ class Spending(Struct, array_like=True):
     requests: list[tuple[float, float]]  # the time and the cost of each
 
 
-class Share(Struct):
+class WindowWork(Struct):
     """What one session did in a window."""
 
     session: SessionSummary
@@ -31,7 +31,7 @@ class Share(Struct):
 
 
 class LimitFacts(Struct):
-    shares: list[Share]  # the most costly first
+    shares: list[WindowWork]  # the most costly first
 
 
 class UsageLimit(Indicator[Spending, LimitFacts], frozen=True):
@@ -50,6 +50,7 @@ class UsageLimit(Indicator[Spending, LimitFacts], frozen=True):
 
     id = "N5"
     title = N_("Usage limit")
+    headline = N_("You ran into your plan's usage limit")
     needs = frozenset({LogFeature.LIMITS})
     roles = tuple(Role)
     is_rated = False
@@ -74,7 +75,7 @@ class UsageLimit(Indicator[Spending, LimitFacts], frozen=True):
     ) -> Signal[LimitFacts]:
         first, name = limit.first, _(_NAMES[limit.first.window])
         shares = sorted(_shares(limit, seen), key=lambda share: (-share.usd, -share.requests))
-        harness = environment.titles.get(limit.session.harness, limit.session.harness)
+        harness = environment.title(limit.session.harness)
         summary = _what_happened(limit, harness, name, environment.zone)
         if shares:
             summary = _("{event} {window}", event=summary, window=_what_ran(shares))
@@ -97,7 +98,7 @@ class UsageLimit(Indicator[Spending, LimitFacts], frozen=True):
         )
 
 
-def _shares(limit: Limit, seen: Observed[Spending]) -> Iterator[Share]:
+def _shares(limit: Limit, seen: Observed[Spending]) -> Iterator[WindowWork]:
     """The work from the start of the window until it was full; none if its start is not known."""
     first, own = limit.first, (limit.session.home, limit.session.harness)
     start = first.resets - first.window.seconds
@@ -105,7 +106,7 @@ def _shares(limit: Limit, seen: Observed[Spending]) -> Iterator[Share]:
         if (session.home, session.harness) == own and (
             costs := [usd for time, usd in spending.requests if start <= time <= first.time]
         ):
-            yield Share(session, len(costs), sum(costs))
+            yield WindowWork(session, len(costs), sum(costs))
 
 
 def _what_happened(limit: Limit, harness: str, name: str, zone: tzinfo) -> str:
@@ -131,7 +132,7 @@ def _what_happened(limit: Limit, harness: str, name: str, zone: tzinfo) -> str:
     )
 
 
-def _what_ran(shares: list[Share]) -> str:
+def _what_ran(shares: list[WindowWork]) -> str:
     sessions = headcount(share.session for share in shares)
     requests = sum(share.requests for share in shares)
     if not (usd := sum(share.usd for share in shares)):

@@ -18,6 +18,7 @@ class AbandonedPlan(SessionIndicator, frozen=True):
 
     id = "E4"
     title = N_("Abandoned plan")
+    headline = N_("{agent} makes a plan, then leaves it")
     needs = frozenset({LogFeature.PLANS})
 
     min_calls: Count = 5

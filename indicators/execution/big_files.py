@@ -14,9 +14,11 @@ from clinic.indicators.base import (
     Signal,
     Verdict,
     add_counts,
+    count_families,
     group_by,
 )
 from clinic.indicators.costs import carrying_cost, severity_of
+from clinic.indicators.wording import too_few_sessions
 from clinic.money.bill import Place, PricedSession
 from clinic.paths import below, last_name, resolve
 from clinic.records import Kind, LogFeature, Outcome, ToolCall
@@ -76,6 +78,7 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
 
     id = "E7"
     title = N_("Big files read whole")
+    headline = N_("{agent} reads the same big files whole in many sessions")
     needs = frozenset({LogFeature.CALLS})
     is_pooled = True
     precedence = 1
@@ -102,19 +105,14 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
         self, seen: Observed[WholeReads | None], environment: Environment
     ) -> Verdict[list[BigFile]]:
         active = [(session, observed) for session, observed in seen if observed]
-        if (sessions := _families(active)) < self.min_sessions:
-            reason = _(
-                "It takes {needed} sessions with tool calls; {more} more needed.",
-                needed=self.min_sessions,
-                more=self.min_sessions - sessions,
-            )
-            return Verdict(judged=False, reason=reason)
+        if (sessions := count_families(active)) < self.min_sessions:
+            return Verdict(judged=False, reason=too_few_sessions(sessions, self.min_sessions))
         reads = [(session, read) for session, observed in active for read in observed.reads]
         total_usd = sum(session.cost_usd for session, _observed in seen)
         signals, peak = [], 0
         for own in group_by(reads, lambda pair: pair[0].repo).values():
             by_path = group_by(own, lambda pair: _path_in_repo(*pair, environment.repositories))
-            files = [BigFile(path, _families(each), each) for path, each in by_path.items()]
+            files = [BigFile(path, count_families(each), each) for path, each in by_path.items()]
             peak = max(peak, *(file.sessions for file in files))
             if often := [file for file in files if file.sessions >= self.min_sessions]:
                 signals.append(self._signal(often, total_usd, environment))
@@ -194,7 +192,3 @@ def _path_in_repo(session: SessionSummary, read: WholeRead, repositories: Reposi
     if repositories.in_main_checkout(folder) != folder:
         tops.insert(0, repositories.top(folder))
     return next(filter(None, (below(read.path, top) for top in tops if top)), read.path)
-
-
-def _families(pairs: Observed[object]) -> int:
-    return len({session.parent or session.id for session, _value in pairs})

@@ -11,7 +11,6 @@ from clinic.indicators.base import (
     Signal,
     Verdict,
     headcount,
-    listing,
 )
 from clinic.indicators.detours import Detours, cost_of
 from clinic.indicators.failures import (
@@ -21,6 +20,7 @@ from clinic.indicators.failures import (
     recovery,
     went_wrong,
 )
+from clinic.indicators.wording import listing, no_tools_used
 from clinic.money.bill import PricedSession
 from clinic.records import Guard, Kind, LogFeature, Outcome, ToolCall
 from clinic.report import Evidence, Severity
@@ -57,6 +57,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
 
     id = "E6"
     title = N_("Guard friction")
+    headline = N_("Edits bounce because the file was unread or had changed")
     needs = frozenset({LogFeature.CALLS, LogFeature.REJECTED_EDITS})
     needs_outcomes = frozenset({Kind.EDIT})
     precedence = 2
@@ -102,11 +103,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
     def conclude(self, seen: Observed[Friction | None], environment: Environment) -> Verdict:
         sessions = [friction for _session, friction in seen if friction]
         if not sessions:
-            reason = _(
-                "The agent used no tools in the {sessions:session|sessions} read.",
-                sessions=headcount(seen),
-            )
-            return Verdict(judged=False, reason=reason)
+            return Verdict(judged=False, reason=no_tools_used(headcount(seen)))
         failures = sum(friction.failures for friction in sessions)
         attributable = sum(friction.attributable for friction in sessions)
         note = _(

@@ -29,6 +29,7 @@ class Loop(SessionIndicator, frozen=True):
 
     id = "E1"
     title = N_("Loop")
+    headline = N_("{agent} repeats a call that keeps failing")
     needs = frozenset({LogFeature.CALLS})
     needs_outcomes = ALL_BUT_POLLS
     precedence = 4

@@ -6,20 +6,14 @@ from msgspec.structs import replace
 
 from clinic import shell
 from clinic.i18n import N_, _
-from clinic.indicators.base import (
-    Check,
-    Count,
-    Environment,
-    Observed,
-    SessionIndicator,
-    Verdict,
-    listing,
-)
-from clinic.indicators.costs import carrying, dearest_first, severity_of
+from clinic.indicators.base import Check, Count, Environment, Observed, SessionIndicator, Verdict
+from clinic.indicators.costs import carrying, severity_of
 from clinic.indicators.failures import describe
+from clinic.indicators.wording import listing
 from clinic.money.bill import Place, PricedSession
 from clinic.paths import resolve
 from clinic.records import Kind, LogFeature, Role, ToolCall
+from clinic.report import Evidence
 from clinic.shell import intent
 
 LOWEST_LIMIT = 4000
@@ -73,6 +67,7 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
 
     id = "E3"
     title = N_("Oversized results")
+    headline = N_("Long tool output is paid for again in every later request")
     needs = frozenset({LogFeature.CALLS})
 
     max_chars: Count = 8192
@@ -97,12 +92,13 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
         if len(large) < self.min_count:
             return Check(len(large), set_aside=set_aside, facts=facts)
         cost = carrying(bill, large)
+        ranked = sorted(large, key=lambda call: (-bill.carried_usd(call), -call.chars))
         signal = self.signal(
             [session],
             severity=severity_of(cost),
             summary=self._summary(len(calls), large, set_aside),
             caveat=_("The agent may have needed all of it, as in a review."),
-            evidence=dearest_first(bill, large, _with_size),
+            evidence=(Evidence(call.locator, _with_size(call)) for call in ranked),
             cost=cost,
             calls=[call.locator for call in large],
             facts=facts,

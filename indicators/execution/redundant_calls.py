@@ -31,6 +31,7 @@ class RedundantCalls(SessionIndicator, frozen=True):
 
     id = "E5"
     title = N_("Redundant calls")
+    headline = N_("{agent} repeats calls whose answer it already has")
     needs = frozenset({LogFeature.CALLS})
     needs_outcomes = ALL_BUT_POLLS
 

@@ -1,9 +1,10 @@
 from collections import Counter
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import ALL_BUT_POLLS, Check, Count, SessionIndicator, Share, listing
+from clinic.indicators.base import ALL_BUT_POLLS, Check, Count, SessionIndicator, Share
 from clinic.indicators.detours import Detours, cost_of
 from clinic.indicators.failures import describe, describe_failure, hedged, is_suspect
+from clinic.indicators.wording import listing
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Outcome, ToolCall
 from clinic.report import Confidence, Evidence, Severity
@@ -24,6 +25,7 @@ class RepeatedFailure(SessionIndicator, frozen=True):
 
     id = "E2"
     title = N_("Repeated failure")
+    headline = N_("Many of a session's tool calls fail")
     needs = frozenset({LogFeature.CALLS})
     needs_outcomes = ALL_BUT_POLLS
     precedence = 1

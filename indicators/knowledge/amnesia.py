@@ -25,6 +25,7 @@ class Amnesia(PromptIndicator, frozen=True):
 
     id = "K1"
     title = N_("Cross-session amnesia")
+    headline = N_("You type the same prompt in session after session")
 
     min_sessions: Count = 3
 

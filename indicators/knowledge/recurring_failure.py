@@ -12,12 +12,14 @@ from clinic.indicators.base import (
     Observed,
     Signal,
     Verdict,
+    count_families,
     group_by,
 )
 from clinic.indicators.detours import Detours, Waste, cost_of
 from clinic.indicators.failures import as_suspected, failed_program, hedged, is_suspect
 from clinic.indicators.knowledge.recurrences import Fix, Swap, advice_from, recurrences
 from clinic.indicators.knowledge.shapes import Shape
+from clinic.indicators.wording import too_few_sessions
 from clinic.money.bill import Place, PricedSession
 from clinic.provenance import as_path, named
 from clinic.records import LogFeature, ToolCall
@@ -66,6 +68,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
 
     id = "K3"
     title = N_("Recurring failure")
+    headline = N_("The same failure comes back in session after session")
     needs = frozenset({LogFeature.CALLS})
     needs_outcomes = ALL_BUT_POLLS
     precedence = 5
@@ -96,14 +99,9 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
         self, seen: Observed[Failures | None], environment: Environment
     ) -> Verdict[RecurrenceFacts]:
         active = [(session, failures) for session, failures in seen if failures]
-        sessions = _families(active)
+        sessions = count_families(active)
         if sessions < self.min_sessions:
-            reason = _(
-                "It takes {needed} sessions with tool calls; {more} more needed.",
-                needed=self.min_sessions,
-                more=self.min_sessions - sessions,
-            )
-            return Verdict(judged=False, reason=reason)
+            return Verdict(judged=False, reason=too_few_sessions(sessions, self.min_sessions))
         occurrences = [
             (session, replace(o, shape=o.shape.placed(session, environment.repositories)))
             for session, failures in active
@@ -115,13 +113,13 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
             signals=[
                 self._signal(g, active, environment)
                 for g in groups
-                if _families(g) >= self.min_sessions
+                if count_families(g) >= self.min_sessions
             ],
             reason=_(
                 "No failure came up in {threshold} or more of the {sessions:session|sessions}; the "
                 "most widespread was in {peak}.",
                 sessions=sessions,
-                peak=max(map(_families, groups), default=0),
+                peak=max(map(count_families, groups), default=0),
                 threshold=self.min_sessions,
             ),
             set_aside={
@@ -153,8 +151,8 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
             "The agent ran into this {count:time|times}, in {hit} of the "
             "{sessions:session|sessions} that did work in {repos}.",
             count=len(group),
-            hit=_families(group),
-            sessions=_families([pair for pair in active if pair[0].repo in repos]),
+            hit=count_families(group),
+            sessions=count_families([pair for pair in active if pair[0].repo in repos]),
             repos=_places(repos, environment),
         )
         summary = hedged(summary, suspected, len(group))
@@ -168,7 +166,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
                 count=count,
                 right=as_path(swap.right) if swap.is_path else swap.right,
             )
-        is_proven = _families([p for p in group if not p[1].is_suspect]) >= self.min_sessions
+        is_proven = count_families([p for p in group if not p[1].is_suspect]) >= self.min_sessions
         return self.signal(
             [session for session, _occurrence in group],
             key=shape.id,
@@ -208,7 +206,3 @@ def _evidence(occurrences: list[Occurrence], swap: Swap | None) -> list[Evidence
         tried = _("run next, with no sign of failure: {call}", call=fix.note)
         evidence.insert(1, Evidence(fix.locator, worked if fix.is_proven else tried))
     return evidence
-
-
-def _families(pairs: Observed[object]) -> int:
-    return len({session.parent or session.id for session, _value in pairs})

@@ -22,6 +22,7 @@ class Reopened(PromptIndicator, frozen=True):
 
     id = "K2"
     title = N_("Solved, then reopened")
+    headline = N_("A task that once went smoothly gave trouble later")
     needs_outcomes = ALL_BUT_POLLS
 
     def judge(self, repeats: list[list[PromptMark]], sessions: int, live: set[str]) -> Verdict:

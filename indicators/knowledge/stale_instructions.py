@@ -7,17 +7,18 @@ from functools import cache
 from msgspec import Struct
 
 from clinic.i18n import N_, _
-from clinic.indicators.base import Environment, Indicator, Observed, Signal, Verdict, group_by
+from clinic.indicators.base import (
+    Environment,
+    Indicator,
+    Observed,
+    Signal,
+    Verdict,
+    count_families,
+    group_by,
+)
 from clinic.indicators.detours import cost_of
 from clinic.indicators.knowledge.citations import Citation
-from clinic.indicators.knowledge.instruction_texts import (
-    Copy,
-    Text,
-    Work,
-    copies,
-    placed,
-    texts,
-)
+from clinic.indicators.knowledge.instruction_texts import Copy, Text, Work, copies, placed, texts
 from clinic.indicators.knowledge.near_matches import Tree
 from clinic.indicators.knowledge.trips import Trip, find_trips, programs_run
 from clinic.money.bill import Place, PricedSession
@@ -70,6 +71,7 @@ class StaleInstructions(Indicator[Observation, StaleFacts], frozen=True):
 
     id = "K4"
     title = N_("Stale instructions")
+    headline = N_("The agent's instructions name something that does not exist")
     needs = frozenset()
     is_rated = False
     target = "failure_rate"
@@ -223,7 +225,7 @@ def _sentences(text: Text, cited: Citation, trips: Trips, instead: str) -> Itera
     elif instead:
         yield _("It most likely means {name}.", name=as_path(instead))
     if trips:
-        yield _("{count:session|sessions} tripped on it.", count=_families(trips))
+        yield _("{count:session|sessions} tripped on it.", count=count_families(trips))
 
 
 def _coverage(
@@ -261,16 +263,12 @@ def _hints(unseen: Sequence[Work]) -> Iterator[str]:
     for (wrong, right), trips in group_by(
         respelled, lambda pair: tuple(map(posixpath.basename, (pair[1].name, pair[1].instead)))
     ).items():
-        if _families(trips) >= _FEWEST_UNKNOWN:
+        if count_families(trips) >= _FEWEST_UNKNOWN:
             yield _(
                 "{count:session|sessions} tried {wrong} and then used {right}. Their instruction "
                 "files are neither on this machine nor in the logs: search those for the wrong "
                 "name.",
-                count=_families(trips),
+                count=count_families(trips),
                 wrong=as_path(wrong),
                 right=as_path(right),
             )
-
-
-def _families(trips: Trips) -> int:
-    return len({session.parent or session.id for session, _trip in trips})

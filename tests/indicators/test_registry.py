@@ -52,3 +52,8 @@ def test_coverage_is_given_for_each_harness():
     result = judge("N4", session(), session(harness="two", provides=set()))
     assert result.status == "clear"
     assert [c.note for c in result.coverage] == ["", "Two does not log retries for 1 session here."]
+
+
+@pytest.mark.parametrize("indicator", INDICATORS.values(), ids=INDICATORS)
+def test_the_headline_fits_the_first_screen(indicator):
+    assert 0 < len(indicator.headline.format(agent="Claude Code")) <= 60
