@@ -1,6 +1,6 @@
 """Gemini CLI's settings for each goal, and which of its files decides them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from clinic.adapters.controls import (
@@ -103,17 +103,19 @@ class GeminiCliControls(Controls):
     def switch_off_skill(self, skill: Asset) -> Change:
         return Change(DISABLED_SKILLS, skill.name)
 
-    def switch_off_tools(
-        self, uncalled: Mapping[str, int], called: set[str]
-    ) -> tuple[list[str], list[Change]]:
-        tools = sorted(uncalled.keys() - {"update_topic"})
-        return tools, [Change(EXCLUDED_TOOLS, tool) for tool in tools]
-
     def ask_before(self, starts: Sequence[str], powershell: bool = False) -> list[Change]:
-        return list(self._rules(starts, "ask_user").values())
-
-    def allow(self, commands: Sequence[str]) -> dict[str, Change]:
-        return self._rules(commands, "allow")
+        slot = Slot(path="~/.gemini/policies/clinic.toml", keys=RULES.keys)
+        if self.home:
+            folder = user_folder(self.home) / "policies"
+            slot = Document(folder / "clinic.toml").slot(RULES.keys)
+            guarded = _guarded_prefixes(folder)
+            starts = [start for start in starts if not f"{start} ".startswith(guarded)]
+        # The lowest priority lets every rule of the user's own win, and still outranks yolo mode.
+        rules = (
+            {"toolName": _SHELL, "commandPrefix": prefix, "decision": "ask_user", "priority": 0}
+            for prefix in starts
+        )
+        return [Change(RULES, rule, [slot]) for rule in rules]
 
     def skills_in(self, home: Home) -> Path:
         return user_folder(home) / "skills"
@@ -124,22 +126,6 @@ class GeminiCliControls(Controls):
         setting = [file for file in own.values() if file.get(keys) is not None]
         files = setting if setting and len(setting) == len(projects) else [user, *setting]
         return [file.slot(keys) for file in files]
-
-    def _rules(self, starts: Sequence[str], decision: str) -> dict[str, Change]:
-        """A rule for each start of a command that the user's rules do not guard."""
-        slot = Slot(path="~/.gemini/policies/clinic.toml", keys=RULES.keys)
-        if self.home:
-            folder = user_folder(self.home) / "policies"
-            slot = Document(folder / "clinic.toml").slot(RULES.keys)
-            guarded = _guarded_prefixes(folder)
-            starts = [start for start in starts if not f"{start} ".startswith(guarded)]
-
-        def change(start: str) -> Change:
-            # The lowest priority lets the user's own rules win, and still outranks yolo mode.
-            rule = {"toolName": _SHELL, "commandPrefix": start, "decision": decision, "priority": 0}
-            return Change(RULES, rule, [slot])
-
-        return {start: change(start) for start in starts}
 
 
 def _guarded_prefixes(folder: Path) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """opencode's settings for each goal, and which of its files decides them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,7 +21,6 @@ from clinic.adapters.opencode import config
 from clinic.adapters.opencode.config import Rule, as_table, effect_of, rules_in
 from clinic.adapters.opencode.settings import server_entries
 from clinic.i18n import N_, _
-from clinic.provenance import own
 from clinic.records import Kind
 from clinic.settings.assets import local_projects
 from clinic.settings.documents import Document, Keys, Slot, load, lookup
@@ -34,8 +33,6 @@ SERVER_ON = Setting(("enabled",), True, _PROVEN)
 SERVER_OFF = Setting(("disabled",), False, ("2.2.5",))
 PERMISSION = Setting(("permission",), None, _PROVEN)
 PLAN_TOOL = Setting(("permission", "todowrite"), None, _PROVEN)
-FETCH_TOOL = Setting(("permission", "webfetch"), None, _PROVEN)
-NO_TITLES = Setting(("agent", "title", "disable"), False, _PROVEN)
 SUBAGENT_MODEL = Setting(("agent", "general", "model"), None, _PROVEN)
 
 _RULE_LIST = ("permissions",)
@@ -45,9 +42,9 @@ _CUT_KINDS = frozenset({Kind.SHELL, Kind.MCP, Kind.WEB})  # reads and searches c
 class OpencodeControls(Controls):
     manual = "https://opencode.ai/docs/config/"
     usual_file = "~/.config/opencode/opencode.json"
-    skill_folder = "~/.config/opencode/skills"
     instructions_proven_on = _PROVEN
     script_model_step = N_("Add `--model {model}` to the script's `opencode run`.")
+    skill_folder = "~/.config/opencode/skills"
     rule_reach = RuleReach(wildcards=True)
 
     def result_limits(self) -> list[ResultLimit]:
@@ -73,15 +70,11 @@ class OpencodeControls(Controls):
         return CheaperModel("claude-sonnet-4-6", "Sonnet 4.6", "Sonnet 4.6", change)
 
     def switch_off_plans(self) -> tuple[frozenset[str], list[Change]]:
-        return frozenset({"todowrite"}), [self._deny_tool(PLAN_TOOL)]
-
-    def switch_off_tools(
-        self, uncalled: Mapping[str, int], called: set[str]
-    ) -> tuple[list[str], list[Change]]:
-        return (["webfetch"], [self._deny_tool(FETCH_TOOL)]) if "webfetch" in uncalled else ([], [])
-
-    def switch_off_titles(self) -> Change:
-        return Change(NO_TITLES, True)
+        if any(slot.value for slot in self.slots(Setting(_RULE_LIST))):
+            reason = _("Your `permissions` list would win over it: deny `todowrite` there.")
+            return frozenset({"todowrite"}), [ruled_out(reason)]
+        # A bare effect, since 1.x does not start if this tool has a table of patterns.
+        return frozenset({"todowrite"}), [Change(PLAN_TOOL, "deny")]
 
     def switch_off_server(self, server: Asset) -> Change:
         file = Document(Path(server.path), has_comments=True)
@@ -125,16 +118,6 @@ class OpencodeControls(Controls):
                 widened[keys] = Set(path, keys, as_table(effect), text)
         return [*widened.values(), *super().edits(changes)]
 
-    def _deny_tool(self, setting: Setting) -> Change:
-        if any(slot.value for slot in self.slots(Setting(_RULE_LIST))):
-            reason = _(
-                "Your `permissions` list would win over it: deny `{tool}` there.",
-                tool=own(str(setting.keys[-1])),
-            )
-            return ruled_out(reason)
-        # A bare effect, since 1.x does not start if such a tool has a table of patterns.
-        return Change(setting, "deny")
-
     def _add_rule(self, rule: Rule) -> Change:
         """The last matching rule wins, so this one goes into the last file that has such a rule."""
         setting = replace(PERMISSION, keys=("permission", rule.action, rule.resource))
@@ -171,10 +154,10 @@ class OpencodeControls(Controls):
 def _layers(home: Home, projects: Sequence[str]) -> list[list[Document]]:
     """For each project, the files that apply to it, weakest first."""
     user, overriding = config.user_files(home), config.overriding_files(home)
-    local = [config.project_files(home, project) for project in local_projects(projects)]
-    if len(local) < len(projects) or not projects:
-        local.append([])
-    return [user + files + overriding for files in local]
+    own = [config.project_files(home, project) for project in local_projects(projects)]
+    if len(own) < len(projects) or not projects:
+        own.append([])
+    return [user + files + overriding for files in own]
 
 
 def _deciding(

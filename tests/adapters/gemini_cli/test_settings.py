@@ -108,14 +108,3 @@ def test_no_rule_is_added_for_a_command_that_has_one(user, project):
     put(user / "policies/own.toml", '[[rule]]\ncommandPrefix = ["git push"]\ndecision = "deny"\n')
     changes = controls(project).ask_before(["git push --force", "git reset --hard"])
     assert [change.value["commandPrefix"] for change in changes] == ["git reset --hard"]
-
-
-def test_a_command_that_the_user_guards_is_not_allowed(user, project):
-    put(user / "policies/own.toml", '[[rule]]\ncommandPrefix = "make"\ndecision = "ask_user"\n')
-    rules = controls(project).allow(["make test", "pytest"])
-    assert {start: rule.value["decision"] for start, rule in rules.items()} == {"pytest": "allow"}
-
-
-def test_uncalled_tools_are_excluded_unless_the_system_prompt_asks_for_them(project):
-    tools, changes = controls(project).switch_off_tools({"web_fetch": 9, "update_topic": 9}, set())
-    assert tools == [change.value for change in changes] == ["web_fetch"]

@@ -83,14 +83,6 @@ def test_2x_never_reads_claude_md(home):
     assert setup(home, {"a/CLAUDE.md": ""}, ["a"]).instructions == []
 
 
-def test_titles_and_the_fetch_tool_can_be_switched_off(home):
-    controls = ADAPTERS["opencode"].load_controls()(Home(home), [], "", frozenset())
-    tools, changes = controls.switch_off_tools({"webfetch": 900, "edit": 900}, set())
-    made = {each.setting.name: each.value for each in (*changes, controls.switch_off_titles())}
-    assert tools == ["webfetch"]
-    assert made == {"permission.webfetch": "deny", "agent.title.disable": True}
-
-
 def test_a_broken_file_is_named(home):
     assert [problem.path for problem in setup(home, {USER: "{"}).problems] == [str(home / USER)]
 
