@@ -6,6 +6,7 @@ A message is a `str.format` template with named fields and a few extra formats:
     {count:call|calls}        1 call       the number, then the form that agrees with it
     {cost:usd}                $3.10
     {wait:duration}           2 min 5 s
+    {wait:roughly}            2 min        for an estimate
 """
 
 import os
@@ -65,11 +66,20 @@ def language_of_locale() -> str:
 
 def either(choices: Sequence[str]) -> str:
     """The choices in words: "a, b or c"."""
-    *others, last = choices
+    return _enumerated(choices, N_("{first} or {last}"))
+
+
+def all_of(items: Sequence[str]) -> str:
+    """The items in words: "a, b and c"."""
+    return _enumerated(items, N_("{first} and {last}"))
+
+
+def _enumerated(items: Sequence[str], ending: str) -> str:
+    *others, last = items
     if not others:
         return last
     first = reduce(lambda a, b: _("{first}, {second}", first=a, second=b), others)
-    return _("{first} or {last}", first=first, last=last)
+    return _(ending, first=first, last=last)
 
 
 def usd(amount: float) -> str:
@@ -85,6 +95,14 @@ def duration(seconds: float) -> str:
     if minutes < 60:
         return _("{minutes} min {seconds} s", minutes=minutes, seconds=rest)
     return _("{hours} h {minutes} min", hours=minutes // 60, minutes=minutes % 60)
+
+
+def rough_duration(seconds: float) -> str:
+    """A duration without the precision that an estimate lacks."""
+    if seconds < 100:
+        return _("{seconds} s", seconds=round(seconds))
+    minutes = round(seconds / 60)
+    return _("{minutes} min", minutes=minutes) if minutes < 60 else duration(minutes * 60)
 
 
 class Headcount(int):
@@ -121,6 +139,8 @@ class _MessageFormatter(Formatter):
                 return usd(value)
             if format_spec == "duration":
                 return duration(value)
+            if format_spec == "roughly":
+                return rough_duration(value)
             if "|" in format_spec:
                 return f"{value:,} {format_spec.split('|')[value != 1]}"
             format_spec = format_spec or ("," if isinstance(value, int) else ",g")

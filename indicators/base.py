@@ -86,7 +86,7 @@ class Environment(Struct, kw_only=True):
     def repository(self, key: str) -> str:
         """A repository's name for people."""
         known = self.repositories.by_key.get(key)
-        return named(known.name if known else key) or _("no repository")
+        return named(known.name if known else key) or _("an unknown folder")
 
 
 class Verdict(Struct, Generic[Facts], kw_only=True):

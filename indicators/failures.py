@@ -152,12 +152,13 @@ def hedged(summary: str, suspected: int, total: int) -> str:
         return summary
     if suspected == total:
         return _(
-            "{summary} This is suspected: the exit codes are lost, but the output shows errors.",
+            "{summary} These failures are only suspected: the output shows errors, but the log has "
+            "no exit code for them.",
             summary=summary,
         )
     return _(
-        "{summary} For {count} of the failures this is only suspected: the exit code is lost, but "
-        "the output shows an error.",
+        "{summary} For {count} of the failures this is only suspected: the output shows an error, "
+        "but the log has no exit code for it.",
         summary=summary,
         count=suspected,
     )

@@ -2,14 +2,22 @@
 
 from collections.abc import Mapping
 
-from clinic.i18n import _
+from clinic.i18n import N_, _, all_of
 
 
 def listing(counts: Mapping[str, int], most: int = 4) -> str:
-    """The counts as text, largest first: `bash ×4, read ×2`."""
+    """The most frequent names in words: "bash (4 times), read (once) and 2 others"."""
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-    return ", ".join(f"{name} ×{count:,}" for name, count in ranked[:most]) + (
-        ", …" if len(ranked) > most else ""
+    is_counted = any(count > 1 for count in counts.values())
+    items = [counted(name, count) if is_counted else name for name, count in ranked[:most]]
+    if others := len(ranked[most:]):
+        items.append(_("{count:other|others}", count=others))
+    return all_of(items) if items else ""
+
+
+def counted(name: str, count: int) -> str:
+    return _(
+        N_("{name} (once)") if count == 1 else N_("{name} ({count} times)"), name=name, count=count
     )
 
 
@@ -19,7 +27,8 @@ def no_tools_used(sessions: int) -> str:
 
 def too_few_sessions(sessions: int, needed: int) -> str:
     return _(
-        "It takes {needed} sessions with tool calls; {more} more needed.",
+        "It takes {needed} sessions with tool calls to judge, which is {more} more than these logs "
+        "have.",
         needed=needed,
         more=needed - sessions,
     )

@@ -87,7 +87,8 @@ class ClaudeCodeControls(Controls):
         read = ResultLimit("read", LIMIT_READS, IN_PAGES, frozenset({Kind.READ}), READ, 4)
         if self.predates(READ):
             obstacle = _(
-                "Not safe on {version}: older versions refuse a longer file instead of paging it.",
+                "Your version, {version}, may refuse to read a longer file, where newer ones read "
+                "it in pages.",
                 version=self.version,
             )
             read = replace(read, obstacle=obstacle)

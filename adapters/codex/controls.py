@@ -69,7 +69,7 @@ class CodexControls(Controls):
 
     def lower_effort(self) -> Change:
         if self.home and not any(slot.line for slot in self.slots(EFFORT)):
-            return ruled_out(_("You have not raised it above the model's default."))
+            return ruled_out(_("You have not set the reasoning effort above the model's default."))
         return Change(EFFORT, "medium")
 
     def how_to_wait(self, tools: frozenset[str]) -> str:

@@ -190,6 +190,6 @@ def _patch(slot: RowSlot, changes: list[PlacedChange]) -> str:
         row["config"] = others | row["config"]
     patch = snippet([Append(slot.path, (), row)])
     if "config" in row and slot.text is None:
-        remark = _("This replaces the whole config of the row, so add the keys that you have set.")
+        remark = _("This replaces the entry's whole config, so add the keys that you have set.")
         return f"# {remark}\n{patch}"
     return patch

@@ -51,7 +51,7 @@ class OpencodeControls(Controls):
         limit = ResultLimit("output", LIMIT_OUTPUT, TO_A_FILE, _CUT_KINDS, OUTPUT, 1)
         if self.predates(OUTPUT):
             obstacle = _(
-                "Not safe on {version}: an older opencode may refuse to start with this setting.",
+                "Your version of opencode, {version}, may refuse to start with this setting.",
                 version=self.version,
             )
             limit = replace(limit, obstacle=obstacle)

@@ -254,7 +254,11 @@ def _for_all(actions: Sequence[TopAction], first: Cause, report: Report) -> Caus
         first,
         evidence=first.evidence
         if all(action.reason == first.evidence for action in actions)
-        else _("In one repository: {summary}", summary=first.evidence),
+        else _(
+            "{summary} It also happens in {more:other repository|other repositories}.",
+            summary=first.evidence,
+            more=len(actions) - 1,
+        ),
         saving=replace((bounds or savings)[0], usd=total) if savings else None,
         share=sum(action.share or 0 for action in actions) or None,
         fix=_("Edit the instruction files of {count} repositories", count=len(actions)),

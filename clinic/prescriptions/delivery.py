@@ -75,7 +75,7 @@ def _instruct(case: Case[RecurrenceFacts]) -> Iterator[Advice | Withdrawn]:
         lines.values(),
         name="instructions",
         title=_("Put your lessons into {file}", file=case.instructions),
-        rationale=_("This harness has no pre-tool hook that can hand them to the agent."),
+        rationale=_("This agent has no hook that can hand them over before a tool call."),
     )
 
 

@@ -69,7 +69,7 @@ HABITS = {
             "mid-sentence, so shorten it by hand."
         ),
         steps=(
-            N_("Open the first evidence to see what this source adds: {subjects}."),
+            N_("Open the first line of evidence to see what this source adds: {subjects}."),
             N_("Shorten that file, skill or hook, and move the details to a file that it names."),
         ),
         risk=N_("The agent may not look up what you moved."),
@@ -102,7 +102,10 @@ HABITS = {
     "E6": Habit(
         name="reread",
         title=N_("Find out why edits are turned down"),
-        rationale=N_("The edit tool refuses a file that is unread or has changed."),
+        rationale=N_(
+            "The edit tool refuses if the file is unread or has changed, or the text to replace is "
+            "not in it."
+        ),
         steps=(N_("Open the evidence. If a formatter rewrites files between edits, run it last."),),
     ),
     "K1": Habit(

@@ -1,4 +1,4 @@
-"""How a cause and its fix are put in one line each, unless the remedy has better words."""
+"""The first screen's lines for a cause: what happens, the evidence and the fix."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,17 +21,17 @@ def cause_of(prescription: Prescription, headline: str) -> tuple[str, ...]:
 
 
 def evidence(findings: Sequence[Finding]) -> str:
-    """The first finding in a sentence, with what it is about."""
+    """The first finding's summary, and how many more there are."""
     first = findings[0]
-    if first.subject in first.sessions:
-        text = _("In one session: {summary}", summary=first.summary)
-    elif ":" in first.subject:  # an error's own words
-        text = _("“{subject}”. {summary}", subject=first.subject, summary=first.summary)
-    else:
-        text = _("{subject}: {summary}", subject=first.subject, summary=first.summary)
     if more := len(findings) - 1:
-        return _("{summary} And {more} more like it.", summary=text, more=more)
-    return text
+        return _(
+            "{summary} The report has {more:more finding|more findings} like it.",
+            summary=first.summary,
+            more=more,
+        )
+    if first.subject in first.sessions:
+        return _("{summary} That was in one session.", summary=first.summary)
+    return first.summary
 
 
 def fix(lines: Sequence[InstructionLine], environment: Environment) -> str:

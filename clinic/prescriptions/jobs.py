@@ -48,8 +48,8 @@ def spare_the_plan(case: Case[LimitFacts]) -> Iterator[Advice | Withdrawn]:
     if scripted > _NOTABLE_SHARE * total:
         steps.append(
             _(
-                "Give scripts an API key of their own. In those windows they did {share:.0%} of "
-                "the work, at list prices.",
+                "Give scripts an API key of their own. Before you reached the limit they did "
+                "{share:.0%} of the work, at list prices.",
                 share=scripted / total,
             )
         )
@@ -57,13 +57,13 @@ def spare_the_plan(case: Case[LimitFacts]) -> Iterator[Advice | Withdrawn]:
         largest = max(shares, key=lambda share: (share.usd, share.requests))
         steps.append(
             _(
-                "Look first at session {id}, which did most in one window: "
+                "Look first at session {id}, which used the most before a limit was reached: "
                 "{requests:request|requests}.",
                 id=largest.session.id,
                 requests=largest.requests,
             )
         )
-    steps.append(_("Type `/model` to give routine work a smaller model before the window fills."))
+    steps.append(_("Type `/model` to give routine work a smaller model before the quota runs out."))
     yield case.advise(
         "quota",
         title=_("Make the plan's quota last"),

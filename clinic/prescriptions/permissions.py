@@ -36,15 +36,15 @@ def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
         yield case.withdraw("allow", title, reason)
         return
     most_asked = _(
-        N_("Leaving out what you refused, the questions were about {subjects} ({count} in all).")
+        N_("Apart from what you refused, it asked {count:time|times}, about {subjects}.")
         if refused
-        else N_("The questions were about {subjects} ({count} in all)."),
+        else N_("It asked {count:time|times}, about {subjects}."),
         subjects=listing(Counter(a.label for a in approvals if a.answer is not Answer.REFUSED)),
         count=len(approvals) - refused,
     )
     if seconds := sum(signal.cost.seconds or 0 for signal in case.signals if signal.cost):
         most_asked = _(
-            "The agent stood still for about {wait:duration}. {questions}",
+            "The agent waited about {wait:roughly} for your answers. {questions}",
             wait=seconds,
             questions=most_asked,
         )

@@ -12,7 +12,10 @@ from clinic.prescriptions.tuning import tune
 from clinic.report import Confidence, Withdrawn
 
 _FEWEST_FOR_A_LINE = 10  # plan-only requests in one repository
-_MERGED = N_("your requests replayed without those, and with their output still paid for")
+_MERGED = N_(
+    "your sessions without the requests that only kept the to-do list, with their output still "
+    "paid for"
+)
 
 
 def plan_less(case: Case[PlanningFacts]) -> Iterator[Advice | Withdrawn]:
@@ -27,7 +30,9 @@ def plan_less(case: Case[PlanningFacts]) -> Iterator[Advice | Withdrawn]:
             "off",
             title=title,
             rationale=_("Each update of the list sends the whole conversation to the model again."),
-            effect=_("{count} requests did nothing but keep the list.", count=len(spared)),
+            effect=_(
+                "{count} requests did nothing but read or update the to-do list.", count=len(spared)
+            ),
             forecast=about(_(_MERGED), MergeRequests(spared)),
             risk=_(
                 "You no longer see a checklist of the agent's progress, and on a long task it may "
@@ -45,7 +50,10 @@ def plan_less(case: Case[PlanningFacts]) -> Iterator[Advice | Withdrawn]:
         name="together",
         title=_("Have the agent update its to-do list along with other calls"),
         rationale=_("Each update of the list sends the whole conversation to the model again."),
-        effect=_("{count} requests did nothing but keep the list.", count=len(facts.requests)),
+        effect=_(
+            "{count} requests did nothing but read or update the to-do list.",
+            count=len(facts.requests),
+        ),
     )
 
 

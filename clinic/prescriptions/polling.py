@@ -47,11 +47,12 @@ def _spared(facts: PollingFacts) -> str:
     counts = {"count": facts.requests, "left": facts.requests - len(facts.spare)}
     if not facts.awaited:
         return _(
-            "{count} requests only waited; {left} would do, at one a minute.",
+            "{count} requests did nothing but wait. At one check a minute, {left} would do.",
             **counts,
         )
     return _(
-        "{count} requests only waited, often for `{command}`; {left} would do, at one a minute.",
+        "{count} requests did nothing but wait, often for `{command}`. At one a minute, {left} "
+        "would do.",
         command=facts.awaited[0],
         **counts,
     )

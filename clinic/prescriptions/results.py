@@ -47,14 +47,14 @@ def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
     needed = sum(result.is_needed for result in cuts)
     if len(oversized) < _FEWEST_CUTS:
         reason = _(
-            "The findings hold only {count:result|results} of the kind that it limits.",
+            "It applies to only {count} of the long results that were found.",
             count=len(oversized),
         )
         return case.withdraw(limit.name, _(limit.title), reason)
     if meant < max(_FEWEST_CUTS, _LEAST_CUT * len(oversized)):
         reason = _(
-            "It would have cut only {cut} of {count:large result|large results}: the limit must "
-            "stay at {chars} characters for the results that the work needed.",
+            "It would have cut only {cut} of {count:large result|large results}. A limit below "
+            "{chars} characters would also cut results that the work needed.",
             cut=meant,
             count=len(oversized),
             chars=chars,
@@ -99,8 +99,8 @@ def _effect(chars: int, cut: int, meant: int, needed: int) -> str:
             cut=cut,
         )
     effect = _(
-        "A limit of {chars} characters would have cut {meant} of the results in the findings, and "
-        "{others:other|others}.",
+        "A limit of {chars} characters would have cut {meant} of the oversized results found, and "
+        "{others:other result|other results}.",
         chars=chars,
         meant=meant,
         others=cut - meant,

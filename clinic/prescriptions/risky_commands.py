@@ -112,12 +112,14 @@ def _add_rules(
             count=len(caught) + len(missed),
         )
         return advice.withdrawn(" ".join([reason, *misses]))
-    done = _("Already as good: your permission rules ask before these commands, or deny them.")
+    done = _(
+        "Nothing to change: your permission rules already ask before these commands, or deny them."
+    )
     return advice.withdrawn(done, is_done=True)
 
 
 def _instruct(case: Case[RiskFacts], missed: list[tuple[Signal[RiskFacts], Spelling]]) -> Advice:
-    risks = sorted({signal.facts.risk for signal, _spelling in missed})
+    risks = sorted({signal.subject for signal, _spelling in missed})
     line = _("Ask me before you run any of these: {risks}.", risks=own(", ".join(risks)))
     return case.advise(
         "instruct",

@@ -47,7 +47,7 @@ def _hide_unused(case: Case[StartupFacts], kind: Load) -> Advice | Withdrawn:
         else _("Every request lists subagents that you never use"),
         rationale=_("They are no longer listed to the model with every request. Their files stay."),
         effect=_(
-            "Hiding {count} of them takes up to {tokens} tokens out of each request.",
+            "Hiding {count} unused ones takes up to {tokens} tokens out of each request.",
             count=len(hidden),
             tokens=round(max(tokens.values())),
         ),

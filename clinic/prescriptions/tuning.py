@@ -77,9 +77,14 @@ def _is_as_good(placed: PlacedChange) -> bool:
 def _already(placed: PlacedChange) -> str:
     key, place = placed.change.label or placed.change.setting.name, origin(placed.slot)
     if placed.change.setting.is_list:
-        return _("Already in {key} ({origin}).", key=key, origin=place)
+        return _("Nothing to change: it is already in {key} ({origin}).", key=key, origin=place)
     value = _shown(_current(placed))
-    return _("Already as good: {key} is {value} ({origin}).", key=key, value=value, origin=place)
+    return _(
+        "Nothing to change: {key} is already {value} ({origin}).",
+        key=key,
+        value=value,
+        origin=place,
+    )
 
 
 def _describe(case: Case, changes: list[PlacedChange]) -> SettingChange:
@@ -102,7 +107,7 @@ def origin(slot: Slot) -> str:
     """Where a setting's current value comes from."""
     if slot.line:
         return locate(slot.path, slot.line)
-    return _("shipped default") if slot.value is None else _("environment variable")
+    return _("the agent's default") if slot.value is None else _("an environment variable")
 
 
 def _shown(value: object) -> str:

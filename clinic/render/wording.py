@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 
 from clinic.adapters import home_folders
 from clinic.commands import filters
-from clinic.i18n import N_, Headcount, _, duration, usd
+from clinic.i18n import N_, Headcount, _, duration, rough_duration, usd
 from clinic.locators import split_locator
 from clinic.redact import printable
 from clinic.render.outline import Group
@@ -205,7 +205,8 @@ def _figures(cost: Cost) -> list[str]:
     figures = (
         cost.usd
         and (usd(cost.usd) if cost.basis is Basis.MEASURED else _rounded(cost.usd, cost.basis)),
-        cost.seconds and duration(cost.seconds),
+        cost.seconds
+        and (rough_duration if cost.basis is Basis.ESTIMATED else duration)(cost.seconds),
         cost.tokens and _("{count} tokens", count=compact(cost.tokens)),
     )
     return [figure for figure in figures if figure]
@@ -285,7 +286,12 @@ def coverage(result: IndicatorResult, report: Report) -> str:
 def basis(result: IndicatorResult) -> list[str]:
     """What a verdict does not take in."""
     gaps = [c.note for c in result.coverage if c.note and c.note not in result.reason]
-    excused = joined(*(f"{entry.reason} ×{entry.count:,}" for entry in result.set_aside))
+    excused = joined(
+        *(
+            _("{cause} ({count})", cause=entry.reason, count=entry.count)
+            for entry in result.set_aside
+        )
+    )
     set_aside = [_("Not counted, for good reason: {events}.", events=excused)] if excused else []
     return [*gaps, *set_aside, *result.notes]
 

@@ -20,7 +20,11 @@ from clinic.money.bill import PricedSession
 from clinic.records import AuxiliaryRequest, LogFeature, Purpose, Request, Role
 from clinic.report import Basis, Cost, Evidence
 
-_LABELS = {Purpose.TITLE: N_("title"), Purpose.SEARCH: N_("search"), Purpose.REVIEW: N_("review")}
+_LABELS = {
+    Purpose.TITLE: N_("titles"),
+    Purpose.SEARCH: N_("searches"),
+    Purpose.REVIEW: N_("reviews"),
+}
 
 
 class SideRequests(Struct, array_like=True):
@@ -37,7 +41,7 @@ class SideRequestFacts(Struct):
 
 
 class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen=True):
-    """A harness makes at least `min_count` requests of its own for titles, searches or reviews.
+    """An agent makes at least `min_count` requests of its own for titles, searches or reviews.
 
     Why: they are billed, yet appear in no conversation.
 
@@ -51,7 +55,7 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
 
     id = "A5"
     title = N_("Background requests")
-    headline = N_("Background requests take a large share of the cost")
+    headline = N_("{agent} makes many requests in the background")
     needs = frozenset({LogFeature.AUXILIARY})
     roles = tuple(Role)
     is_pooled = True
@@ -87,11 +91,11 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
                 sessions = headcount(pair for pair in seen if pair[0].harness == harness)
                 signals.append(self._signal(environment.title(harness), group, sessions))
         reason = _(
-            "In {sessions:session|sessions}, an agent made at most {peak} background "
-            "requests for titles, searches or reviews. The threshold is {limit}.",
+            "In {sessions:session|sessions}, an agent made at most {peak} background requests for "
+            "titles, searches or reviews. The threshold is {threshold}.",
             sessions=headcount(seen),
             peak=peak,
-            limit=self.min_count,
+            threshold=self.min_count,
         )
         return Verdict(signals=signals, reason=reason)
 
@@ -101,20 +105,25 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
         sides = sorted((side for _s, side in group), key=lambda side: (-side.usd, -side.max_output))
         counts = add_counts(side.counts for side in sides)
         cost = _cost(sides)
+        summary = _(
+            "The agent made {count} requests in the background in {sessions:session|sessions}, "
+            "for {which}.",
+            count=counts.total(),
+            sessions=sessions,
+            which=_listing(counts),
+        )
+        if unlogged := sum(side.unlogged for side in sides):
+            summary = _(
+                "{summary} The totals leave out {unlogged} of them, whose tokens are not logged.",
+                summary=summary,
+                unlogged=unlogged,
+            )
         return self.signal(
             [session for session, _side in group],
             key=group[0][0].harness,
             subject=name,
             severity=severity_of(cost),
-            summary=_(
-                "The agent made {count} requests in the background in "
-                "{sessions:session|sessions}: {which}. The totals leave out {unlogged} of "
-                "them, whose tokens are not logged.",
-                count=counts.total(),
-                sessions=sessions,
-                which=_listing(counts),
-                unlogged=sum(side.unlogged for side in sides),
-            ),
+            summary=summary,
             caveat=_("They are usually cheap, and reviews are a safeguard."),
             evidence=(Evidence(side.locator, _listing(side.counts)) for side in sides),
             cost=cost,

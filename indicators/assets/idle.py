@@ -102,8 +102,8 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
         if remembered := sum(session.role is Role.MAIN for session, _names in past):
             verdict.notes.append(
                 _(
-                    "The window includes {sessions:session|sessions} from the history. A log that "
-                    "was deleted before clinic read it is not in there.",
+                    "This includes {sessions:session|sessions} that clinic remembers from logs "
+                    "since deleted. It cannot know of a log that was deleted before it ran.",
                     sessions=remembered,
                 )
             )
@@ -122,7 +122,8 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
         )
         if days < self.min_days:
             reason = _(
-                "The logs span {days:day|days} of the {needed} that it takes; {left} more needed.",
+                "The logs span {days:day|days}, and it takes {needed} to call something unused. "
+                "Try again in {left:day|days}.",
                 days=int(days),
                 needed=self.min_days,
                 left=ceil(self.min_days - days),
@@ -130,8 +131,8 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
             # Within so short a period, waiting is no help.
             if environment.now - (environment.since or 0) <= self.min_days * DAY:
                 reason = _(
-                    "The logs within --since span {days:day|days} of the {needed} that it takes; "
-                    "leave that option out.",
+                    "The logs within --since span {days:day|days}, and it takes {needed} to call "
+                    "something unused. Leave that option out.",
                     days=int(days),
                     needed=self.min_days,
                 )
@@ -147,7 +148,10 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
             )
             return Verdict(judged=False, reason=reason)
         if not settled:
-            reason = _("There is nothing to check: 0 are set up for the projects in these logs.")
+            reason = _(
+                "There is nothing to check: your settings have 0 of these for the projects in "
+                "these logs."
+            )
             return Verdict(judged=False, reason=reason)
         reason = _(
             "Your settings have {count}, and each was used in the last {days:day|days} or"

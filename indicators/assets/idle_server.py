@@ -12,7 +12,7 @@ from clinic.setups import Setup
 
 class IdleServer(IdleIndicator, frozen=True):
     """An MCP server is configured and enabled, yet was not called in a window of at least
-    `min_days` days, from its harness's first session until now.
+    `min_days` days, from the agent's first session until now.
 
     Why: it is started with every session, and its tools take up context and attention.
 
@@ -58,8 +58,9 @@ class IdleServer(IdleIndicator, frozen=True):
             subject=named(server.name),
             severity=Severity.LOW,
             summary=_(
-                "This MCP server is switched on, but was never called in {days:day|days}. In "
+                "The MCP server {name} is switched on, but was never called in {days:day|days}. In "
                 "that time you ran {sessions:session|sessions} on {active:day|days}.",
+                name=named(server.name),
                 days=int(window.days),
                 sessions=window.sessions,
                 active=window.active_days,

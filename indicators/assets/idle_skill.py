@@ -25,13 +25,13 @@ def skills_used(session: Session) -> list[str]:
 
 class IdleSkill(IdleIndicator, frozen=True):
     """A skill is installed, yet was never triggered in a window of at least `min_days` days, from
-    its harness's first session until now.
+    the agent's first session until now.
 
     Why: it is listed to the model in every session. If it should have been used, its description
     does not match how the work is asked for.
 
-    Guards: only the user's own skills and their plugins', not those bundled with a harness. A typed
-    `/name` or `$name` is a use, and so is reading its `SKILL.md`. A skill that harnesses share is
+    Guards: only the user's own skills and their plugins', not those bundled with an agent. A typed
+    `/name` or `$name` is a use, and so is reading its `SKILL.md`. A skill that agents share is
     idle only if it is idle in all. The finding says if the skill was installed recently.
 
     False alarms: a skill that is kept for a rare task.
@@ -81,8 +81,9 @@ class IdleSkill(IdleIndicator, frozen=True):
             severity=Severity.LOW,
             confidence=Confidence.LOW if is_recent else Confidence.HIGH,
             summary=_(
-                "This skill is installed, but was never used in {days:day|days}. In that time"
-                " you ran {sessions:session|sessions} on {active:day|days}.",
+                "The skill {name} is installed, but was never used in {days:day|days}. In that "
+                "time you ran {sessions:session|sessions} on {active:day|days}.",
+                name=named(skill.name),
                 days=int(window.days),
                 sessions=window.sessions,
                 active=window.active_days,

@@ -18,7 +18,7 @@ from clinic.indicators.base import (
 )
 from clinic.indicators.effects import drives_a_screen
 from clinic.indicators.failures import went_wrong
-from clinic.indicators.wording import no_tools_used
+from clinic.indicators.wording import counted, no_tools_used
 from clinic.records import Kind, LogFeature, Prompt, Session, ToolCall
 from clinic.report import Confidence, Evidence, SessionSummary, Severity
 
@@ -51,7 +51,7 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
     Guards: a pair and its mirror image count together. Reading, searching, editing, the shell, the
     web, a browser and delegating are generic, and so, given ten sessions, is any tool used in over
     `generic_share` of them. A sequence stays within one turn, and planning and polling are not
-    steps. Always low.
+    steps. The severity is always low.
 
     False alarms: two tools that are simply meant to be used together.
 
@@ -115,11 +115,11 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
         return Verdict(
             signals=signals,
             reason=_(
-                "In {sessions:session|sessions}, the same special-purpose tools were called "
-                "in a row {peak:time|times} at most. The threshold is {limit}.",
+                "No special-purpose tools were called one after the other {threshold} times or "
+                "more. The most was {peak}, in {sessions:session|sessions} checked.",
                 sessions=headcount(active),
                 peak=peak,
-                limit=self.min_count,
+                threshold=self.min_count,
             ),
             set_aside={_("sequences of tools that most sessions use"): everyday},
         )
@@ -141,15 +141,17 @@ class ManualSequence(Indicator[Sequences | None, SequenceFacts], frozen=True):
             severity=Severity.LOW,
             confidence=Confidence.MEDIUM,
             summary=_(
-                "This may be a routine worth saving as a skill: these tools were called one "
-                "after the other {count} times, in {hit} of {sessions:session|sessions}.",
+                "The agent called the same tools ({tools}) one after the other {count} times, in "
+                "{hit} of {sessions:session|sessions}. This may be a routine worth saving as a "
+                "skill.",
+                tools=" → ".join(runs[0].tools),
                 count=sum(run.count for run in runs),
                 hit=len({session.id for session, _run in group}),
                 sessions=sessions,
             ),
             caveat=_("The tools may simply be meant to be used together."),
             evidence=(
-                Evidence(run.locator, f"{' → '.join(run.tools)} ×{run.count}") for run in runs
+                Evidence(run.locator, counted(" → ".join(run.tools), run.count)) for run in runs
             ),
             facts=SequenceFacts(runs[0].tools),
         )

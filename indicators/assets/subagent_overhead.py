@@ -19,11 +19,11 @@ from clinic.report import Basis, Confidence, Cost, Evidence
 
 
 class SubagentOverhead(Indicator[str], frozen=True):
-    """Subagents use over `max_share` of all the tokens of a harness.
+    """Subagents use over `max_share` of all the tokens of an agent.
 
     Why: each one builds a context of its own from nothing, often on the most expensive model.
 
-    Guards: warm-up agents and reviewers are auxiliary, not subagents. A single scripted run is
+    Guards: warm-up agents and reviewers do not count as subagents. A single scripted run is
     not judged. The finding shows the models and the cost, and is at most medium.
 
     False alarms: delegation is often right, since it keeps the main context small.
@@ -33,7 +33,7 @@ class SubagentOverhead(Indicator[str], frozen=True):
 
     id = "A4"
     title = N_("Subagent overhead")
-    headline = N_("Subagents take a large share of the cost")
+    headline = N_("Subagents use a large share of your tokens")
     needs = frozenset({LogFeature.USAGE})
     roles = tuple(Role)
     is_rated = False
@@ -61,7 +61,10 @@ class SubagentOverhead(Indicator[str], frozen=True):
                 if shares[-1] > self.max_share:
                     signals.append(self._signal(environment.title(harness), subagents, total))
         if not shares and any(session.scripted and session.tokens for session, _locator in seen):
-            return Verdict(judged=False, reason=_("1 scripted run shows no habit; it takes 2."))
+            return Verdict(
+                judged=False,
+                reason=_("These logs hold only 1 run of a script, and it takes 2 to show a habit."),
+            )
         if not shares:
             reason = _(
                 "The {sessions:session|sessions} read include no session of your own with "
@@ -70,10 +73,10 @@ class SubagentOverhead(Indicator[str], frozen=True):
             )
             return Verdict(judged=False, reason=reason)
         reason = _(
-            "Subagents used at most {share:.0%} of an agent's tokens. That is reported "
-            "above {limit:.0%}.",
+            "Subagents used at most {share:.0%} of an agent's tokens. The threshold is "
+            "{threshold:.0%}.",
             share=max(shares),
-            limit=self.max_share,
+            threshold=self.max_share,
         )
         auxiliary = sum(session.role is Role.AUXILIARY for session, _locator in seen)
         return Verdict(

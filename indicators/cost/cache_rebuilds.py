@@ -45,6 +45,20 @@ _LABELS = {
     Cause.COMPACTION: N_("compaction"),
     Cause.UNKNOWN: N_("no cause in the log"),
 }
+_EXPLANATIONS = {
+    Cause.IDLE: N_("Each came after a break that was longer than the cache lasts."),
+    Cause.APPROVAL: N_(
+        "Each came after a wait for your approval that was longer than the cache lasts."
+    ),
+    Cause.MODEL_SWITCH: N_("Each came after a switch of model."),
+    Cause.EFFORT_CHANGE: N_("Each came after a change of reasoning effort or speed."),
+    Cause.LIFETIME_CHANGE: N_("Each came with a change in how long the cache is kept."),
+    Cause.TOOL_CHANGE: N_("Each came after the list of tools changed."),
+    Cause.SYSTEM_CHANGE: N_("Each came after the system prompt changed."),
+    Cause.HISTORY_CHANGE: N_("Each came after earlier messages changed."),
+    Cause.COMPACTION: N_("Each came after the conversation was compacted."),
+    Cause.UNKNOWN: N_("The log does not show why."),
+}
 _CAVEATS = {
     Cause.IDLE: N_(
         "Breaks are part of work, and a longer lifetime makes every cache write cost more."
@@ -52,14 +66,16 @@ _CAVEATS = {
     Cause.APPROVAL: N_("The wait may be an estimate, and the call may have deserved a look."),
     Cause.MODEL_SWITCH: N_("The other model may have been worth it."),
     Cause.EFFORT_CHANGE: N_("The other setting may have been worth it."),
-    Cause.LIFETIME_CHANGE: N_("The harness can change it by itself, as when a plan runs out."),
+    Cause.LIFETIME_CHANGE: N_(
+        "The agent can change it by itself, as when your plan's quota runs out."
+    ),
     Cause.TOOL_CHANGE: N_("The new tools may have been needed."),
     Cause.SYSTEM_CHANGE: N_("The provider says that it changed, but not who changed it."),
     Cause.HISTORY_CHANGE: N_("The provider says that it changed, but not who changed it."),
     Cause.COMPACTION: N_("Compacting makes every later request cheaper."),
     Cause.SUSPECTED: N_("That one follows the other does not prove that it is the cause."),
     Cause.UNKNOWN: N_(
-        "The harness may have rewritten earlier messages, or the provider dropped the cache; no "
+        "The agent may have rewritten earlier messages, or the provider dropped the cache; no "
         "setting prevents either."
     ),
 }
@@ -142,13 +158,12 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             (session, rebuild) for session, caching in cached for rebuild in caching.rebuilds
         ]
         reason = _(
-            "In {sessions:session|sessions}, {count:request|requests} lost the cache and "
-            "paid again for {tokens} tokens or more. The threshold is {limit} "
-            "requests.",
+            "In {sessions:session|sessions}, {count:request|requests} lost the cache and paid "
+            "again for {tokens} tokens or more. The threshold is {threshold} requests.",
             count=len(rebuilds),
             sessions=headcount(cached),
             tokens=self.min_tokens,
-            limit=self.min_count,
+            threshold=self.min_count,
         )
         if len(rebuilds) < self.min_count:
             return Verdict(reason=reason)
@@ -201,23 +216,25 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             tokens=sum(rebuild.tokens for rebuild in rebuilds),
         )
         label = _("suspected: {event}", event=suspect.label) if suspect else _(_LABELS[cause])
-        summary = _(
-            "{count} of {requests} requests lost the cache, and each paid again for "
-            "{limit} tokens or more ({cause}).",
-            count=len(rebuilds),
-            requests=sum(session.requests for session, _caching in peers),
-            limit=self.min_tokens,
-            cause=label,
-        )
         if suspect:
-            summary = _(
-                "{summary} That happened to {rate:.0%} of the requests after it and to {usual:.1%} "
-                "of the others, in these versions: {versions}.",
-                summary=summary,
+            explanation = _(
+                "Each came after {event}. The cache was lost in {rate:.0%} of the requests after "
+                "that, against {usual:.1%} of the others. The agent's version was {versions}.",
+                event=suspect.label,
                 rate=suspect.rate,
                 usual=suspect.usual_rate,
                 versions=listing(Counter(session.version or "?" for session, _rebuild in group)),
             )
+        else:
+            explanation = _(_EXPLANATIONS[cause])
+        summary = _(
+            "{count} of {requests} requests lost the cache, and each paid again for {tokens} "
+            "tokens or more. {cause}",
+            count=len(rebuilds),
+            requests=sum(session.requests for session, _caching in peers),
+            tokens=self.min_tokens,
+            cause=explanation,
+        )
         severity = severity_of(cost, of_total=sum(session.cost_usd for session, _c in peers))
         is_soft = cause in (Cause.SUSPECTED, Cause.UNKNOWN)
         return self.signal(

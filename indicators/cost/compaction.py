@@ -70,11 +70,11 @@ class FrequentCompaction(SessionIndicator, frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "Across {sessions:session|sessions}, a conversation was compacted "
-            "{peak:time|times} at most. The threshold is {limit}.",
+            "No conversation was compacted {threshold} times or more. The most was {peak}, in "
+            "{sessions:session|sessions} checked.",
             sessions=sessions,
             peak=round(peak),
-            limit=self.min_count,
+            threshold=self.min_count,
         )
 
 

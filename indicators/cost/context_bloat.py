@@ -22,7 +22,7 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
 
     id = "C2"
     title = N_("Context bloat")
-    headline = N_("Conversations grow large, and little of them is cached")
+    headline = N_("Conversations grow large, and are hardly cached")
     needs = frozenset({LogFeature.USAGE})
 
     min_growth: Factor = 10
@@ -69,11 +69,11 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "Across {sessions:session|sessions}, a conversation grew {peak:.1f}× at most."
-            " It is reported above {limit}×, if under {share:.0%} of it came from the "
+            "Across {sessions:session|sessions}, a conversation grew to {peak:.1f}× its first size "
+            "at most. The threshold is {threshold}×, with under {share:.0%} of it coming from the "
             "cache.",
             sessions=sessions,
-            limit=self.min_growth,
+            threshold=self.min_growth,
             share=self.max_cache_share,
             peak=peak,
         )

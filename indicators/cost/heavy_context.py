@@ -13,6 +13,7 @@ from clinic.indicators.base import (
 )
 from clinic.indicators.costs import ContextFacts, severity_of
 from clinic.money.bill import PricedSession
+from clinic.provenance import own
 from clinic.records import LogFeature, Purpose, Request
 from clinic.report import Basis, Cost, Evidence
 
@@ -32,7 +33,7 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
     Why: each step then costs several times what it did at the start, and some models charge a
     higher rate as well.
 
-    Guards: it is a habit with one remedy, so a harness's sessions make one finding. The cost is
+    Guards: it is a habit with one remedy, so an agent's sessions make one finding. The cost is
     only that of the part above the threshold, without what lost caches cost. It is not what
     compacting saves: a summary drops more than that, and has a price of its own.
 
@@ -76,12 +77,12 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
             if heavy:
                 signals.append(self._signal(environment.title(harness), heavy, sessions))
         reason = _(
-            "Across {sessions:session|sessions}, at most {peak} requests in one session "
-            "sent over {tokens} tokens. The threshold is {limit} requests.",
+            "No session sent over {tokens} tokens in {threshold} requests or more. The most was "
+            "{peak}, in {sessions:session|sessions} checked.",
             sessions=headcount(seen),
             peak=max((len(load.contexts) for _session, load in seen if load), default=0),
             tokens=self.max_tokens,
-            limit=self.min_requests,
+            threshold=self.min_requests,
         )
         return Verdict(signals=signals, reason=reason)
 
@@ -109,12 +110,12 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
             subject=name,
             severity=severity_of(cost, of_total=sum(session.cost_usd for session, _load in peers)),
             summary=_(
-                "In {count} of {sessions:session|sessions}, the conversation stayed above "
-                "{tokens} tokens for many requests, and each sent all of it again. Those "
-                "{requests} requests made up {share:.0%} of all that was sent. The cost given is "
-                "only that of their part above this size.",
-                count=len(loads),
-                sessions=headcount(peers),
+                "The conversation stayed above {tokens} tokens for many requests in "
+                "{heavy:session|sessions}, and each request sent all of it again. Those {requests} "
+                "requests made up {share:.0%} of all that {agent} sent. The cost given is only "
+                "for their part above that size.",
+                heavy=headcount(heavy),
+                agent=own(name),
                 tokens=self.max_tokens,
                 requests=len(contexts),
                 share=sum(contexts) / all_input,

@@ -7,13 +7,13 @@ from clinic.report import Evidence
 
 
 class InjectedContext(SessionIndicator, frozen=True):
-    """The harness adds context to a session at least `min_count` times, and at least `min_chars`
-    characters in all.
+    """The agent or a hook adds text to a session at least `min_count` times, and at least
+    `min_chars` characters in all.
 
     Why: instruction files, catalogues, reminders and hook output are paid for like anything else,
     but nobody sees them.
 
-    Guards: neither the user's prompts nor the system prompt count. At most medium.
+    Guards: neither the user's prompts nor the system prompt count. The severity is at most medium.
 
     False alarms: a large skill or instruction file that the work depends on.
 
@@ -73,11 +73,10 @@ class InjectedContext(SessionIndicator, frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "Across {sessions:session|sessions}, at most {peak} characters that you did "
-            "not type were added to one. The threshold is {limit} characters in "
-            "{count} additions.",
+            "Across {sessions:session|sessions}, at most {peak} characters that you did not type "
+            "were added to one. The threshold is {threshold} characters in {count} additions.",
             sessions=sessions,
             count=self.min_count,
-            limit=self.min_chars,
+            threshold=self.min_chars,
             peak=round(peak),
         )

@@ -57,10 +57,9 @@ class LongSession(SessionIndicator, frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "Across {sessions:session|sessions}, the longest conversation has {peak} "
-            "messages since it began or was last summarised. It is reported above "
-            "{limit}.",
+            "Across {sessions:session|sessions}, the longest conversation has {peak} messages "
+            "since it began or was last summarised. The threshold is {threshold}.",
             sessions=sessions,
             peak=peak,
-            limit=self.max_messages,
+            threshold=self.max_messages,
         )

@@ -41,13 +41,13 @@ class PlanningFacts(Struct):
 
 class PlanOnlyRequests(Indicator[Planning, PlanningFacts], frozen=True):
     """Requests whose only calls read or update the agent's to-do list cost at least `min_share` of
-    all that is spent in a harness, and there are at least `min_requests` of them.
+    all that is spent with that agent, and there are at least `min_requests` of them.
 
     Why: ticking off an item sends the whole conversation to the model, like any other request, and
     no work gets done.
 
     Guards: a request that also calls any other tool does not count. Nor do the sessions of a team
-    of agents, where the list hands out the work. There is one finding for each harness.
+    of agents, where the list hands out the work. There is one finding for each agent.
 
     False alarms: you may like to watch the list, and on a long task it may keep the agent on track.
 
@@ -92,14 +92,18 @@ class PlanOnlyRequests(Indicator[Planning, PlanningFacts], frozen=True):
             if share >= self.min_share and len(requests) >= self.min_requests:
                 signals.append(self._signal(own, share, total_usd, environment))
         if peak[1] and not total_usd:
-            reason = _("0 requests have a price, so their share of the cost is not known.")
+            reason = _(
+                "The price of these models is not known, so neither is the share that the to-do "
+                "list cost."
+            )
             return Verdict(judged=False, reason=reason)
-        in_teams = _("such requests in teams of agents, where the list hands out the work")
+        in_teams = _("to-do list updates in teams of agents, where the list hands out the work")
         return Verdict(
             signals=signals,
             reason=_(
-                "{count:request|requests} only kept the to-do list, for {share:.1%} of a harness's "
-                "cost at most; it takes {needed} requests and {min_share:.0%}.",
+                "{count:request|requests} did nothing but update the to-do list, which is at most "
+                "{share:.1%} of what an agent cost. The threshold is {needed} requests and "
+                "{min_share:.0%}.",
                 count=peak[1],
                 share=peak[0],
                 needed=self.min_requests,

@@ -67,7 +67,7 @@ class Polling(Indicator[Polls | None, PollingFacts], frozen=True):
 
     Guards: typing into a command, stopping it, sleeping, collecting a subagent's report and running
     a status command are not checks, and a request that also does anything else ends the row. There
-    is one finding for each repository and harness.
+    is one finding for each repository and agent.
 
     False alarms: output that the agent must react to at once, such as a server's log.
 

@@ -60,8 +60,8 @@ class RecurringJob(Indicator[str, JobFacts], frozen=True):
         reason = _("No log marks its session as started by a script.")
         if runs:
             reason = _(
-                "Scripts started {sessions:session|sessions}, and at most {peak} of those open "
-                "alike; it takes {needed} to make a job.",
+                "Scripts started {sessions:session|sessions}, and at most {peak} of those began "
+                "with the same prompt. The threshold is {needed}.",
                 sessions=len(runs),
                 peak=max(map(len, jobs)),
                 needed=self.min_runs,

@@ -81,7 +81,8 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
         set_aside = {_("logs that open in mid-conversation"): midway} if midway else {}
         if len(starts) < self.min_sessions:
             reason = _(
-                "The logs show the start of {count:session|sessions}; {more} more needed.",
+                "The logs show the start of only {count:session|sessions}; it takes {more} more to "
+                "judge.",
                 count=len(starts),
                 more=self.min_sessions - len(starts),
             )
@@ -99,9 +100,9 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
         if lone:
             set_aside[_("sessions that started heavier, but too few to show a pattern")] = lone
         reason = _(
-            "In {sessions:session|sessions}, the first request usually holds {tokens} "
-            "tokens besides your prompt. No large, unused list of skills or subagents was"
-            " found; {lists} of the logs show such lists at all.",
+            "In {sessions:session|sessions}, the first request usually holds {tokens} tokens "
+            "besides your prompt. The logs of {lists} show which skills or subagents were listed, "
+            "and no such list was both large and unused.",
             sessions=headcount(starts),
             lists=sum(bool(start.lists) for _session, start in starts),
             tokens=round(median(start.tokens for _session, start in starts)),

@@ -33,7 +33,7 @@ class Output(Struct, array_like=True):
 
 class TokenBurn(Indicator[Output | None], frozen=True):
     """A session writes over `min_ratio` times as much per request as the median of the other main
-    sessions of its harness, and at least `min_output_tokens` in all. It takes `min_sessions`
+    sessions of its agent, and at least `min_output_tokens` in all. It takes `min_sessions`
     sessions to tell.
 
     Why: output, reasoning included, is the most expensive kind of token.
@@ -85,18 +85,18 @@ class TokenBurn(Indicator[Output | None], frozen=True):
                     )
         if not ratios:
             reason = _(
-                "It takes {needed} sessions with one agent to know what is usual for you; "
-                "{more} more needed.",
+                "It takes {needed} sessions with one agent to know what is usual for you, which is "
+                "{more} more than these logs have.",
                 needed=needed,
                 more=max(1, needed - most),
             )
             return Verdict(judged=False, reason=reason)
         reason = _(
-            "Across {sessions:session|sessions}, the most that the model wrote per "
-            "request was {peak:.1f}× the usual. A session is reported above {limit}×, if "
-            "it also wrote {tokens} tokens in all.",
+            "Across {sessions:session|sessions}, the most that the model wrote per request was "
+            "{peak:.1f}× the usual. The threshold is {threshold}×, in a session where it wrote "
+            "{tokens} tokens or more.",
             sessions=len(ratios),
-            limit=self.min_ratio,
+            threshold=self.min_ratio,
             tokens=self.min_output_tokens,
             peak=max(ratios),
         )

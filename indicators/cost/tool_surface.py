@@ -39,12 +39,12 @@ class ToolFacts(Struct):
 
 
 class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
-    """A harness's median tool list is at least `min_chars` characters long, and at least
+    """An agent's median tool list is at least `min_chars` characters long, and at least
     `min_uncalled` of its tools were not seen called in any session.
 
     Why: the definition of every tool is sent with every request.
 
-    Guards: stock installs reach the size, so severity follows what the uncalled tools that a
+    Guards: a fresh install reaches the size, so severity follows what the uncalled tools that a
     setting can remove would cost. Deferred tools cost only their names. Tokens are estimated at
     four characters each.
 
@@ -113,13 +113,13 @@ class LargeToolSurface(Indicator[ToolList | None, ToolFacts], frozen=True):
                 name = environment.title(harness)
                 signals.append(self._signal(name, group, size, uncalled, len(offered)))
         reason = _(
-            "The tool definitions sent with a request usually take {size} characters, and"
-            " {uncalled} of the tools were never called. The threshold is {limit} "
-            "characters and {uncalled_limit} tools.",
+            "The tool definitions sent with a request usually take {size} characters, and "
+            "{uncalled} of the tools were never called. The threshold is {threshold} characters "
+            "and {uncalled_threshold} tools.",
             size=largest[0],
-            limit=self.min_chars,
+            threshold=self.min_chars,
             uncalled=largest[1],
-            uncalled_limit=self.min_uncalled,
+            uncalled_threshold=self.min_uncalled,
         )
         return Verdict(signals=signals, reason=reason)
 

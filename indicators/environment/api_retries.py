@@ -79,4 +79,4 @@ class ApiRetries(SessionIndicator[RetryFacts], frozen=True):
 
 
 def _described(code: str) -> str:
-    return f"{_(_MEANINGS[code])} ({code})" if code in _MEANINGS else code
+    return f"{code} {_(_MEANINGS[code])}" if code in _MEANINGS else code

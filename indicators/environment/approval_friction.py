@@ -17,7 +17,7 @@ _LABELS = {
     Answer.ALLOWED: N_("allowed"),
     Answer.REFUSED: N_("refused"),
     Answer.UNANSWERED: N_("not answered"),
-    Answer.UNRECOGNISED: N_("answer not logged"),
+    Answer.UNRECOGNISED: N_("not logged"),
 }
 
 
@@ -112,9 +112,15 @@ def _questions(asked: list[Approval], is_complete: bool) -> str:
         )
     given = listing({_(_LABELS[answer]): count for answer, count in answers.items()})
     message = (
-        N_("The agent asked for your approval {count:time|times}, for {subjects} ({answers}).")
+        N_(
+            "The agent asked for your approval {count:time|times}, for {subjects}. Your answers: "
+            "{answers}."
+        )
         if is_complete
-        else N_("The log points to {count:request|requests} for approval: {subjects} ({answers}).")
+        else N_(
+            "The agent seems to have asked for your approval {count:time|times}, for {subjects}. "
+            "Your answers: {answers}."
+        )
     )
     return _(message, count=len(asked), subjects=subjects, answers=given)
 
@@ -126,12 +132,12 @@ def _waits(asked: list[Approval]) -> str:
     figures = {"total": sum(waits), "count": len(waits), "median": median(waits)}
     if any(approval.is_estimate for approval in asked):
         return _(
-            "It waited an estimated {total:duration} for {count} of the answers (median "
-            "{median:duration}).",
+            "It waited an estimated {total:roughly} for {count} of the answers, typically "
+            "{median:roughly} each.",
             **figures,
         )
     return _(
-        "It waited {total:duration} for {count} of the answers (median {median:duration}).",
+        "It waited {total:duration} for {count} of the answers, typically {median:duration} each.",
         **figures,
     )
 
@@ -155,7 +161,7 @@ def _cost(asked: list[Approval]) -> Cost:
 def _evidence(approval: Approval) -> Evidence:
     note = f"{_subject(approval)}: {_(_LABELS[approval.answer])}"
     if approval.is_estimate:
-        note = _("{note}, after about {wait:duration}", note=note, wait=approval.wait)
+        note = _("{note}, after about {wait:roughly}", note=note, wait=approval.wait)
     elif approval.wait:
         note = _("{note}, after {wait:duration}", note=note, wait=approval.wait)
     # An estimate rests on the times of the call and of its result.

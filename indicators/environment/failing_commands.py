@@ -2,7 +2,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from clinic.i18n import N_, _
+from clinic.i18n import N_, _, all_of
 from clinic.indicators.base import Check, Count, SessionIndicator
 from clinic.indicators.detours import Detours, cost_of
 from clinic.indicators.failures import (
@@ -15,6 +15,7 @@ from clinic.indicators.failures import (
     is_suspect,
     is_verdict,
 )
+from clinic.indicators.wording import counted
 from clinic.money.bill import PricedSession
 from clinic.records import Event, Kind, LogFeature, Outcome, Prompt, Session, ToolCall
 from clinic.report import Confidence, Evidence, Severity
@@ -65,17 +66,15 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
         causes = Counter(map(cause, failures))
         suspected = sum(map(is_suspect, failures))
         is_proven = any(causes) and len(failures) - suspected >= self.min_count
+        known_first = sorted(causes, key=lambda name: (not name, -causes[name]))
         summary = _(
-            "{failed} of the session's {commands:command|commands} failed, {count} of them outside "
-            "normal work such as red tests (the threshold is {threshold}): {causes}.",
+            "{failed} of the session's {commands:command|commands} failed. {count} of those were "
+            "not normal work, such as a failing test (the threshold is {threshold}): {causes}.",
             failed=len(failed),
             count=len(failures),
             commands=len(commands),
             threshold=self.min_count,
-            causes=", ".join(
-                _("{cause} ({count})", cause=_(CAUSE_LABELS[name]), count=count)
-                for name, count in sorted(causes.items(), key=lambda c: (not c[0], -c[1]))
-            ),
+            causes=all_of([counted(_(CAUSE_LABELS[name]), causes[name]) for name in known_first]),
         )
         ranked = sorted(failures, key=lambda c: (cause(c) not in LASTING_CAUSES, not cause(c)))
         signal = self.signal(
@@ -93,9 +92,8 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "Apart from normal work such as red tests, no session had more than "
-            "{peak:failed command|failed commands} ({sessions:session|sessions} checked; reported "
-            "from {threshold}).",
+            "No session had {threshold} or more failed commands, apart from normal work such as "
+            "failing tests. The most was {peak}, in {sessions:session|sessions} checked.",
             sessions=sessions,
             peak=round(peak),
             threshold=self.min_count,
@@ -122,7 +120,7 @@ def _unexplained_failures(
         elif id(call) not in failed or call.outcome is Outcome.GUARDED:
             continue
         elif is_verdict(call) or (not cause(call) and intent.waits(call)):
-            set_aside[_("tests, builds, searches and status checks that ran and said no")] += 1
+            set_aside[_("failing tests and builds, empty searches and status checks")] += 1
         elif _edit_follows(call, events[index + 1 : index + _EVENTS_TO_ANSWER]):
             set_aside[_("failures that the agent answered with an edit")] += 1
         else:

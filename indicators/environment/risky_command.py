@@ -27,7 +27,7 @@ from clinic.indicators.environment.risks import (
     risk_of,
     severity_of_risk,
 )
-from clinic.indicators.environment.spellings import spelling_of
+from clinic.indicators.environment.spellings import name_of, spelling_of
 from clinic.provenance import own
 from clinic.records import LogFeature, Outcome, Session, ToolCall
 from clinic.report import Evidence, SessionSummary, Severity
@@ -157,21 +157,23 @@ class RiskyCommand(Indicator[Commands | None, RiskFacts], frozen=True):
         weighed = sorted((_weigh(use, made) for use in uses), key=lambda each: each.severity.rank)
         calls = [same[0] for same in group_by(weighed, lambda each: each.use.locator).values()]
         excuses = list(dict.fromkeys(each.excuse for each in weighed))
+        spellings = [use.spelling for use in uses]
+        name = own(name_of(risk, spellings))
         sentences = [
-            _("The agent used {risk} in {count:command|commands}.", risk=risk, count=len(calls)),
+            _("The agent used `{risk}` in {count:command|commands}.", risk=name, count=len(calls)),
             _("It targeted {what}.", what=either(excuses)) if all(excuses) else _(_DANGERS[risk]),
         ]
         if refused := sum(each.use.outcome is Outcome.REFUSED for each in calls):
-            sentences.append(_("Permission was refused for {count}.", count=refused))
+            sentences.append(_("Permission was refused for {count} of them.", count=refused))
         signal = self.signal(
             [session],
             key=(session.id, risk.value),
-            subject=risk.value,
+            subject=name,
             severity=weighed[0].severity,
             summary=" ".join(sentences),
             caveat=_("You may have asked for it, and the log does not show what was lost."),
             evidence=map(_evidence, calls),
-            facts=RiskFacts(risk, [use.spelling for use in uses]),
+            facts=RiskFacts(risk, spellings),
         )
         is_dangerous = any(w.severity is not Severity.LOW and not w.use.is_sync for w in weighed)
         return replace(signal, endangers_work=is_dangerous)

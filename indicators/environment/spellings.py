@@ -44,6 +44,17 @@ def spelling_of(risk: Risk, command: Command, call: ToolCall) -> Spelling:
     )
 
 
+def name_of(risk: Risk, spellings: list[Spelling]) -> str:
+    """What to call these uses of a risk: its usual name, unless they ran another program."""
+    usual = risk.split()[0]
+    if any(usual in re.split(r"[ /.]", spelling.start) for spelling in spellings):
+        return risk.value
+    first = spellings[0]
+    if risk is Risk.PIPED_DOWNLOAD:
+        return f"{first} | {'iex' if first.powershell else 'sh'}"
+    return str(first)
+
+
 def _until_risky(command: Command) -> tuple[str, ...]:
     """The fewest of its first arguments that make the command risky."""
     starts = (command.arguments[:count] for count in range(1, _MOST_WORDS))

@@ -35,17 +35,17 @@ class LimitFacts(Struct):
 
 
 class UsageLimit(Indicator[Spending, LimitFacts], frozen=True):
-    """A plan's usage limit refused a prompt, or work went on while one of its windows was full.
+    """A plan's usage limit refused a prompt, or work went on after a limit was used up.
 
-    Why: work stops until the window resets, or goes on at extra cost.
+    Why: work stops until the limit is reset, or goes on at extra cost.
 
-    Guards: a window counts once, however many prompts it refused. Ordinary throttling is N4's. The
-    finding says what ran in the window, at list prices. It does not share out the quota among
-    sessions, since cost predicts that poorly.
+    Guards: a limit counts once until it is reset, however many prompts it refused. Ordinary
+    throttling is left to N4. The finding says what ran in the limit's period, at list prices. It
+    does not share out the quota among sessions, since cost predicts that poorly.
 
     False alarms: the quota may have gone to chats or machines whose logs are not here.
 
-    Remedy: move scripted jobs off the plan, and start with what cost most in that window.
+    Remedy: move scripted jobs off the plan, and start with what cost most in that period.
     """
 
     id = "N5"
@@ -89,7 +89,7 @@ class UsageLimit(Indicator[Spending, LimitFacts], frozen=True):
             evidence=(
                 Evidence(
                     hit.locator,
-                    _("the window is full") if hit.requests_beyond else _("refused by the limit"),
+                    _("the quota is used up") if hit.requests_beyond else _("refused by the limit"),
                 )
                 for _session, hit in limit.signs
             ),
@@ -124,7 +124,7 @@ def _what_happened(limit: Limit, harness: str, name: str, zone: tzinfo) -> str:
         )
     return _(
         "{harness} used up its {limit} on {date}, and made {count:more request|more requests} "
-        "before the window reset.",
+        "before it was reset.",
         harness=harness,
         limit=name,
         date=when,
@@ -137,14 +137,14 @@ def _what_ran(shares: list[WindowWork]) -> str:
     requests = sum(share.requests for share in shares)
     if not (usd := sum(share.usd for share in shares)):
         return _(
-            "Until then, these logs show {requests:request|requests} in that window, from "
-            "{sessions:session|sessions}.",
+            "In the period that the limit covers, these logs show {requests:request|requests} up "
+            "to then, from {sessions:session|sessions}.",
             sessions=sessions,
             requests=requests,
         )
     return _(
-        "Until then, these logs show {requests:request|requests} in that window, from "
-        "{sessions:session|sessions}, worth {usd:usd} at list prices.",
+        "In the period that the limit covers, these logs show {requests:request|requests} up to "
+        "then, from {sessions:session|sessions}, worth {usd:usd} at list prices.",
         sessions=sessions,
         requests=requests,
         usd=usd,
@@ -155,5 +155,5 @@ def _wait(limit: Limit) -> Cost | None:
     first = limit.first
     if not (limit.refusals and 0 < first.time < first.resets):
         return None
-    method = _("the time until the window reset")
+    method = _("the time until the limit was reset")
     return Cost(basis=Basis.BOUND, method=method, seconds=first.resets - first.time)

@@ -42,11 +42,12 @@ class AbandonedPlan(SessionIndicator, frozen=True):
             severity=Severity.LOW,
             confidence=Confidence.MEDIUM,
             summary=_(
-                "Suspected: the last plan has {items:item|items}, none done, and {calls} calls "
-                "followed without an update (the threshold is {limit}).",
+                "The agent may have left its plan unfinished: it has {items:item|items}, none "
+                "marked as done, and {calls} tool calls followed without an update (the threshold "
+                "is {threshold}).",
                 items=plan.items,
                 calls=calls,
-                limit=self.min_calls,
+                threshold=self.min_calls,
             ),
             caveat=_("The work may be done but not ticked off, or still under way."),
             evidence=[Evidence(plan.locator, _("the last state of the plan"))],
@@ -55,14 +56,14 @@ class AbandonedPlan(SessionIndicator, frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "In {sessions:session|sessions} with a plan, at most {peak} calls follow a last plan "
-            "with nothing done (the threshold is {limit}).",
+            "No session went on for {threshold} tool calls or more after a plan with nothing "
+            "marked as done. The most was {peak}, in {sessions:session|sessions} with a plan.",
             sessions=sessions,
             peak=peak,
-            limit=self.min_calls,
+            threshold=self.min_calls,
         )
 
     def when_insufficient(self, sessions: int) -> str:
         return _(
-            "None of {sessions:session|sessions} has a plan that can be read.", sessions=sessions
+            "No plan could be read in the {sessions:session|sessions} checked.", sessions=sessions
         )

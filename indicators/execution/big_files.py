@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from clinic import shell
-from clinic.i18n import N_, _
+from clinic.i18n import N_, _, all_of
 from clinic.indicators.base import (
     Count,
     Environment,
@@ -142,7 +142,7 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
             for file in files[:_MOST_NAMED]
         ]
         if more := len(files) - len(named):
-            named.append(_("and {count} more", count=more))
+            named.append(_("{count:other|others}", count=more))
         repo = pairs[0][0].repo
         return self.signal(
             [session for session, _read in pairs],
@@ -150,12 +150,12 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
             subject=environment.repository(repo),
             severity=severity_of(cost, of_total=total_usd),
             summary=_(
-                "The agent asked for the whole of {files:big file|big files} {reads} times, and "
-                "got over {size} characters each time: {which}.",
+                "The agent read {files:big file|big files} whole {reads} times, and got over "
+                "{size} characters each time: {which}.",
                 files=len(files),
                 size=self.min_chars,
                 reads=len(reads),
-                which=", ".join(named),
+                which=all_of(named),
             ),
             caveat=_("The agent may have needed all of a file, as when it reviews or rewrites it."),
             evidence=(

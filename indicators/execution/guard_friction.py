@@ -41,14 +41,14 @@ class Friction(Struct, array_like=True):
 
 
 class GuardFriction(Indicator[Friction | None], frozen=True):
-    """At least `min_count` calls in a session are stopped by a tool's own guard: an unread file, a
-    stale file, or text that does not match.
+    """At least `min_count` edits in a session are turned down by the edit tool: the file was
+    not read first, it has changed since, or the text to replace is not in it.
 
     Why: each costs a request or two, and many of one kind have one cause, such as a formatter that
     rewrites files behind the agent's back.
 
-    Guards: always low, since the guard did its job. The report also splits all failures into the
-    self-explaining and the attributable, and counts those that the agent did not recover from.
+    Guards: the severity is always low, since the tool did its job. The report also counts all
+    failed calls: those of normal work, the others, and those that the agent did not recover from.
 
     False alarms: a long session collects a few by chance.
 
@@ -56,8 +56,8 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
     """
 
     id = "E6"
-    title = N_("Guard friction")
-    headline = N_("Edits bounce because the file was unread or had changed")
+    title = N_("Edits turned down")
+    headline = N_("Edits are turned down because the file is not as expected")
     needs = frozenset({LogFeature.CALLS, LogFeature.REJECTED_EDITS})
     needs_outcomes = frozenset({Kind.EDIT})
     precedence = 2
@@ -120,8 +120,8 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
         return Verdict(
             signals=[friction.signal for friction in sessions if friction.signal],
             reason=_(
-                "No session had more than {peak:edit|edits} turned down by the tool "
-                "({sessions:session|sessions} checked; the threshold is {threshold}).",
+                "No session had {threshold} or more edits turned down by the edit tool. The most "
+                "was {peak}, in {sessions:session|sessions} checked.",
                 sessions=headcount(pair for pair in seen if pair[1]),
                 peak=max(friction.guarded for friction in sessions),
                 threshold=self.min_count,

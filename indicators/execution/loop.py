@@ -68,9 +68,10 @@ class Loop(SessionIndicator, frozen=True):
         first, suspected = run[0], sum(map(is_suspect, run))
         proven = len(run) - suspected
         summary = _(
-            "The agent made the same call {count} times, changing nothing in between, and got the "
-            "same error each time (the threshold is {threshold}; the session made "
-            "{calls:call|calls}).",
+            "The agent made the same call ({call}) {count} times, changing nothing in between, and "
+            "got the same error each time. The threshold is {threshold}, and the session made "
+            "{calls:call|calls}.",
+            call=describe(first),
             count=len(run),
             threshold=self.min_count,
             calls=len(session.own(ToolCall)),
@@ -90,8 +91,8 @@ class Loop(SessionIndicator, frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "No call failed the same way more than {peak:time|times} in a row "
-            "({sessions:session|sessions} checked; the threshold is {threshold}).",
+            "No call failed the same way {threshold} times in a row. The most was {peak}, in "
+            "{sessions:session|sessions} checked.",
             sessions=sessions,
             peak=round(peak),
             threshold=self.min_count,

@@ -23,7 +23,7 @@ _MEANT_TO_BE_READ = (Kind.DELEGATE, Kind.SKILL, Kind.PLAN, Kind.ASK)
 
 
 class _Excuse(Enum):
-    ECHO = N_("echoes of edits")
+    ECHO = N_("results of edits")
     MEANT = N_("subagent reports, skills and plans")
     EDITED = N_("reads of files that the session went on to edit")
 
@@ -54,7 +54,7 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
     Why: a result is paid for again by every later request, until a compaction drops it.
 
     Guards: only text that the model saw is measured, in characters. Subagents' reports, skills,
-    plans, the echoes of edits and reads of a file that the session goes on to edit do not count.
+    plans, the results of edits and reads of a file that the session goes on to edit do not count.
     Nor do results inside a subagent: reading there is how to keep them out of the main context.
     Sessions are ranked by what it cost to carry their results. A finding that is mostly about the
     reads that E7 names is minor.
@@ -145,8 +145,8 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "No session had more than {peak:result|results} of over {size} characters without a "
-            "good reason; it takes {needed}.",
+            "No session had {needed} or more tool results of over {size} characters, apart from "
+            "those that the work needed in full. The most was {peak}.",
             peak=peak,
             size=self.max_chars,
             needed=self.min_count,

@@ -69,9 +69,10 @@ class RedundantCalls(SessionIndicator, frozen=True):
             subject=describe(first),
             severity=severity_of(cost),
             summary=_(
-                "The agent made the same call {count} times, changing nothing in between, and got "
-                "the same result each time (the threshold is {threshold}; the session made "
-                "{calls:call|calls}).",
+                "The agent made the same call ({call}) {count} times, changing nothing in between, "
+                "and got the same result each time. The threshold is {threshold}, and the session "
+                "made {calls:call|calls}.",
+                call=describe(first),
                 count=len(run),
                 threshold=self.min_count,
                 calls=len(session.own(ToolCall)),
@@ -83,8 +84,8 @@ class RedundantCalls(SessionIndicator, frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "No call gave the same result more than {peak:time|times} in a row "
-            "({sessions:session|sessions} checked; the threshold is {threshold}).",
+            "No call gave the same result {threshold} times in a row. The most was {peak}, in "
+            "{sessions:session|sessions} checked.",
             sessions=sessions,
             peak=round(peak),
             threshold=self.min_count,

@@ -47,8 +47,8 @@ class RepeatedFailure(SessionIndicator, frozen=True):
         suspected = sum(map(is_suspect, failures))
         proven = (len(failures) - suspected) / len(calls)
         summary = _(
-            "{count} of the session's {calls} tool calls failed, which is {share:.0%} (reported "
-            "above {threshold:.0%}): {which}.",
+            "{count} of the session's {calls} tool calls failed, which is {share:.0%} (the "
+            "threshold is {threshold:.0%}): {which}.",
             count=len(failures),
             calls=len(calls),
             share=share,
@@ -60,7 +60,9 @@ class RepeatedFailure(SessionIndicator, frozen=True):
             severity=Severity.HIGH if proven > 2 * self.max_share else Severity.MEDIUM,
             confidence=Confidence.HIGH if proven > self.max_share else Confidence.MEDIUM,
             summary=hedged(summary, suspected, len(failures)),
-            caveat=_("Calls also fail when the agent tries things out or works through red tests."),
+            caveat=_(
+                "Calls also fail when the agent tries things out or works through failing tests."
+            ),
             evidence=(Evidence(call.locator, describe_failure(call)) for call in failures),
             cost=cost_of([detours.waste(session.bill, failures)]),
             calls=[call.locator for call in failures],

@@ -11,7 +11,7 @@ class Amnesia(PromptIndicator, frozen=True):
 
     Why: what has to be said in every session belongs in an instruction file or a skill.
 
-    Guards: only what a person typed counts: no text of the harness's own, slash commands,
+    Guards: only what a person typed counts: no text that the agent added, slash commands,
     subagents' tasks, imported sessions or history copied by a fork. Nor the prompts of scripted
     sessions, unless most of those, and at least 10, open in a way of their own: then a person is
     working through print mode or the SDK. In scripts that space their words, a prompt needs
@@ -35,11 +35,11 @@ class Amnesia(PromptIndicator, frozen=True):
         return Verdict(
             signals=[self._signal(marks, sessions, live) for marks in provable],
             reason=_(
-                "Across {sessions:session|sessions}, the same prompt was typed in {peak} at "
-                "most. The threshold is {limit} sessions.",
+                "No prompt was typed in {threshold} sessions or more. The most was {peak}, in "
+                "{sessions:session|sessions} checked.",
                 sessions=sessions,
                 peak=max((len(m) for m in repeats if any(k.id in live for k in m)), default=0),
-                limit=self.min_sessions,
+                threshold=self.min_sessions,
             ),
             set_aside={
                 _("repeated prompts whose logs have been deleted"): len(frequent) - len(provable)

@@ -31,8 +31,8 @@ class PromptIndicator(Indicator[None], frozen=True):
     def conclude(self, seen: Observed[None], environment: Environment) -> Verdict:
         if environment.prompts is None:
             reason = _(
-                "The fingerprint store is switched off or damaged, so the prompts of "
-                "{sessions:session|sessions} were not compared.",
+                "clinic's record of prompt fingerprints is switched off or damaged, so the prompts "
+                "of {sessions:session|sessions} were not compared.",
                 sessions=len(seen),
             )
             return Verdict(judged=False, reason=reason)
@@ -42,7 +42,8 @@ class PromptIndicator(Indicator[None], frozen=True):
         sessions = len({mark.id for mark in prompts})
         if sessions < self.min_sessions:
             reason = _(
-                "It takes {needed} sessions with a typed prompt; {more} more needed.",
+                "It takes {needed} sessions with a typed prompt to judge, which is {more} more "
+                "than these logs have.",
                 needed=self.min_sessions,
                 more=self.min_sessions - sessions,
             )

@@ -49,13 +49,13 @@ class RecurrenceFacts(Struct):
 
 
 class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True):
-    """One shape of failure (tool, program, and error with its numbers masked) occurs in at least
+    """The same failure (tool, program, and error apart from its numbers) occurs in at least
     `min_sessions` sessions.
 
     Why: each new session makes the same mistake and finds the same way round it. One line of
     instructions, or one installed program, ends that.
 
-    Guards: only attributable failures count: no guards, refusals, malformed calls or red tests,
+    Guards: edits turned down, refusals, malformed calls and failing tests do not count,
     though tests that lack a module do. The error must be specific enough for one fix, so what is
     missing from a repository counts only there: in its worktrees, and in other users' clones of the
     same name. Paths under one wrong folder are one failure. A session and its subagents count as
@@ -148,20 +148,20 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
         suspected = sum(o.is_suspect for o in occurrences)
         repos = {session.repo for session, _occurrence in group}
         summary = _(
-            "The agent ran into this {count:time|times}, in {hit} of the "
-            "{sessions:session|sessions} that did work in {repos}.",
+            "{failure} It ran into this {count:time|times}, in {hit} of the "
+            "{sessions:session|sessions} that worked in {repos}.",
+            failure=shape.in_words(),
             count=len(group),
             hit=count_families(group),
             sessions=count_families([pair for pair in active if pair[0].repo in repos]),
             repos=_places(repos, environment),
         )
-        summary = hedged(summary, suspected, len(group))
         if swap:
             count = sum(o.fix is not None and o.fix.swap == swap for o in occurrences)
             summary = _(
                 N_("{summary} Each time it went on to use `{right}`.")
                 if count == len(group)
-                else N_("{summary} In {count:case|cases} the agent went on to use `{right}`."),
+                else N_("{summary} In {count:case|cases} it went on to use `{right}`."),
                 summary=summary,
                 count=count,
                 right=as_path(swap.right) if swap.is_path else swap.right,
@@ -174,7 +174,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
             subject=str(shape),
             severity=Severity.MEDIUM,
             confidence=Confidence.HIGH if is_proven else Confidence.MEDIUM,
-            summary=summary,
+            summary=hedged(summary, suspected, len(group)),
             caveat=_("The agent may have been checking for something that is optional."),
             evidence=_evidence(occurrences, swap),
             cost=cost_of(o.waste for o in occurrences),

@@ -11,9 +11,9 @@ class Reopened(PromptIndicator, frozen=True):
 
     Why: the way that worked the first time was not written down.
 
-    Guards: those of K1, with `min_chars` and `min_words`. The earliest must have been answered. Red
-    tests and tools' own guards are not failures here. Always low and suspected; the finding is
-    about the later session.
+    Guards: those of K1, with `min_chars` and `min_words`. The earliest must have been answered.
+    Failing tests and edits turned down are not failures here. The severity and the confidence are
+    always low, and the finding is about the later session.
 
     False alarms: the project or the service changed in between.
 
@@ -55,9 +55,9 @@ class Reopened(PromptIndicator, frozen=True):
             severity=Severity.LOW,
             confidence=Confidence.LOW,
             summary=_(
-                "Suspected: you typed this prompt in {sessions} sessions (the threshold is "
-                "{threshold}). The log shows no failure the first time, but "
-                "{count:failed call or retry|failed calls or retries} this time.",
+                "You typed the same prompt in {sessions} sessions (the threshold is {threshold}). "
+                "The log shows no failure the first time, but {count:failed call or retry|failed "
+                "calls or retries} this time, so what worked then may have been forgotten.",
                 sessions=sessions,
                 threshold=self.min_sessions,
                 count=later.setbacks,

@@ -10,6 +10,7 @@ from clinic import redact, shell
 from clinic.i18n import N_, _
 from clinic.indicators.failures import NOT_INSTALLED, Cause, cause, is_attributable, missing_program
 from clinic.paths import below, identity, resolve
+from clinic.provenance import as_path
 from clinic.records import Kind, Outcome, ToolCall
 from clinic.report import SessionSummary
 from clinic.repositories import Repositories
@@ -73,6 +74,19 @@ class Shape(Struct, frozen=True, array_like=True, eq=False):
         place = place and (redact.stable_label(repositories.clone_name(session.repo)) or place)
         hashed = (tool, moved(program), error, place)
         return Shape(hashed, tool, moved(self.program), self.error.replace(folder, main))
+
+    def in_words(self) -> str:
+        """The failure as a sentence."""
+        name = as_path(self.program)
+        if self.is_a_missing_program:
+            return _("The agent tried to run `{name}`, which was not found.", name=self.program)
+        if self.tool == "root":
+            return _("The agent began paths with the wrong folder, `{name}`.", name=name)
+        if self.error == _MISSING:
+            return _("The agent looked for `{name}`, which does not exist.", name=name)
+        if self.error == _FORBIDDEN:
+            return _("The agent was denied access to `{name}`.", name=name)
+        return _("The agent got the error “{error}”.", error=str(self))
 
     def __str__(self) -> str:
         is_ours = self.error in (_MISSING, _FORBIDDEN)

@@ -138,7 +138,7 @@ class StaleInstructions(Indicator[Observation, StaleFacts], frozen=True):
             confidence=Confidence.HIGH if trips else Confidence.MEDIUM,
             summary=" ".join(_sentences(text, cited[0], trips, instead)),
             caveat=(
-                _("The file is not on this machine, so this is of its latest copy in the logs.")
+                _("The file is not on this machine, so its latest copy in the logs was checked.")
                 if text.logged_at
                 else _("It may have been installed since.")
                 if cited[0].is_program
@@ -210,7 +210,7 @@ def _sentences(text: Text, cited: Citation, trips: Trips, instead: str) -> Itera
     where = {"line": str(cited.line), "file": os.path.basename(text.path)}
     if cited.is_program:
         yield _(
-            "Line {line} of {file} says to run {name}, which was not found.",
+            "Line {line} of {file} says to run `{name}`, which was not found.",
             name=cited.name,
             **where,
         )

@@ -95,7 +95,7 @@ def test_the_journal_lists_a_change_and_undo_takes_its_id(patient, run):
     run("apply", SHELL.upper(), "--yes")
     (change,) = journal.load()
     assert (change.time, change.indicator, change.home) == (NOW, "E3", str(patient))
-    assert "Already as good" in run("apply", SHELL, "--yes")
+    assert "Nothing to change" in run("apply", SHELL, "--yes")
     assert SHELL in run("undo")
     assert "no change '7'" in run("undo", "7", code=2)
     run("undo", "1")

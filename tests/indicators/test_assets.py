@@ -36,11 +36,11 @@ class TestIdleServer:
 
     def test_under_30_days_it_says_how_many_remain(self):
         result = self.judged(days=27.5)
-        assert (result.status, "3 more needed" in result.reason) == ("insufficient", True)
+        assert (result.status, "again in 3 days" in result.reason) == ("insufficient", True)
 
     def test_waiting_does_not_help_a_short_period(self):
         assert "--since" in self.judged(days=27.5, since=START).reason
-        assert "more needed" in self.judged(days=27.5, since=START - 9 * DAY).reason
+        assert "Try again" in self.judged(days=27.5, since=START - 9 * DAY).reason
 
     @pytest.mark.parametrize(
         "use",

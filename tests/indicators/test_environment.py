@@ -13,21 +13,27 @@ class TestFailingCommands:
     @pytest.mark.parametrize(
         ("third", "cause"),
         [
-            (run("pytest", "bash: pytest: command not found", 127), "not installed (2)"),
+            (run("pytest", "bash: pytest: command not found", 127), "not installed (2 times)"),
             (
                 run("python -m pytest", "/usr/bin/python: No module named pytest", 1),
-                "not installed (2)",
+                "not installed (2 times)",
             ),
-            (run("sh test.sh", "sh: 0: cannot open test.sh: No such file", 2), "not found (2)"),
-            (run("grep x gone", "grep: gone: No such file or directory", 2), "not found (2)"),
+            (
+                run("sh test.sh", "sh: 0: cannot open test.sh: No such file", 2),
+                "not found (2 times)",
+            ),
+            (run("grep x gone", "grep: gone: No such file or directory", 2), "not found (2 times)"),
             (run("mkdir /x", "mkdir: cannot create directory: Permission denied", 1), "permission"),
             (run("curl x", "curl: (6) Could not resolve host: x", 6), "no connection"),
             (run("git pull", "fatal: Could not resolve host: x", 1), "no connection"),
             (
                 run("cd web && make", "(eval):cd:1: no such file or directory: web", 1),
-                "not found (2)",
+                "not found (2 times)",
             ),
-            (run("cd web && make", "/bin/bash: line 1: cd: web: No such file", 1), "not found (2)"),
+            (
+                run("cd web && make", "/bin/bash: line 1: cd: web: No such file", 1),
+                "not found (2 times)",
+            ),
             (run("npm install vitest", "npm error: getaddrinfo ENOTFOUND", 1), "no connection"),
             (run("rm build", "rm: cannot remove 'build': Permission denied", 1), "permission"),
             (run("gh pr list", "error: not logged in to any host", 4), "login"),
@@ -227,7 +233,7 @@ class TestApprovalFriction:
     def test_answers_are_counted_apart(self):
         approvals = [self.asked(answer=answer) for answer in (*Answer, Answer.ALLOWED)]
         summary = judge("N3", session(approvals)).findings[0].summary
-        assert "allowed ×2, answer not logged ×1, not answered ×1, refused ×1" in summary
+        assert "allowed (2 times), not answered (once), not logged (once) and refused" in summary
 
     def test_a_policy_is_not_a_person(self):
         assert status("N3", [self.asked()] * 4, self.asked(automatic=True)) == "clear"
@@ -243,10 +249,8 @@ class TestApprovalFriction:
 def test_api_retries():
     retries = [event(Retry, code=code, delay=1.5) for code in ("429", "429", "500")]
     (finding,) = judge("N4", session(retries)).findings
-    assert ("limit (429) ×2, server error (500) ×1" in finding.summary, finding.cost.seconds) == (
-        True,
-        4.5,
-    )
+    assert "429 rate limit (2 times) and 500 server error (once)" in finding.summary
+    assert finding.cost.seconds == 4.5
     assert status("N4", retries[:2]) == "clear"
 
 

@@ -164,7 +164,7 @@ class TestGuardFriction:
     def test_it_is_low_and_by_kind(self):
         (finding,) = judge("E6", session([STOPPED] * 5)).findings
         assert (finding.severity, lines(finding)) == ("low", [1, 2, 3, 4, 5])
-        assert "file changed since it was read ×5" in finding.summary
+        assert "file changed since it was read (5 times)" in finding.summary
 
     def test_all_failures_are_split_even_when_it_is_clear(self):
         result = judge("E6", session([STOPPED] * 4, edit(), run("pytest", code=1), FAIL))

@@ -44,7 +44,7 @@ class TestSuspicion:
     def test_an_error_at_the_end_of_the_output_is_suspected(self, failure):
         (finding,) = judge("K3", *thrice(failure)).findings
         assert (finding.subject, finding.confidence) == ("cider: command not found", "medium")
-        assert "This is suspected" in finding.summary
+        assert "These failures are only suspected" in finding.summary
         assert analyse(session(failure)).summary.tool_errors == 0
 
     @pytest.mark.parametrize(
@@ -103,11 +103,14 @@ class TestFailingCommands:
     @pytest.mark.parametrize(
         ("error", "cause"),
         [
-            ("gh: Not Found (HTTP 404)", "not found on the server (3)"),
-            ("curl: (22) The requested URL returned error: 404", "not found on the server (3)"),
-            ("create failed: HTTP 503: Service Unavailable", "server down or busy (3)"),
-            ('Unknown JSON field: "x"\nAvailable fields:', "wrong arguments (3)"),
-            ("fail-fast: false", "other error (3)"),
+            ("gh: Not Found (HTTP 404)", "not found on the server (3 times)"),
+            (
+                "curl: (22) The requested URL returned error: 404",
+                "not found on the server (3 times)",
+            ),
+            ("create failed: HTTP 503: Service Unavailable", "server down or busy (3 times)"),
+            ('Unknown JSON field: "x"\nAvailable fields:', "wrong arguments (3 times)"),
+            ("fail-fast: false", "other error (3 times)"),
         ],
     )
     def test_the_cause_is_named(self, error, cause):
@@ -120,7 +123,7 @@ def test_the_count_of_failed_commands_includes_those_that_are_excused():
     (finding,) = judge(
         "N1", session([MISSING] * 3, run("pytest", "1 failed", 1), run("ls"))
     ).findings
-    assert finding.summary.startswith("4 of the session's 5 commands failed, 3 of them outside")
+    assert finding.summary.startswith("4 of the session's 5 commands failed. 3 of those were not")
 
 
 class TestCost:

@@ -48,7 +48,7 @@ class TestReopened:
         first, later = asking(QUESTION), asking(QUESTION, setback)
         (finding,) = judge("K2", first, later).findings
         assert (finding.sessions, finding.severity) == ([later.id], "low")
-        assert finding.summary.startswith("Suspected")
+        assert "may have been forgotten" in finding.summary
 
     @pytest.mark.parametrize(
         ("first", "later"),

@@ -33,7 +33,7 @@ def test_polling_names_the_command_and_keeps_one_check_a_minute(home, harness):
     (finding,) = findings(report, "C10")
     assert "30 of them waited for `gh run watch`" in finding.summary
     prescription = advice(report, "C10")
-    assert "for `gh run watch`; 5 would do" in prescription.effect
+    assert "for `gh run watch`. At one a minute, 5 would do" in prescription.effect
     assert prescription.saving.usd == pytest.approx(finding.cost.usd * 25 / 30, rel=0.2)
     assert prescription.applicable
     (line,) = prescription.lines
@@ -130,7 +130,7 @@ def test_a_limit_is_tried_on_the_results_of_every_session(home):
     others = session(longish, Delegate([longish, Say()]), name="others")
     report = diagnose(home, "claude-code", [LOUD, others])
     effect = given(report, "E3-claude-code-shell").effect
-    assert "cut 6 of the results in the findings, and 2 others" in effect
+    assert "cut 6 of the oversized results found, and 2 other results" in effect
 
 
 def test_no_limit_that_mostly_cuts_what_other_sessions_needed(home):

@@ -51,7 +51,7 @@ def test_each_spelling_gets_a_rule_and_only_that_makes_it_as_good(home, run, rul
     rules = asked(diagnose(home, "claude-code", [session(run)], usual))
     assert rule in rules
     assert "secret" not in str(rules)
-    assert "Already as good" in reasons(diagnose(home, files=with_rules(*rules)), "N2")
+    assert "Nothing to change" in reasons(diagnose(home, files=with_rules(*rules)), "N2")
 
 
 def test_what_no_rule_sees_is_named_and_is_never_as_good(home):

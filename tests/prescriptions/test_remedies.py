@@ -214,10 +214,11 @@ def test_top_actions_are_few_and_never_claim_the_same_tokens(home, monkeypatch):
 def test_a_top_action_without_a_replay_opens_with_what_went_wrong(home):
     loops = [session([Run(f"./{name}", "no disk", 1)] * 3, name=name) for name in ("a", "b")]
     actions = {a.prescription: a for a in diagnose(home, "codex", loops).top_actions}
-    assert re.fullmatch(r"\S*[ab]: The agent .* And 1 more like it\.", actions["E1-stop"].reason)
+    pattern = r"The agent made the same call \([ab]\) .* 1 more finding like it\."
+    assert re.fullmatch(pattern, actions["E1-stop"].reason)
     failing = session([Run(f"./step{n}", f"no disk {'x' * n}", 1) for n in range(12)])
     reasons = [action.reason for action in diagnose(home / "other", "codex", [failing]).top_actions]
-    assert any(reason.startswith("In one session: 12 of") for reason in reasons), reasons
+    assert any(re.fullmatch(r"12 of .* in one session\.", reason) for reason in reasons), reasons
 
 
 def test_savings_from_different_sessions_do_not_overlap(home):
@@ -233,7 +234,7 @@ def test_an_older_version_is_said_not_to_be_proven(home):
     for log in home.rglob("*.jsonl"):
         log.write_bytes(re.sub(rb'"version": ?"[\d.]+"', b'"version":"1.0.1"', log.read_bytes()))
     report = diagnose(home)
-    assert "Not safe on 1.0.1" in reasons(report, "E3")
+    assert "1.0.1, may refuse" in reasons(report, "E3")
     prescription = given(report, "E3-claude-code-shell")
     assert "not proven on 1.0.1" in prescription.proof
     assert prescription.confidence == "medium"

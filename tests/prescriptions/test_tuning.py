@@ -38,7 +38,7 @@ def applied(home, id_):
 
 def test_the_shipped_default(home):
     prescription = given(diagnose(home, "claude-code", [LOUD]), "E3-claude-code-shell")
-    assert values(prescription) == [(SHELL, "30000", "shipped default", '"5000"')]
+    assert values(prescription) == [(SHELL, "30000", "the agent's default", '"5000"')]
     assert prescription.applicable
 
 
@@ -65,7 +65,7 @@ def test_a_variable_of_the_shell(home, monkeypatch):
     report = diagnose(home, "claude-code", [LOUD], homes=())
     assert values(given(report, "E3-claude-code-shell"))[0][1:3] == (
         '"60000"',
-        "environment variable",
+        "an environment variable",
     )
 
 
@@ -74,7 +74,7 @@ def test_a_value_that_is_as_good_withdraws_the_prescription(home):
         home, "codex", [LOUD], {".codex/config.toml": "# mine\ntool_output_token_limit = 900\n"}
     )
     assert not [id_ for id_ in ids(report) if id_.startswith("E3")]
-    assert "is 900" in reasons(report, "E3")
+    assert "is already 900" in reasons(report, "E3")
     assert "config.toml#L2" in reasons(report, "E3")
 
 
@@ -230,7 +230,7 @@ def test_claude_code_is_given_only_server_names_that_it_accepts(home):
             "dsh",
             PATCH.format("acp"),
             COMPACTION.format("thresholdRatio: 0.05, retainRatio: 0.03"),
-            "Already as good",
+            "Nothing to change",
         ),
     ],
 )
@@ -250,7 +250,7 @@ def test_a_saving_is_a_bound_if_one_profile_ignores_the_change(home):
     [
         (
             'prefix_rule(\n pattern = ["git", ["reset", "x"]], decision = "forbidden")',
-            "Already as good",
+            "Nothing to change",
         ),
         ('prefix_rule(pattern=["git", "reset", "--hard", "HEAD"], decision="prompt")', ""),
         ('prefix_rule(pattern=["git"], decision="allow")', ""),

@@ -123,7 +123,7 @@ def test_a_list_of_rules_stays_a_list(home):
 @pytest.mark.parametrize(
     ("rules", "reason"),
     [
-        ({"bash": {"git *": "ask"}}, "Already as good"),
+        ({"bash": {"git *": "ask"}}, "Nothing to change"),
         ({"bash": {"git reset --hard origin*": "deny"}}, "by hand"),  # it would lift the denial
         ({"bash": {}, "*": "allow"}, "by hand"),  # it would be overruled
     ],
