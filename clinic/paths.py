@@ -16,6 +16,7 @@ _HOME = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)  # a session names the same few files again and again
 def resolve(*parts: str) -> str:
     """Each path joined to the one before it, with forward slashes and a capital drive letter.
 

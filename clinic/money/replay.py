@@ -1,5 +1,6 @@
 """What sessions would have cost, had something been different."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 
@@ -33,8 +34,10 @@ class Replay:
     def __init__(self, runs: Mapping[str, Raw], earlier: Mapping[bytes, Saving] = {}) -> None:
         self._packed = runs
         self._totals: dict[str, Totals] = {}
-        self._digests: dict[str, bytes] = {}
-        self._in_session = cache(Change.in_session)
+        # Choosing the top actions asks about the same changes again and again.
+        self._together = cache(self._add_up)
+        self._digests_of = cache(self._digests)
+        self._digest_of_run = cache(lambda session: xxh3_128_digest(memoryview(runs[session])))
         self._earlier = earlier
         self.savings: dict[bytes, Saving] = {}
         """Those that were asked for, by a hash of a session's requests and the changes to them.
@@ -44,20 +47,7 @@ class Replay:
 
     def __call__(self, *changes: Change) -> Saving:
         """What the changes would have saved together."""
-        by_session: dict[str, list[Change]] = {}
-        for change in sorted(changes, key=lambda change: ORDER.index(type(change))):
-            for session in change.sessions:
-                by_session.setdefault(session, []).append(change)
-        savings = [
-            self._saving(session, by_session[session])
-            for session in sorted(by_session)
-            if session in self._packed
-        ]
-        return Saving(
-            sum(saving.usd for saving in savings),
-            sum(saving.tokens for saving in savings),
-            sum(saving.summaries for saving in savings),
-        )
+        return self._together(tuple(sorted(changes, key=lambda change: ORDER.index(type(change)))))
 
     def run(self, session: str) -> Run:
         """The session's requests as they were logged. Unpacked they are large, so none is kept."""
@@ -70,21 +60,38 @@ class Replay:
             self._totals[session] = Totals(run.usd, run.tokens, run.startup, peak)
         return self._totals[session]
 
-    def _saving(self, session: str, changes: Sequence[Change]) -> Saving:
-        # Choosing the top actions asks again and again about sessions that a new one leaves alone,
-        # and so does the next run.
-        if session not in self._digests:
-            self._digests[session] = xxh3_128_digest(memoryview(self._packed[session]))
-        asked = "".join(self._in_session(change, session) for change in changes)
-        key = xxh3_128_digest(self._digests[session] + asked.encode())
-        if key not in self.savings:
-            self.savings[key] = self._earlier.get(key) or self._replayed(session, changes)
-        return self.savings[key]
+    def _add_up(self, changes: Sequence[Change]) -> Saving:
+        asked: defaultdict[str, bytes] = defaultdict(bytes)
+        for change in changes:
+            for session, digest in self._digests_of(change).items():
+                asked[session] += digest
+        savings = []
+        for session in sorted(asked):
+            key = xxh3_128_digest(asked[session])
+            if key not in self.savings:
+                self.savings[key] = self._earlier.get(key) or self._replayed(session, changes)
+            savings.append(self.savings[key])
+        return Saving(
+            sum(saving.usd for saving in savings),
+            sum(saving.tokens for saving in savings),
+            sum(saving.summaries for saving in savings),
+        )
+
+    def _digests(self, change: Change) -> dict[str, bytes]:
+        """For each session that a change affects, a hash of its requests and of the change."""
+        return {
+            session: xxh3_128_digest(
+                self._digest_of_run(session) + change.in_session(session).encode()
+            )
+            for session in change.sessions
+            if session in self._packed
+        }
 
     def _replayed(self, session: str, changes: Sequence[Change]) -> Saving:
         run = logged = self.run(session)
         for change in changes:
-            run = change.apply(session, run)
+            if session in change.sessions:
+                run = change.apply(session, run)
         if run is logged:
             return Saving()
         before = self.totals(session)

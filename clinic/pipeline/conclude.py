@@ -174,8 +174,10 @@ def _if_known(
     result: IndicatorResult, indicator: Indicator[Any], sessions: Sequence[SessionAnalysis]
 ) -> IndicatorResult:
     """The result, unless it is "clear" and too many of the outcomes that it needs are unknown."""
+    if result.status is not Status.CLEAR:
+        return result
     outcomes = outcomes_of(indicator.needs_outcomes, (session.outcomes for session in sessions))
-    if result.status is not Status.CLEAR or outcomes.can_clear:
+    if outcomes.can_clear:
         return result
     reason = _(
         "Nothing was found, but that proves little: the logs do not say whether {unknown} of "
@@ -203,7 +205,7 @@ def _worst_first(signal: Signal) -> tuple[int, float, float, float, int, str]:
 
 
 def _count(sessions: Sequence[SessionAnalysis]) -> Headcount:
-    return headcount(session.summary for session in sessions)
+    return headcount([session.summary for session in sessions])
 
 
 def _coverage(
@@ -215,9 +217,8 @@ def _coverage(
     for harness, own in sorted(group_by(sessions, lambda each: each.summary.harness).items()):
         title, notes = environment.titles[harness], []
         logged = [session for session in own if indicator.needs <= session.provides]
-        if lacking := {
-            feature for session in own for feature in indicator.needs - session.provides
-        }:
+        if len(logged) < len(own):
+            lacking = indicator.needs - frozenset.intersection(*{each.provides for each in own})
             note = _(
                 "{harness} does not log {what} for {count:session|sessions} here.",
                 harness=title,
@@ -226,9 +227,10 @@ def _coverage(
             )
             notes.append(note)
         kinds = indicator.needs_outcomes
-        unclear = [each for each in logged if not outcomes_of(kinds, [each.outcomes]).can_clear]
-        covered = len(logged) - len(unclear)
         outcomes = outcomes_of(kinds, (session.outcomes for session in logged))
+        doubtful = logged if outcomes.unknown else ()
+        unclear = [each for each in doubtful if not outcomes_of(kinds, [each.outcomes]).can_clear]
+        covered = len(logged) - len(unclear)
         if unclear and outcomes.unknown > _WORTH_A_NOTE * outcomes.calls:
             note = _(
                 "{harness} does not log whether {unknown} of {calls} worked, so failures may "
