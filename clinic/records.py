@@ -358,6 +358,7 @@ class Session(Struct, kw_only=True, dict=True):
     remote: str = ""  # raw: the git remote's URL, which may hold credentials
     branch: str = ""
     title: str = ""  # raw: as the harness or the person named the session
+    titled_at: int = 0  # the line that gave it that title, if known
     scripted: bool = False  # started by a program, so nobody typed its prompts
     teams: set[str] = field(default_factory=set)
     """The teams that it leads or, as a subagent, is a member of."""
@@ -377,6 +378,11 @@ class Session(Struct, kw_only=True, dict=True):
     def own(self, kind: type[E]) -> list[E]:
         """The session's own events of one type. Only for use once the session is complete."""
         return self._own_by_type.get(kind, [])  # type: ignore[return-value]
+
+    @property
+    def title_line(self) -> int:
+        """The line of its title or, if it has none, of its first prompt; 0 if that is not known."""
+        return self.titled_at if self.title else next((p.line for p in self.own(Prompt)), 0)
 
     @cached_property
     def own_events(self) -> list[Event]:

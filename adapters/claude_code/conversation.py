@@ -217,7 +217,8 @@ class Conversation(Timeline):
 
     def title(self, row: rows.Row, _body: None) -> None:
         """Count a title request. The row is written again and again; only a new title took one."""
-        self.session.title = row.ai_title or self.session.title
+        if row.ai_title and row.ai_title != self.session.title:
+            self.session.title, self.session.titled_at = row.ai_title, self.at["line"]
         if row.ai_title and row.ai_title not in self._titles:
             self._titles[row.ai_title] = AuxiliaryRequest(**self.at, purpose=Purpose.TITLE)
             self.session.provides.add(LogFeature.AUXILIARY)

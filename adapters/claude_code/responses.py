@@ -1,6 +1,6 @@
 """One response of the API, put together from the rows that repeat its usage."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from clinic.adapters.claude_code import rows
 from clinic.adapters.common import Place, hash_text
@@ -59,7 +59,7 @@ class Responses:
         return first if request_id in (first, identity) else identity
 
 
-class _Sighting(NamedTuple):
+class _Sighting(Struct, gc=False):
     """The state of the conversation at a row of a response."""
 
     prompts: int
@@ -69,9 +69,11 @@ class _Sighting(NamedTuple):
 
     def is_over_by(self, now: "_Sighting") -> bool:
         # Results can lie between a response's rows, since tools start while it streams.
+        return now.prompts > self.prompts or (now.inputs > self.inputs and self._differs_from(now))
+
+    def _differs_from(self, now: "_Sighting") -> bool:
         pairs = ((self.request_id, now.request_id), (self.context, now.context))
-        differs = any(old and new and old != new for old, new in pairs)
-        return now.prompts > self.prompts or (now.inputs > self.inputs and differs)
+        return any(old and new and old != new for old, new in pairs)
 
 
 class Response:

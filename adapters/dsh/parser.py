@@ -317,7 +317,8 @@ class _Log:
             self._add(Retry(**self.at, code=code, delay=delay))
 
     def title(self, data: rows.Title) -> None:
-        self.session.title = data.title or self.session.title
+        if data.title:
+            self.session.title, self.session.titled_at = data.title, self.at["line"]
 
     def title_request(self, data: rows.TitleRequest) -> None:
         self._auxiliary(Purpose.TITLE, data.route.model if data.route else "", data.max_tokens)

@@ -275,7 +275,7 @@ class _Log:
             request.provider, request.model = row.provider, row.model
 
     def session_info(self, row: rows.Row) -> None:
-        self.session.title = row.name or ""
+        self.session.title, self.session.titled_at = row.name or "", self.at["line"]
         # A fork names its origin too. Only the name tells an extension's subagent from one.
         if _SUBAGENT_NAME.fullmatch(row.name or "") and self.at["time"] >= self.session.began:
             self._belong_to(self.origin)

@@ -39,8 +39,9 @@ class UnsupportedLogError(Exception):
 class LogReader:
     """Reads logs for an adapter, and keeps the list of what could not be read."""
 
-    def __init__(self, salt: bytes | None = None) -> None:
+    def __init__(self, salt: bytes | None = None, last_line: int | None = None) -> None:
         self.salt = salt  # for prompt fingerprints; None takes none
+        self._last_line = last_line  # of each file; None reads to its end
         self.problems: list[Problem] = []
         self.unfinished: set[str] = set()  # logs that end mid-line, as live ones may
         self.failed = False  # a file could not be read, which may be different next time
@@ -130,7 +131,7 @@ class LogReader:
     def _split(self, path: str, stream: BinaryIO) -> Iterator[tuple[int, bytes]]:
         too_long = []
         number = 0
-        while line := stream.readline(MAX_LINE_BYTES + 1):
+        while number != self._last_line and (line := stream.readline(MAX_LINE_BYTES + 1)):
             number += 1
             if number == 1 and _UTF_16.match(line):
                 self.problems.append(Problem(path, _("it is UTF-16 text; save it as UTF-8")))

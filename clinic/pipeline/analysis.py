@@ -82,6 +82,7 @@ class SessionAnalysis(Struct, array_like=True):
     outcomes: dict[Kind, Outcomes]
     quota: Quota
     teams: tuple[str, ...]
+    title_line: int
     user_costs: Costs | None = None  # without the prices of a project's config, if it has any
 
     def __post_init__(self) -> None:
@@ -195,6 +196,7 @@ def analyse_session(
         outcomes_by_kind(session),
         quota_of(session),
         tuple(session.teams),
+        session.title_line,
         None if config.user_prices is None else _costs(price(parsed, config.user_prices)),
     )
 

@@ -48,6 +48,7 @@ class Catalogue:
         repositories = inputs.environment.repositories.of(summaries)
         self._names = {each.key: each.name for each in repositories}
         self._tasks = {file.path: task for task in inputs.tasks for file in task[0].files}
+        self._title_lines = {(s.summary.log, s.summary.id): s.title_line for s in inputs.sessions}
 
     def listing(self, sort: str, limit: int) -> SessionList:
         """The newest or costliest sessions; all of them if `limit` is 0."""
@@ -65,7 +66,7 @@ class Catalogue:
             timezone=str(self._options.zone),
             rows_in_all=len(rows),
             cost_usd=sum(row.cost_usd for row, _head in rows),
-            sessions=[replace(r, title=title_of(self._read(h))) for r, h in rows[: limit or None]],
+            sessions=[replace(r, title=self._title(h)) for r, h in rows[: limit or None]],
             problems=self._problems,
         )
 
@@ -106,9 +107,17 @@ class Catalogue:
         hint = f"The nearest ids are {near}." if near else "`clinic sessions` lists them."
         raise ClinicError(f"There is no session {wanted!r}. {hint}")
 
-    def _read(self, summary: SessionSummary) -> Session | None:
+    def _title(self, summary: SessionSummary) -> str:
+        """The session's title, for which the start of its log is usually enough."""
+        if line := self._title_lines.get((summary.log, summary.id)):
+            start = self._read(summary, last_line=line)
+            if start and start.title_line == line:
+                return title_of(start)
+        return title_of(self._read(summary))
+
+    def _read(self, summary: SessionSummary, last_line: int | None = None) -> Session | None:
         task = self._tasks.get(summary.log)
-        sessions = load_sessions(*task, LogReader()) if task else []
+        sessions = load_sessions(*task, LogReader(last_line=last_line)) if task else []
         return next((each for each in sessions if each.id == summary.id), None)
 
     def _found_in(self, members: Family) -> list[tuple[str, Finding]]:
