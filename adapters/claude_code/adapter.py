@@ -16,6 +16,7 @@ ADAPTER = Adapter(
             HeadlessOutput(recognises=layout.recognises_output, marker=b'"session_id"'),
         ],
         group=layout.by_session,
+        subagent_logs=layout.subagent_logs,
     ),
     parser=f"{__package__}.parser",
     headless_parser=f"{__package__}.headless",

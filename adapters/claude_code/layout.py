@@ -7,13 +7,18 @@ projects/<project>/agent-<id>.jsonl                 (older clients)
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import closing
+from glob import escape, glob
 from itertools import product
 from pathlib import Path
 
 from clinic.adapters.xcode import xcode_folders
-from clinic.logs.files import File
-from clinic.logs.paths import is_url, unpacked
+from clinic.logs.files import File, walk
+from clinic.logs.paths import is_url, join, unpacked
+from clinic.logs.reader import LogReader
+from clinic.logs.storage import JsonLines
+from clinic.records import Problem
 from clinic.setups import Home
 
 AGENT_PREFIX = "agent-"
@@ -77,7 +82,7 @@ def transcript_of(path: str) -> str:
     """The main transcript in whose folder a file lies, or else the file itself."""
     separator = "/" if is_url(path) else os.sep
     session, nested, _rest = path.rpartition(f"{separator}subagents{separator}")
-    return f"{session}.jsonl" if nested and (is_agent_file(path) or is_side_file(path)) else path
+    return f"{session}.jsonl" if nested and _is_of_a_subagent(path) else path
 
 
 def by_session(files: Sequence[File]) -> Iterable[list[File]]:
@@ -85,3 +90,20 @@ def by_session(files: Sequence[File]) -> Iterable[list[File]]:
     for file in files:
         groups.setdefault(transcript_of(file.path), []).append(file)
     return groups.values()
+
+
+def subagent_logs(transcripts: Set[str], problems: list[Problem]) -> Iterator[File]:
+    sessions = {unpacked(path).removesuffix(".jsonl") for path in transcripts}
+    for folder in sorted(join(session, "subagents") for session in sessions):
+        # Most sessions have no such folder, which is no problem.
+        yield from walk(folder, _is_of_a_subagent, problems if os.path.isdir(folder) else [])
+    # Older clients put them beside the transcripts, where only their rows tell whose they are.
+    for project in sorted({os.path.dirname(session) for session in sessions}):
+        for path in sorted(glob(os.path.join(escape(project), f"{AGENT_PREFIX}*.jsonl*"))):
+            with closing(JsonLines.samples(path, LogReader())) as rows:
+                if os.path.join(project, str(next(rows, {}).get("sessionId"))) in sessions:
+                    yield from walk(path, is_agent_file, problems)
+
+
+def _is_of_a_subagent(path: str) -> bool:
+    return is_agent_file(path) or is_side_file(path)

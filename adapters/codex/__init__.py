@@ -2,7 +2,7 @@
 
 from clinic.adapters import TITLES
 from clinic.adapters.base import Adapter
-from clinic.adapters.codex import layout, settings
+from clinic.adapters.codex import layout, settings, subagents
 from clinic.logs.headless import HeadlessOutput
 from clinic.logs.storage import JsonLines, Storage
 
@@ -16,6 +16,7 @@ ADAPTER = Adapter(
             HeadlessOutput(recognises=layout.recognises_output, marker=b'"thread.started"'),
         ],
         group=layout.threads,
+        subagent_logs=subagents.logs_of,
     ),
     parser=f"{__name__}.parser",
     headless_parser=f"{__name__}.headless",

@@ -92,22 +92,23 @@ def _follow(options: "Options", wanted: str) -> None:
     from clinic.pipeline.stories import Catalogue
     from clinic.render.stories import story_lines
 
-    seen = None
+    seen, has_drawn = None, False
     while True:
-        began = time.monotonic()
-        sources = discover(options).sources
-        pause = max(_POLL_SECONDS, 50 * (time.monotonic() - began))  # for homes with many logs
-        if sources != seen:
-            try:
+        began = time.process_time()
+        pause: float = _POLL_SECONDS
+        try:
+            state = discover(options).sources, _width()
+            pause = max(pause, 50 * (time.process_time() - began))  # for homes with many logs
+            if state != seen:
+                seen = state
                 now = options.now if options.now_is_given else datetime.now(UTC)
                 story = Catalogue(replace(options, now=now)).story(wanted)
-            except ClinicError:  # a log that is being replaced is missing for a moment
-                if seen is None:
-                    raise
-            else:
                 click.clear()
                 _print(story_lines(story, _width()))
-            seen = sources
+                has_drawn = True
+        except ClinicError:  # a log that is being replaced is missing for a moment
+            if not has_drawn:
+                raise
         time.sleep(pause)
 
 

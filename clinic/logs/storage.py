@@ -1,7 +1,7 @@
 """How a harness stores its logs: how they are recognised, cut into units, and read back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from clinic.logs.files import File
 from clinic.logs.paths import LINES_ENDINGS, unpacked
 from clinic.logs.reader import LogReader, without_lone_surrogates
+from clinic.records import Problem
 
 ROWS_TO_RECOGNISE = 20
 
@@ -68,6 +69,9 @@ class Storage:
 
     group: Callable[[Sequence[File]], Iterable[Sequence[File]]] = lambda units: zip(units)
     """Put together the units that must be parsed together, and drop superseded ones."""
+
+    subagent_logs: Callable[[Set[str], list[Problem]], Iterable[File]] = lambda *_: ()
+    """The files of the subagents that were started in these logs, which the user has named."""
 
     def is_log(self, path: str) -> bool:
         return by_name(path, self.formats) is not None

@@ -85,11 +85,16 @@ def discover(options: Options) -> Discovery:
     if len(options.homes) > 1 and not options.harnesses:
         found.problems += _empty_homes(files)
     in_homes = {path for group in files.values() for path in group}
-    for path in options.paths:
-        for log_format, file in _named(paths.canonical(path), found):
+    roots = list(map(paths.canonical, options.paths))
+    for root in roots:
+        for log_format, file in _named(root, found):
             adapter = next(a for a in ADAPTERS.values() if log_format in a.storage.formats)
             if adapter in adapters and file.path not in in_homes:
                 files.setdefault((adapter.name, ""), {})[file.path] = (file, log_format)
+    for adapter in adapters:
+        logs = files.get((adapter.name, ""), {})
+        more = dict(_subagents_of(roots, logs, adapter.storage, found.problems))
+        logs |= {path: log for path, log in more.items() if path not in in_homes}
     reader = LogReader()
     for (harness, home), known in files.items():
         units = []
@@ -102,6 +107,19 @@ def discover(options: Options) -> Discovery:
         found.sources += (Source(harness, home, group) for group in groups)
     found.problems += reader.problems
     return found
+
+
+def _subagents_of(
+    roots: list[str],
+    logs: dict[str, tuple[File, LogFormat]],
+    storage: Storage,
+    problems: list[Problem],
+) -> Iterator[tuple[str, tuple[File, LogFormat]]]:
+    """A session's cost includes its subagents', so a log that is a PATH brings theirs along."""
+    named = {root for root in roots if root in logs and isinstance(logs[root][1], JsonLines)}
+    for file in storage.subagent_logs(named - {STDIN}, problems):
+        if kind := by_name(file.path, storage.formats):
+            yield file.path, (file, kind)
 
 
 def with_globbed_homes(options: Options) -> Options:

@@ -22,9 +22,14 @@ class Transcript:
     def passage(self, number: int, line: bytes) -> str:
         """The row under its heading; nothing if it says nothing new."""
         try:
-            texts = list(dict.fromkeys(_texts(masked_row(line))))
+            row = masked_row(line)
+            texts = list(dict.fromkeys(_texts(row)))
         except (ValueError, DecodeError, RecursionError):
             return f"── L{number} ──\n{raw(line)}"
+        if isinstance(row, list):  # a whole run on one line, which has no one speaker
+            self.has_text |= bool(texts)
+            items = ((n, list(dict.fromkeys(_texts(item)))) for n, item in enumerate(row, 1))
+            return "\n".join(_under(f"── L{number} [{n}] ──", own) for n, own in items if own)
         heading = self._headings.get(number, "")
         if not heading and set(texts) <= set(self._previous):
             return ""
@@ -32,8 +37,12 @@ class Transcript:
         self.has_text |= bool(texts)
         if not texts and b'"command"' in line:  # a call that has no arguments apart from its row
             texts = [readable(line)]
-        body = (f"  {row}".rstrip() for text in texts for row in text.split("\n"))
-        return printable("\n".join([f"── L{number} ── {heading}".rstrip(), *body]))
+        return _under(f"── L{number} ── {heading}".rstrip(), texts)
+
+
+def _under(heading: str, texts: list[str]) -> str:
+    body = (f"  {row}".rstrip() for text in texts for row in text.split("\n"))
+    return printable("\n".join([heading, *body]))
 
 
 def _texts(value: object, key: str = "") -> Iterator[str]:

@@ -29,6 +29,8 @@ def run(arguments: Sequence[str]) -> None:
         with speaking(language):
             sys.stdout.buffer.write(f"{line(status, now)}\n".encode(errors="replace"))
         sys.stdout.flush()
+        if status.cache:
+            notes.renew_price(status)
         _keep_quotas(status, now)
 
 

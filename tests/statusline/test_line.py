@@ -12,6 +12,7 @@ from clinic import status
 from clinic.adapters.live import read_status
 from clinic.folders import cache_folder, config_folder
 from clinic.records import Window
+from clinic.statusline import notes
 from clinic.statusline.command import line
 from clinic.stores import readings
 
@@ -167,3 +168,20 @@ def test_once_price_and_messages_are_noted_nothing_heavy_is_imported():
     imported = {row.rpartition("|")[2].strip() for row in done.stderr.decode().splitlines()}
     assert "clinic.statusline.command" in imported
     assert not imported & {"click", "msgspec", "polib", "genai_prices", "sqlite3"}
+
+
+def test_a_calm_line_has_the_price_noted_for_later_and_no_new_day_waits_for_it(monkeypatch):
+    commands = []
+    calm = read_status(json.dumps(state(**cache(200))).encode())
+    with monkeypatch.context() as patch:
+        patch.setattr(subprocess, "Popen", lambda command, **_options: commands.append(command))
+        notes.renew_price(calm)
+        notes.renew_price(calm)
+        assert len(commands) == 1
+        patch.setattr(time, "time", lambda: NOW + 1000 * 24 * HOUR)
+        notes.renew_price(calm)
+        assert len(commands) == 2
+    subprocess.run(commands[0], check=True)
+    monkeypatch.setattr(time, "time", lambda: NOW + 2000 * 24 * HOUR)
+    monkeypatch.setattr(notes, "_write_rates", None)
+    assert "$0.60" in warned(**cache(0))
