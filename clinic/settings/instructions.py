@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from clinic.setups import Home, InstructionFile
 
 _MOST_HOPS = 5
 _CODE = re.compile(r"^[ \t]*(```|~~~).*?^[ \t]*\1|`[^`\n]*`", re.DOTALL | re.MULTILINE)
-_IMPORT = re.compile(r"(?<!\S)@([\w./-]{0,200}\w)")
+_IMPORT = re.compile(r"(?<!\S)@((?:~/)?[\w./-]{0,200}\w)")
 
 
 def from_root_down(project: Path, home: Home) -> list[Path]:
@@ -29,9 +30,9 @@ def with_parents(projects: Iterable[Path], home: Home) -> list[Path]:
 
 
 def with_imports(files: Iterable[InstructionFile], home: Home) -> list[InstructionFile]:
-    """The files, then those of the same repository that they import."""
+    """The files, then those that they import from the same repository or by `@~/`."""
     found = {(os.path.realpath(file.path), file.project): file for file in files}
-    latest = list(found.values())
+    given = latest = list(found.values())
     for _hop in range(_MOST_HOPS):
         imported = {
             (os.path.realpath(each.path), each.project): each
@@ -39,14 +40,29 @@ def with_imports(files: Iterable[InstructionFile], home: Home) -> list[Instructi
             for each in _imports(file, home)
         }
         latest = [file for key, file in imported.items() if found.setdefault(key, file) is file]
-    return list(found.values())
+    # A file in the home that several projects import may be right for any one of them.
+    importers = Counter(path for path, _project in found)
+    return [
+        file
+        for (path, _project), file in found.items()
+        if importers[path] == 1
+        or file in given
+        or _is_in_repository(Path(file.path), file.project, home)
+    ]
 
 
 def _imports(file: InstructionFile, home: Home) -> Iterator[InstructionFile]:
-    root = from_root_down(Path(file.project), home)[0]
     for name in _IMPORT.findall(_CODE.sub("", read_text(Path(file.path), []) or "")):
-        path = Path(os.path.normpath(Path(file.path).parent / name))
+        in_home = name.startswith("~/")
+        folder = home.path if in_home else Path(file.path).parent
+        path = Path(os.path.normpath(folder / name.removeprefix("~/")))
         # What `package.json` or a source file names is not an instruction.
         is_prose = path.suffix.lower() in ("", ".md", ".mdc", ".txt")
-        if is_prose and path.is_relative_to(root) and os.path.isfile(path):
+        is_personal = in_home and path.suffix.lower() == ".md" and path.is_relative_to(home.path)
+        is_shared = is_prose and _is_in_repository(path, file.project, home)
+        if (is_personal or is_shared) and os.path.isfile(path):
             yield InstructionFile(str(path), file.project)
+
+
+def _is_in_repository(path: Path, project: str, home: Home) -> bool:
+    return path.is_relative_to(from_root_down(Path(project), home)[0])

@@ -55,9 +55,10 @@ class StaleInstructions(Indicator[Observation, StaleFacts], frozen=True):
 
     Why: the agent trusts its instructions, and goes looking.
 
-    Guards: the files are read from the repository's root down, with their `@` imports; if they are
-    not on this machine, the latest copy in the logs is. Unless a session failed on it, a path must
-    be unmistakable: a folder and a file name with the ending of a source file or document, outside
+    Guards: the files are read from the repository's root down, with their `@` imports; from the
+    home, those are only Markdown files that no other project imports. If the files are not on this
+    machine, the latest copy in the logs is. Unless a session failed on it, a path must be
+    unmistakable: a folder and a file name with the ending of a source file or document, outside
     code blocks, examples, placeholders, build output and sentences about creating or avoiding a
     file. A path that exists under any folder of the repository is not stale. A program counts only
     in code with arguments, and if no later session ran it. Low, or medium if a session failed on

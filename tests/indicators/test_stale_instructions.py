@@ -46,6 +46,19 @@ def test_imports_and_parent_folders_are_followed(kiln):
     assert [finding.subject for finding in judged(kiln).findings] == ["src/gone.py"]
 
 
+@pytest.mark.parametrize(
+    ("name", "importers", "stale"),
+    [("mine.md", 1, ["src/gone.py"]), ("mine.md", 2, []), ("secrets", 1, [])],
+)
+def test_an_import_from_the_home_is_followed_if_it_is_one_projects(kiln, name, importers, stale):
+    (kiln.parent / name).write_text("See `src/gone.py`.\n")
+    projects = [kiln, clone(kiln.parent / "mill")][:importers]
+    for project in projects:
+        (project / "CLAUDE.md").write_text(f"@~/{name}\n")
+    write_logs(kiln.parent, projects)
+    assert [finding.subject for finding in judged(kiln).findings] == stale
+
+
 def test_the_latest_copy_in_the_logs_stands_in_for_the_file(kiln):
     write_logs(kiln.parent, ["/elsewhere/kiln"] * 2, loaded=LINT, **TRIP)
     (finding,) = judged(kiln).findings
