@@ -1,7 +1,7 @@
 import pytest
 
 from clinic.fixtures import write_home
-from clinic.fixtures.script import Ask, Delegate, Offer, Read, Say, Script, Skill
+from clinic.fixtures.script import Ask, Delegate, Inject, Offer, Read, Say, Script, Skill
 from clinic.verify.trials import diagnose_synthetic
 
 NAMES = [f"recipe-{n}" for n in range(10)]
@@ -35,3 +35,15 @@ def test_an_idle_skill_in_an_unused_list_is_not_a_second_problem(tmp_path):
     (advice,) = (each for each in report.prescriptions if each.indicator == "C12")
     assert "recipe-1" in advice.snippets[0].text
     assert 0 < advice.saving.usd <= load.cost.usd * 1.05
+
+
+@pytest.mark.parametrize(("listed", "is_repeat"), [(80_000, True), (40_000, False)])
+def test_added_text_that_is_mostly_the_unused_list_is_not_a_second_problem(
+    tmp_path, listed, is_repeat
+):
+    steps = [Offer(NAMES, listed), Ask(), *[Inject(3500), Say()] * 20]
+    write_home(tmp_path, "claude-code", [Script(str(n), steps, days_ago=n) for n in (3, 2, 1)])
+    findings = {result.id: result.findings for result in diagnose_synthetic(tmp_path).indicators}
+    (load,) = findings["C12"]
+    assert [each.same_as for each in findings["C7"]] == [load.id if is_repeat else ""] * 3
+    assert [each.cost is None for each in findings["C7"]] == [is_repeat] * 3

@@ -1,7 +1,7 @@
 import pytest
 
 from clinic.fixtures.scenarios.model import session
-from clinic.fixtures.script import Ask, Edit, Read, Run, Say, Script, Wait
+from clinic.fixtures.script import Ask, Edit, Poll, Read, Run, Say, Script, Wait
 from clinic.pipeline.inputs import read_inputs
 from clinic.pipeline.options import Options
 from clinic.pipeline.prescribe import prescribe
@@ -77,3 +77,27 @@ def test_one_percent_of_the_cost_deserves_attention_even_without_a_fix(home):
     finding = only_finding(report, "E3")
     assert finding.cost.usd > max(0.25, 0.01 * report.totals.cost_usd)
     assert not finding.minor
+
+
+def test_the_same_line_for_several_repositories_is_one_cause_on_the_first_screen(home):
+    scripts = [
+        session([Poll(seconds=6)] * polls, name=project, project=project)
+        for project, polls in (("kiln", 40), ("mill", 30), ("well", 20))
+    ]
+    report = diagnose(home, "codex", scripts)
+    (cause,) = report.summary.causes
+    assert [action.prescription for action in report.top_actions] == [
+        f"C10-codex-{script.project}" for script in scripts
+    ]
+    assert cause.saving.usd == pytest.approx(sum(each.saving.usd for each in report.top_actions))
+    assert cause.evidence.startswith("40 requests")
+    assert cause.evidence.endswith("It also happens in 2 other repositories.")
+    assert (cause.sessions, cause.fix) == (3, "Edit the instruction files of 3 repositories")
+
+
+def test_a_recurring_failure_is_told_in_a_sentence(home):
+    steps = [Run("python a.py", "bash: python: command not found", 127), Run("python3 a.py")]
+    report = diagnose(home, "codex", [session(steps, name=name) for name in "abc"])
+    assert report.summary.causes[0].evidence.startswith(
+        "The agent tried to run `python`, which was not found."
+    )
