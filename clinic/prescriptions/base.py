@@ -161,7 +161,9 @@ class Case(Struct, Generic[Facts], kw_only=True):
         fields.setdefault("headline", headlines.headline(self.indicator, agent))
         fields.setdefault("fix", headlines.fix(fields.get("lines", ()), self.environment))
         if "check" not in fields:
-            fields["check"] = _("In a week, `{command}` finds less.", command=self.recheck)
+            fields["check"] = _(
+                "Run `{command}` in a week: it should find less.", command=self.recheck
+            )
         return Advice(
             id="-".join([self.indicator.id, *([] if self.is_general else [self.harness]), name]),
             indicator=self.indicator.id,

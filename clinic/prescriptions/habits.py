@@ -78,7 +78,9 @@ HABITS = {
         name="stop",
         title=N_("Stop the agent from retrying a failure"),
         rationale=N_("The same call fails in the same way until its cause is gone."),
-        steps=(N_("Open the evidence, and fix the cause of the error in: {subjects}."),),
+        steps=(
+            N_("Open the evidence, and fix the cause of the error. The calls were: {subjects}."),
+        ),
     ),
     "E2": Habit(
         name="facts",

@@ -91,8 +91,8 @@ class AuxiliaryRequests(Indicator[SideRequests | None, SideRequestFacts], frozen
                 sessions = headcount(pair for pair in seen if pair[0].harness == harness)
                 signals.append(self._signal(environment.title(harness), group, sessions))
         reason = _(
-            "In {sessions:session|sessions}, an agent made at most {peak} background requests for "
-            "titles, searches or reviews. The threshold is {threshold}.",
+            "No agent made {threshold} or more background requests for titles, searches or "
+            "reviews. The most was {peak}, in {sessions:session|sessions} checked.",
             sessions=headcount(seen),
             peak=peak,
             threshold=self.min_count,

@@ -73,8 +73,8 @@ class SubagentOverhead(Indicator[str], frozen=True):
             )
             return Verdict(judged=False, reason=reason)
         reason = _(
-            "Subagents used at most {share:.0%} of an agent's tokens. The threshold is "
-            "{threshold:.0%}.",
+            "Subagents did not use over {threshold:.0%} of any agent's tokens. The most was "
+            "{share:.0%}.",
             share=max(shares),
             threshold=self.max_share,
         )

@@ -69,9 +69,9 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "Across {sessions:session|sessions}, a conversation grew to {peak:.1f}× its first size "
-            "at most. The threshold is {threshold}×, with under {share:.0%} of it coming from the "
-            "cache.",
+            "No conversation both grew to over {threshold}× its first size and got under "
+            "{share:.0%} of it from the cache. The most growth was {peak:.1f}×, in "
+            "{sessions:session|sessions} checked.",
             sessions=sessions,
             threshold=self.min_growth,
             share=self.max_cache_share,

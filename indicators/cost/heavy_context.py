@@ -110,11 +110,12 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
             subject=name,
             severity=severity_of(cost, of_total=sum(session.cost_usd for session, _load in peers)),
             summary=_(
-                "The conversation stayed above {tokens} tokens for many requests in "
-                "{heavy:session|sessions}, and each request sent all of it again. Those {requests} "
+                "Out of {sessions:session|sessions}, {count} kept a conversation of over {tokens} "
+                "tokens for many requests, and each request sent all of it again. Those {requests} "
                 "requests made up {share:.0%} of all that {agent} sent. The cost given is only "
                 "for their part above that size.",
-                heavy=headcount(heavy),
+                sessions=headcount(peers),
+                count=len(loads),
                 agent=own(name),
                 tokens=self.max_tokens,
                 requests=len(contexts),

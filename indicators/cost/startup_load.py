@@ -101,8 +101,8 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
             set_aside[_("sessions that started heavier, but too few to show a pattern")] = lone
         reason = _(
             "In {sessions:session|sessions}, the first request usually holds {tokens} tokens "
-            "besides your prompt. The logs of {lists} show which skills or subagents were listed, "
-            "and no such list was both large and unused.",
+            "besides your prompt. No large, unused list of skills or subagents was found, in the "
+            "{lists:log that shows|logs that show} such lists.",
             sessions=headcount(starts),
             lists=sum(bool(start.lists) for _session, start in starts),
             tokens=round(median(start.tokens for _session, start in starts)),

@@ -92,9 +92,9 @@ class TokenBurn(Indicator[Output | None], frozen=True):
             )
             return Verdict(judged=False, reason=reason)
         reason = _(
-            "Across {sessions:session|sessions}, the most that the model wrote per request was "
-            "{peak:.1f}× the usual. The threshold is {threshold}×, in a session where it wrote "
-            "{tokens} tokens or more.",
+            "In no session did the model write both over {threshold}× the usual per request and "
+            "{tokens} tokens in all. The highest was {peak:.1f}×, in {sessions:session|sessions} "
+            "checked.",
             sessions=len(ratios),
             threshold=self.min_ratio,
             tokens=self.min_output_tokens,

@@ -68,8 +68,8 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
         is_proven = any(causes) and len(failures) - suspected >= self.min_count
         known_first = sorted(causes, key=lambda name: (not name, -causes[name]))
         summary = _(
-            "{failed} of the session's {commands:command|commands} failed. {count} of those were "
-            "not normal work, such as a failing test (the threshold is {threshold}): {causes}.",
+            "{failed} of the session's {commands:command|commands} failed. Leaving out normal work "
+            "such as failing tests, that is {count} (the threshold is {threshold}): {causes}.",
             failed=len(failed),
             count=len(failures),
             commands=len(commands),

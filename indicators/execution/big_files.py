@@ -142,7 +142,7 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
             for file in files[:_MOST_NAMED]
         ]
         if more := len(files) - len(named):
-            named.append(_("{count:other|others}", count=more))
+            named.append(_("{count:other file|other files}", count=more))
         repo = pairs[0][0].repo
         return self.signal(
             [session for session, _read in pairs],

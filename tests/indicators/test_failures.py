@@ -123,7 +123,7 @@ def test_the_count_of_failed_commands_includes_those_that_are_excused():
     (finding,) = judge(
         "N1", session([MISSING] * 3, run("pytest", "1 failed", 1), run("ls"))
     ).findings
-    assert finding.summary.startswith("4 of the session's 5 commands failed. 3 of those were not")
+    assert re.match(r"4 of the session's 5 commands failed\. .* that is 3 ", finding.summary)
 
 
 class TestCost:
