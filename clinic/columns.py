@@ -1,10 +1,17 @@
 """Lining text up in columns, in which a Chinese character takes two cells."""
 
 from collections.abc import Container, Sequence
+from shutil import get_terminal_size
 
 from rich.cells import cell_len, set_cell_size
 
 GAP = "  "
+MAX_WIDTH = 100
+
+
+def terminal_width() -> int:
+    """The cells that a line of a table may take."""
+    return min(get_terminal_size((MAX_WIDTH, 0)).columns, MAX_WIDTH)
 
 
 def widths(rows: Sequence[Sequence[str]]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import groupby
 
@@ -30,16 +31,17 @@ def show_command(locator: str) -> str:
 
 def apply_command(prescription: str, scope: Scope) -> str:
     """It names the language if need be, since that decides the words of a line that it writes."""
-    language = [] if current_language() == language_of_locale() else ["--lang", current_language()]
-    return _command("apply", word(prescription), *arguments(scope), *language)
+    return _command("apply", word(prescription), *arguments(scope), *_language())
 
 
 def report_command(indicator: str, scope: Scope) -> str:
     return _command("report --only", indicator, *arguments(scope))
 
 
-def verbose_command(scope: Scope) -> str:
-    return _command("report --verbose", *arguments(scope))
+def verbose_command(scope: Scope, indicators: Sequence[str] = ()) -> str:
+    """The command that goes on past the first screen, or lists all that these indicators found."""
+    only = ["--only", ",".join(map(word, indicators))] if indicators else []
+    return _command("report", *only, "--verbose", *arguments(scope), *_language())
 
 
 def json_command(indicator: str, scope: Scope) -> str:
@@ -93,6 +95,10 @@ def filters(scope: Scope) -> list[str]:
         ("--until", scope.until and _moment(scope.until)),
     ]
     return [f"{option} {value}" for option, value in given if value]
+
+
+def _language() -> list[str]:
+    return [] if current_language() == language_of_locale() else ["--lang", current_language()]
 
 
 def _paths(scope: Scope) -> list[str]:

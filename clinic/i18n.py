@@ -13,6 +13,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import datetime
 from enum import Enum
 from functools import reduce
 from pathlib import Path
@@ -84,6 +85,12 @@ def _enumerated(items: Sequence[str], ending: str) -> str:
 
 def usd(amount: float) -> str:
     return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+
+
+def days(start: datetime, end: datetime) -> str:
+    """The days of a period: "2026-01-13 to 2026-02-13", or just one."""
+    first, last = own(str(start.date())), own(str(end.date()))
+    return first if start.date() == end.date() else _("{first} to {last}", first=first, last=last)
 
 
 def duration(seconds: float) -> str:

@@ -48,6 +48,17 @@ class Output(NamedTuple):
         return self.excerpts and not self.anonymize
 
 
+file_option = click.option(
+    "-o",
+    "--output",
+    "file",
+    type=click.Path(dir_okay=False, readable=False, allow_dash=True),
+    metavar="FILE",
+    help="Write to this file instead of to standard output.",
+)
+anonymize_option = click.option(
+    "--anonymize", is_flag=True, help="Replace every name, so that it can be shared."
+)
 _PARAMETERS = (
     click.option(
         "--format",
@@ -55,18 +66,16 @@ _PARAMETERS = (
         type=click.Choice([*dict.fromkeys(_FORMATS.values()), "summary"], case_sensitive=False),
         help="By default from the ending of FILE, or else text. summary is JSON under 10 KB.",
     ),
-    click.option("-v", "--verbose", is_flag=True, help="In text, go on after the first screen."),
     click.option(
-        "-o",
-        "--output",
-        "file",
-        type=click.Path(dir_okay=False, readable=False, allow_dash=True),
-        metavar="FILE",
-        help="Write the report here instead of to standard output.",
+        "-v",
+        "--verbose",
+        is_flag=True,
+        help="In text, go on after the first screen, and cut no list short.",
     ),
+    file_option,
     click.option("--open", "open_", is_flag=True, help="Open the HTML report in a browser."),
     click.option("--excerpts", is_flag=True, help="Embed evidence and titles, secrets masked."),
-    click.option("--anonymize", is_flag=True, help="Replace every name, so that it can be shared."),
+    anonymize_option,
     click.option(
         "--fail-on",
         type=click.Choice(["high", "medium", "low"], case_sensitive=False),

@@ -8,10 +8,9 @@ from clinic.errors import ClinicError
 
 if TYPE_CHECKING:
     from clinic.pipeline.options import Options
-    from clinic.render.text import Line
+    from clinic.render.lines import Line
     from clinic.stories import SessionList, Story
 
-_MAX_WIDTH = 100
 _SCREENFUL = 15
 _POLL_SECONDS = 1
 
@@ -113,9 +112,9 @@ def _follow(options: "Options", wanted: str) -> None:
 
 
 def _width() -> int:
-    from shutil import get_terminal_size
+    from clinic.columns import terminal_width
 
-    return min(get_terminal_size((_MAX_WIDTH, 0)).columns, _MAX_WIDTH)
+    return terminal_width()
 
 
 def _print(lines: "Iterable[Line]") -> None:

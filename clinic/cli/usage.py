@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from clinic.cli.output import anonymize_option, file_option
 from clinic.cli.scope import scope
 
 if TYPE_CHECKING:
@@ -11,7 +12,6 @@ if TYPE_CHECKING:
 _KEYS = ("day", "week", "month", "window", "repo", "branch", "model", "harness", "home")
 _MOST_KEYS = 3
 _FORMATS = {".txt": "text", ".json": "json", ".csv": "csv"}
-_MAX_WIDTH = 100
 
 
 def _keys(_ctx: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -37,15 +37,8 @@ def _keys(_ctx: click.Context, _option: click.Parameter, given: tuple[str, ...])
     type=click.Choice(list(_FORMATS.values()), case_sensitive=False),
     help="By default from the ending of FILE, or else text.",
 )
-@click.option(
-    "-o",
-    "--output",
-    "file",
-    type=click.Path(dir_okay=False, readable=False, allow_dash=True),
-    metavar="FILE",
-    help="Write here instead of to standard output.",
-)
-@click.option("--anonymize", is_flag=True, help="Replace every name, so that it can be shared.")
+@file_option
+@anonymize_option
 @scope(zone="local")
 def usage(
     options: "Options", by: list[str], format_: str | None, file: str | None, anonymize: bool
@@ -61,6 +54,7 @@ def usage(
     """
     from clinic.cli.destination import destination, save
     from clinic.cli.progress import progress_bar
+    from clinic.columns import MAX_WIDTH
     from clinic.invocation import forget_start
     from clinic.pipeline.usage import build_usage
 
@@ -77,7 +71,7 @@ def usage(
     else:
         view = build()
     if path:
-        text = _as_text(view, format_, _MAX_WIDTH)
+        text = _as_text(view, format_, MAX_WIDTH)
         # Without this mark, Excel reads a file in the system's old encoding.
         save("\ufeff" + text if format_ == "csv" and not text.isascii() else text, path)
     else:
@@ -90,12 +84,12 @@ def usage(
 
 
 def _print(view: "Usage", format_: str) -> None:
-    import shutil
     import sys
 
+    from clinic.columns import terminal_width
     from clinic.render.usage import usage_lines
 
-    width = min(shutil.get_terminal_size((_MAX_WIDTH, 0)).columns, _MAX_WIDTH)
+    width = terminal_width()
     if format_ == "text" and sys.stdout.isatty():
         from clinic.render.terminal import print_lines
 
@@ -105,10 +99,11 @@ def _print(view: "Usage", format_: str) -> None:
 
 
 def _as_text(view: "Usage", format_: str | None, width: int) -> str:
+    from clinic.render.lines import plain
     from clinic.render.usage import usage_csv, usage_json, usage_lines
 
     if format_ == "json":
         return usage_json(view)
     if format_ == "csv":
         return usage_csv(view)
-    return "".join(f"{line.lead}{line.text}\n" for line in usage_lines(view, width))
+    return plain(usage_lines(view, width))

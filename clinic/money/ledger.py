@@ -43,7 +43,6 @@ Key = TypeVar("Key")
 
 class Account(Struct, kw_only=True):
     parts: dict[Part, float]
-    purposes: dict[Part, float]  # the same, but a subagent's are split like a main session's
     startup_tokens: float
     rebuild_usd: float  # also of a subagent, whose parts are all one
     slices: list[Slice]
@@ -75,7 +74,6 @@ def keep_account(session: PricedSession) -> Account:
     by_file = _sum((call.targets[0], bill.booked_usd(call)) for call in calls if call.targets)
     return Account(
         parts=parts,
-        purposes=bill.parts if session.role is Role.SUBAGENT else parts,
         startup_tokens=bill.startup_tokens,
         rebuild_usd=sum(charge.rebuild_usd for _request, charge in priced),
         slices=slices_of(session),

@@ -126,7 +126,8 @@ def _notes(totals: Totals, inputs: Inputs) -> list[str]:
     if inputs.unfinished_logs:
         notes.append(
             _(
-                "Read up to a torn last line, which a running session can leave: {count:log|logs}.",
+                "The last line of {count:log|logs} is unfinished and was skipped. That is normal "
+                "while a session is running.",
                 count=inputs.unfinished_logs,
             )
         )

@@ -9,12 +9,14 @@ from math import inf
 from msgspec.structs import replace
 
 from clinic.adapters import ADAPTERS
+from clinic.paths import last_name
 from clinic.pipeline.conclude import Conclusion
 from clinic.pipeline.options import Options
 from clinic.pipeline.selection import Analysed, Selection
 from clinic.pipeline.stored_sessions import RuleResult, rule_results, stored_session
 from clinic.records import Problem, Role
-from clinic.report import SessionSummary
+from clinic.report import Repository, SessionSummary
+from clinic.repositories import Repositories
 from clinic.stores import history
 from clinic.stores.database import attempt
 from clinic.stores.history import Entry
@@ -88,6 +90,14 @@ class History:
             replace(self.summary_of(e), cost_usd=e.cost_usd, requests_unpriced=e.requests_unpriced)
             for e in self._past
         ]
+
+    def repository(self, key: str, with_logs: Repositories) -> Repository:
+        """A repository, even one that no log is about. If its name is taken, its key serves."""
+        if known := with_logs.by_key.get(key):
+            return known
+        others = {*with_logs.by_key, *(entry.repo for entry in self.all_gone)} - {key}
+        is_taken = last_name(key) in map(last_name, others)
+        return Repository(key=key, name=key if is_taken else last_name(key))
 
     def stored(self, session: SessionSummary) -> Entry | None:
         return self._stored.get((session.harness, session.id))

@@ -45,8 +45,10 @@ class Catalogue:
                     self._findings.setdefault(id_, []).append((title, finding))
         summaries = [each.summary for each in inputs.sessions] + inputs.history.past_summaries()
         self._families = families(summaries)
-        repositories = inputs.environment.repositories.of(summaries)
-        self._names = {each.key: each.name for each in repositories}
+        self._names = {
+            key: inputs.history.repository(key, inputs.environment.repositories).name
+            for key in {each.repo for each in summaries}
+        }
         self._tasks = {file.path: task for task in inputs.tasks for file in task[0].files}
         self._title_lines = {(s.summary.log, s.summary.id): s.title_line for s in inputs.sessions}
 
@@ -131,7 +133,7 @@ class Catalogue:
             id=head.id,
             harness=head.harness,
             repo=head.repo,
-            repo_name=self._names.get(head.repo, head.repo),
+            repo_name=self._names[head.repo],
             branch=head.branch,
             started=head.started and head.started.astimezone(self._options.zone),
             seconds=sum(

@@ -1,35 +1,25 @@
 """The first screen: what the period cost, where that went, and the causes that matter most."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
-from itertools import chain, islice
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import islice
 from math import floor
 from statistics import median
 
-from msgspec.structs import replace
-
-from clinic.commands import instructions_command, report_command
-from clinic.i18n import N_, _, usd
-from clinic.indicators.base import group_by
-from clinic.indicators.registry import INDICATORS
+from clinic.i18n import N_, _, days, usd
 from clinic.money.attribution import Part
+from clinic.pipeline.causes import causes
 from clinic.pipeline.inputs import Inputs
 from clinic.pipeline.periods import compare_periods
-from clinic.prescriptions import headlines
 from clinic.provenance import own
 from clinic.records import Role
 from clinic.report import (
-    Basis,
-    Cause,
     Comparison,
     CostRow,
-    Finding,
-    IndicatorResult,
     Report,
     Status,
     Summary,
-    TopAction,
     Totals,
     Trend,
 )
@@ -46,6 +36,7 @@ _PURPOSES = {
     Part.CONVERSATION: N_("re-reading earlier prompts, replies and reasoning"),
     Part.CACHE_REBUILDS: N_("paying again after the cache was lost"),
     Part.OUTPUT: N_("what the model wrote: code, replies and reasoning"),
+    Part.SUBAGENTS: N_("the work of subagents"),
     Part.AUXILIARY: N_("background requests, such as summaries and reviews"),
 }
 
@@ -61,8 +52,8 @@ def summarise(report: Report, inputs: Inputs) -> Summary:
         cost_is_lower_bound=report.totals.cost_is_lower_bound,
         comparison=comparison,
         notes=list(_notes(report, comparison)),
-        spending=_spending(inputs),
-        causes=list(islice(_causes(report), _MOST_CAUSES)),
+        spending=_spending(report, inputs),
+        causes=list(islice(causes(report), _MOST_CAUSES)),
         findings=sum(not finding.minor for finding in findings),
         minor_findings=sum(finding.minor for finding in findings),
         dismissed_findings=sum(len(r.findings) for r in report.indicators) - len(findings),
@@ -106,23 +97,18 @@ def _period(report: Report) -> str:
         if _HOUR < age <= 2 * _DAY:
             return _("Last {count} hours", count=age // _HOUR)
     if scope.since:
-        return _dates(scope.since, max(scope.since, scope.until or report.generated))
+        return days(scope.since, max(scope.since, scope.until or report.generated))
     if totals.started and totals.ended:
-        return _dates(totals.started, totals.ended)
+        return days(totals.started, totals.ended)
     return _("All logs")
 
 
-def _dates(since: datetime, until: datetime) -> str:
-    first, last = own(str(since.date())), own(str(until.date()))
-    return first if since.date() == until.date() else _("{first} to {last}", first=first, last=last)
-
-
 def _change(comparison: Comparison) -> str:
-    days = round((comparison.until - comparison.since) / _DAY, 1)
-    if days == 7:
+    length = round((comparison.until - comparison.since) / _DAY, 1)
+    if length == 7:
         before = _("the week before")
     else:
-        before = _("the day before") if days == 1 else _("the {count} days before", count=days)
+        before = _("the day before") if length == 1 else _("the {count} days before", count=length)
     ratio = comparison.cost_usd / comparison.earlier_usd
     if abs(ratio - 1) < _SAME_WITHIN:
         return _("about the same as {before}", before=before)
@@ -145,11 +131,11 @@ def _notes(report: Report, comparison: Comparison | None) -> Iterator[str]:
     if crashed := [own(result.id) for result in report.indicators if result.status is Status.ERROR]:
         yield _("These checks crashed: {ids}.", ids=", ".join(crashed))
     if any(row.tokens and not row.model for row in report.ledger.unpriced):
-        yield _("Left out of the cost: output that names no model. Name it with --model.")
+        yield _("Some logs name no model, so their cost is left out. Name it with --model.")
     elif report.totals.cost_is_lower_bound:
         yield _why_higher(report.totals)
     if (model := report.scope.model) and any(row.name == model for row in report.ledger.by_model):
-        yield _("Output that names no model is priced as {model}.", model=model)
+        yield _("Logs that name no model are priced as {model}.", model=model)
     if report.config_files:
         yield _("Your own settings apply, from {path}.", path=report.config_files[-1])
     if comparison and not report.scope.since:
@@ -187,12 +173,9 @@ def _why_higher(totals: Totals) -> str:
     return _("The price list lacks some surcharges, so the real cost is higher.")
 
 
-def _spending(inputs: Inputs) -> list[CostRow]:
-    """The largest purposes, and the rest. A subagent's cost is split like its caller's."""
-    spent = dict.fromkeys(Part, 0.0)
-    for session in inputs.sessions:
-        for part, amount in session.account.purposes.items():
-            spent[part] += amount
+def _spending(report: Report, inputs: Inputs) -> list[CostRow]:
+    """The largest parts of the ledger's cost, and the rest."""
+    spent = {Part(row.name): row.usd for row in report.ledger.cost}
     total = sum(spent.values())
     ranked = sorted((part for part in _PURPOSES if spent[part] > 0), key=lambda part: -spent[part])
     named = ranked[:_PURPOSES_NAMED]
@@ -209,89 +192,3 @@ def _purpose(part: Part, inputs: Inputs) -> str:
     if part is Part.STARTUP and loads and (tokens := int(round(median(loads), -3))):
         return _("{what} (typically {tokens} tokens)", what=_(_PURPOSES[part]), tokens=tokens)
     return _(_PURPOSES[part])
-
-
-def _causes(report: Report) -> Iterator[Cause]:
-    """The top actions, then the findings that matter but have none. No finding comes twice."""
-    told: set[str] = set()
-    for cause, findings in chain(_with_a_fix(report), _without_a_fix(report)):
-        if told.isdisjoint(ids := {finding.id for finding in findings}):
-            told |= ids
-            yield cause
-
-
-def _with_a_fix(report: Report) -> Iterator[tuple[Cause, list[Finding]]]:
-    """The top actions. The same line for several repositories is one cause."""
-    by_id = {finding.id: finding for result in report.indicators for finding in result.findings}
-    advice = {each.id: each for each in report.prescriptions}
-
-    causes = group_by(
-        report.top_actions,
-        lambda each: headlines.cause_of(advice[each.prescription], each.headline),
-    )
-    for actions in causes.values():
-        first = actions[0]
-        findings = [by_id[id_] for each in actions for id_ in advice[each.prescription].findings]
-        cause = Cause(
-            indicator=advice[first.prescription].indicator,
-            prescription=first.prescription,
-            headline=first.headline,
-            evidence=first.reason,
-            saving=first.saving,
-            share=first.share,
-            sessions=_sessions(findings, report),
-            fix=first.fix,
-            command=first.command,
-        )
-        yield _for_all(actions, cause, report) if len(actions) > 1 else cause, findings
-
-
-def _for_all(actions: Sequence[TopAction], first: Cause, report: Report) -> Cause:
-    savings = [action.saving for action in actions if action.saving]
-    bounds = [saving for saving in savings if saving.basis is Basis.BOUND]
-    total = sum(saving.usd or 0 for saving in savings)
-    return replace(
-        first,
-        evidence=first.evidence
-        if all(action.reason == first.evidence for action in actions)
-        else _(
-            "{summary} It also happens in {more:other repository|other repositories}.",
-            summary=first.evidence,
-            more=len(actions) - 1,
-        ),
-        saving=replace((bounds or savings)[0], usd=total) if savings else None,
-        share=sum(action.share or 0 for action in actions) or None,
-        fix=_("Edit the instruction files of {count} repositories", count=len(actions)),
-        command=instructions_command(report.scope),
-    )
-
-
-def _without_a_fix(report: Report) -> Iterator[tuple[Cause, list[Finding]]]:
-    pairs = [(result, _worth_attention(result)) for result in report.indicators]
-    for result, findings in sorted((p for p in pairs if p[1]), key=lambda p: _rank(p[1][0])):
-        cost, total = findings[0].cost, report.totals.cost_usd
-        agent = report.harnesses.get(findings[0].harness)
-        cause = Cause(
-            indicator=result.id,
-            headline=headlines.headline(INDICATORS[result.id], agent),
-            evidence=headlines.evidence(findings[:1]),
-            cost=cost,
-            share=cost.usd / total if cost and cost.usd and total else None,
-            sessions=_sessions(findings[:1], report),
-            command=report_command(result.id, report.scope),
-        )
-        yield cause, findings
-
-
-def _worth_attention(result: IndicatorResult) -> list[Finding]:
-    return [finding for finding in result.findings if not (finding.minor or finding.dismissed)]
-
-
-def _rank(finding: Finding) -> tuple[int, float]:
-    return finding.severity.rank, -((finding.cost and finding.cost.usd) or 0)
-
-
-def _sessions(findings: Sequence[Finding], report: Report) -> int:
-    """How many sessions they are about. A subagent counts as the session that started it."""
-    parents = {session.id: session.parent for session in report.sessions}
-    return len({parents.get(id_) or id_ for finding in findings for id_ in finding.sessions})

@@ -67,8 +67,8 @@ def price_notes(totals: Totals, accounts: Sequence[Account]) -> Iterator[str]:
     for row in unpriced_models(accounts):
         if row.model:
             yield _(
-                "{model} is unpriced: {tokens} tokens in {requests:request|requests} are not in "
-                "the cost.",
+                "clinic has no price for {model}, so the cost leaves out its "
+                "{requests:request|requests} ({tokens} tokens).",
                 model=row.model,
                 tokens=row.tokens,
                 requests=row.requests,

@@ -14,7 +14,6 @@ from clinic.adapters.live import WITH_STATUS_LINE
 from clinic.i18n import _, speaking
 from clinic.indicators.base import headcount
 from clinic.money.slices import Slice
-from clinic.paths import last_name
 from clinic.pipeline.headless import headless_notes
 from clinic.pipeline.logs import Logs, read_logs
 from clinic.pipeline.options import Options
@@ -26,7 +25,6 @@ from clinic.pipeline.totals import price_notes, totals_of
 from clinic.pipeline.work import Work, all_work
 from clinic.provenance import own
 from clinic.records import LogFeature, Problem, Role
-from clinic.report import Repository
 from clinic.stores import history
 from clinic.stores.database import attempt
 from clinic.usage import Amounts, Row, Usage
@@ -74,7 +72,7 @@ def build_usage(options: Options, by: Sequence[str], progress: Progress | None =
                 *headless_notes(logs.sessions, options.model),
             ],
             harnesses=dict(TITLES),
-            repositories=[_repository(key, logs) for key in sorted(repos)],
+            repositories=[logs.history.repository(key, logs.repositories) for key in sorted(repos)],
             problems=sorted({*logs.problems, *quotas.problems, *_keep_history(logs)}),
         )
 
@@ -163,15 +161,6 @@ def _in_order(rows: Sequence[Row], by: Sequence[str]) -> list[Row]:
 def _without_limits(logs: Logs) -> set[str]:
     logged = {s.summary.harness for s in logs.sessions if LogFeature.LIMITS in s.provides}
     return {session.summary.harness for session in logs.sessions} - logged
-
-
-def _repository(key: str, logs: Logs) -> Repository:
-    """One that no log of the period is about has its whole key for a name, if its own is taken."""
-    if known := logs.repositories.by_key.get(key):
-        return known
-    others = {*logs.repositories.by_key, *(entry.repo for entry in logs.history.all_gone)} - {key}
-    is_taken = last_name(key) in map(last_name, others)
-    return Repository(key=key, name=key if is_taken else last_name(key))
 
 
 def _history_notes(gone: Sequence[Work]) -> Iterator[str]:

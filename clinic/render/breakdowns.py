@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from clinic.i18n import _, duration, usd
 from clinic.render import wording as say
-from clinic.render.shares import whole_shares
+from clinic.render.shares import share_in_words, whole_percents, whole_shares
 from clinic.report import CostRow, Report, TimeRow
 
 
@@ -29,11 +29,20 @@ def cost(report: Report) -> list[Bar]:
     return _bars(report.ledger.cost, whole=True)
 
 
-def purposes(report: Report) -> list[Bar]:
-    """The summary's split, with "everything else" last, whatever its size."""
-    order = [row.label for row in report.summary.spending]
-    bars = _bars(report.summary.spending, whole=True)
-    return sorted(bars, key=lambda bar: order.index(bar.label))
+def largest_parts(report: Report) -> list[Bar]:
+    """The first screen's split. Each part has the share that it has in the full one."""
+    ledger = sorted(report.ledger.cost, key=lambda row: -row.usd)
+    percents = whole_percents([row.usd for row in ledger])
+    by_name = {row.name: percent for row, percent in zip(ledger, percents, strict=True)}
+    rows = report.summary.spending
+    everything_else = 100 - sum(by_name.get(row.name, 0) for row in rows)
+    bars = {bar.label: bar for bar in _bars(rows)}
+    return [
+        bars[row.label]._replace(
+            share=share_in_words(row.usd, by_name.get(row.name, everything_else))
+        )
+        for row in rows
+    ]
 
 
 def time(report: Report) -> list[Bar]:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from clinic.columns import aligned, shortened
+from clinic.commands import show_command
 from clinic.i18n import N_, _, either, usd
 from clinic.records import Window
 from clinic.render import wording as say
-from clinic.render.text import Line
+from clinic.render.lines import Line
 from clinic.usage import Amounts, LatestReading, Usage, UsedUp
 
 _LIMITS = {
@@ -42,7 +43,7 @@ def _limits(usage: Usage) -> Iterator[Line]:
         yield Line(_what_happened(limit, usage), "yellow", f"{_INDENT}{when}  ", "yellow")
         yield from _what_ran(limit, usage)
         if limit.locator and in_full:
-            yield Line(limit.locator, "dim", _INDENT * 2, wraps=False)
+            yield Line(show_command(limit.locator), "cyan", _INDENT * 2, wraps=False)
 
 
 def _what_happened(limit: UsedUp, usage: Usage) -> str:
@@ -50,11 +51,16 @@ def _what_happened(limit: UsedUp, usage: Usage) -> str:
     if not limit.resets:
         return _("{account} reached its {limit}", account=account, limit=name)
     time = _time(limit.resets, limit.reached)
-    return _("{account} at its {limit} until {time}", account=account, limit=name, time=time)
+    return _(
+        "{account} reached its {limit}, with a reset at {time}",
+        account=account,
+        limit=name,
+        time=time,
+    )
 
 
 def _what_ran(limit: UsedUp, usage: Usage) -> Iterator[Line]:
-    summary, spenders = _("Work went on all the same."), limit.ran or []
+    summary, spenders = _("The logs show no refused request."), limit.ran or []
     if limit.refusals:
         summary = _("It refused {count:request|requests}.", count=limit.refusals)
     if spenders:
@@ -104,7 +110,7 @@ def _gaps(usage: Usage) -> Iterator[Line]:
         yield Line(_("Quota percentages are not logged for {harnesses}.", harnesses=titles(names)))
     for harness in usage.status_line_would_tell:
         hint = _(
-            "To keep those of {harness} from now on: `clinic install statusline`",
+            "To record them for {harness} from now on, run `clinic install statusline`.",
             harness=usage.harnesses[harness],
         )
         yield Line(hint)

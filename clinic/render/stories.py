@@ -9,8 +9,8 @@ from rich.cells import cell_len, set_cell_size
 from clinic.adapters import TITLES
 from clinic.commands import show_command
 from clinic.i18n import _, duration, usd
+from clinic.render.lines import Line
 from clinic.render.spreadsheet import to_csv
-from clinic.render.text import Line
 from clinic.render.wording import compact, joined, label, one_line, share, tail
 from clinic.stories import SessionList, SessionRow, Story, Turn
 

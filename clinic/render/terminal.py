@@ -2,41 +2,74 @@
 
 from collections.abc import Iterable, Iterator
 from math import ceil
+from typing import NamedTuple
 
+from msgspec.structs import replace
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from clinic.columns import MAX_WIDTH
 from clinic.i18n import speaking
-from clinic.render.text import Line, is_one_screen, lines
+from clinic.render.lines import Line
+from clinic.render.text import is_one_screen, lines
 from clinic.report import Report
 
-_MAX_WIDTH = 100
 _MIN_TEXT_WIDTH = 20
-_SCREEN_CELLS = 24 * _MAX_WIDTH
+_SCREEN_CELLS = 23 * MAX_WIDTH  # the 24th row is for the shell's prompt
 _GAP = 3
-_EVER_TIGHTER = ((3, True), (2, True), (2, False), (1, False))
-"""The rows that a sentence may take, and whether blank lines stay."""
+
+
+class _Fit(NamedTuple):
+    """How much of the first screen is kept."""
+
+    rows_a_sentence: int
+    blank_lines: bool = False
+    evidence: bool = True
+    causes: int | None = None
+
+
+_EVER_TIGHTER = (
+    _Fit(3, blank_lines=True),
+    _Fit(2, blank_lines=True),
+    _Fit(2),
+    _Fit(1),
+    _Fit(1, evidence=False),
+    _Fit(1, causes=2),
+    _Fit(1, causes=1),
+)
 
 
 def print_summary(report: Report, *, verbose: bool = False) -> None:
-    console = Console(soft_wrap=True)
-    width = min(console.width, _MAX_WIDTH)
     with speaking(report.language):
-        text = lines(report, verbose=verbose)
-    rows = [row for line in text for row in _rows(line, console, width)]
-    for most, is_spaced in _EVER_TIGHTER if is_one_screen(report, verbose) else ():
+        if is_one_screen(report, verbose):
+            _print_one_screen(report)
+        else:
+            print_lines(lines(report, verbose=verbose))
+
+
+def _print_one_screen(report: Report) -> None:
+    console = Console(soft_wrap=True)
+    width = min(console.width, MAX_WIDTH)
+    for fit in _EVER_TIGHTER:
+        text = _kept(report, fit)
+        rows = [row for line in text for row in _rows(line, console, width, fit.rows_a_sentence)]
         if sum(ceil(row.cell_len / width) or 1 for row in rows) <= _SCREEN_CELLS // width:
             break
-        kept = (line for line in text if line.text or is_spaced)
-        rows = [row for line in kept for row in _rows(line, console, width, most)]
-    for row in rows:
-        console.print(row)
+    console.print(Text("\n").join(rows))
+
+
+def _kept(report: Report, fit: _Fit) -> list[Line]:
+    causes = report.summary.causes[: fit.causes]
+    if not fit.evidence:
+        causes = [replace(cause, evidence="") for cause in causes]
+    text = lines(replace(report, summary=replace(report.summary, causes=causes)))
+    return [line for line in text if line.text or fit.blank_lines]
 
 
 def print_lines(text: Iterable[Line]) -> None:
     console = Console(soft_wrap=True)
-    rows = (row for line in text for row in _rows(line, console, min(console.width, _MAX_WIDTH)))
+    rows = (row for line in text for row in _rows(line, console, min(console.width, MAX_WIDTH)))
     console.print(Text("\n").join(rows))
 
 

@@ -2,42 +2,25 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple
 
-from clinic.commands import apply_command, report_command, show_command
-from clinic.i18n import _, usd
+from clinic.commands import apply_command, show_command, verbose_command
+from clinic.i18n import _
+from clinic.render import breakdowns
 from clinic.render import wording as say
+from clinic.render.first_screen import first_screen
+from clinic.render.lines import Line, plain, spaced
 from clinic.render.outline import IN_FULL, Outline, outline
-from clinic.render.shares import whole_shares
 from clinic.report import Finding, FollowUp, IndicatorResult, Prescription, Report, Scope, Severity
 
 _FEW_INDICATORS = 3
 _MAX_ROWS = 4
-_MAX_NOTES = 3
 _MAX_PLACES = 12
 _BAR_CELLS = 20
 _STYLES = {Severity.HIGH: "bold red", Severity.MEDIUM: "yellow", Severity.LOW: "dim"}
 
 
-class Line(NamedTuple):
-    """A line of the report. On a terminal, `text` is wrapped to the right of `lead`."""
-
-    text: str = ""
-    style: str = ""
-    lead: str = ""
-    lead_style: str = ""
-    wraps: bool = True
-    right: str = ""
-    """Stands at the right edge or, where there is no room, on the next row."""
-    right_style: str = "cyan"
-
-
 def render_text(report: Report, *, verbose: bool = False) -> str:
-    rows = (
-        f"{line.lead}{line.text}{'   ' * bool(line.right)}{line.right}\n"
-        for line in lines(report, verbose=verbose)
-    )
-    return "".join(rows)
+    return plain(lines(report, verbose=verbose))
 
 
 def is_one_screen(report: Report, verbose: bool) -> bool:
@@ -51,97 +34,68 @@ def lines(report: Report, *, verbose: bool = False) -> list[Line]:
     sections: list[Iterable[Line]] = [
         (Line(caveat, "bold yellow") for caveat in say.caveats(report))
     ]
+    # Without --verbose, long lists are cut short, and this command gives the rest.
+    rest = "" if verbose else verbose_command(report.scope, _chosen_ids(report))
     if not report.sessions:
-        sections.append(_nothing_found(report, is_one_screen(report, verbose)))
+        sections.append(_nothing_found(report, rest))
     elif not detailed:
-        sections += _first_screen(report, verbose)
+        sections += first_screen(report, rest)
     if not is_one_screen(report, verbose):
         sections += (
-            _totals(report) if report.sessions else (),
+            _totals(report, rest) if report.sessions else (),
             _actions(report, detailed),
-            _details(parts, report.scope) if detailed else _findings(parts),
-            _withdrawn(report),
-            _follow_up(report),
+            _details(parts, report.scope, rest) if detailed else _findings(parts),
+            _withdrawn(report, rest),
+            _follow_up(report, rest),
             _quiet(parts),
-            _problems(report),
+            _problems(report, rest),
             _next(parts, detailed) if report.sessions else (),
         )
     elif not report.sessions:
-        sections.append(_problems(report))
-    joined = [line for section in map(list, sections) if section for line in (Line(), *section)]
-    return [
-        line._replace(
-            text=say.one_line(line.text),
-            lead=say.one_line(line.lead),
-            right=say.one_line(line.right),
-        )
-        for line in joined[1:]
-    ]
+        sections.append(_problems(report, rest))
+    return spaced(sections)
 
 
-def _first_screen(report: Report, verbose: bool) -> Iterator[list[Line]]:
-    summary = report.summary
-    notes = [Line(note, "dim") for note in summary.notes[:_MAX_NOTES]]
-    yield [Line(summary.headline, "bold"), *notes]
-    shares = whole_shares([row.usd for row in summary.spending])
-    yield [
-        Line(row.label, lead=f"{share:>5}  ", lead_style="blue")
-        for row, share in zip(summary.spending, shares, strict=True)
-    ]
-    indent = " " * 3
-    for number, cause in enumerate(summary.causes, 1):
-        yield [
-            Line(
-                cause.headline, "bold", f"{number}. ", right=say.stake(cause), right_style="green"
-            ),
-            Line(cause.evidence, "dim", indent),
-            Line(say.fix(cause), lead=indent, right=cause.command),
-        ]
-    if not summary.causes:
-        yield [Line(say.no_cause(summary))]
-    more = "" if verbose else _("More: --verbose, --open")
-    yield [Line(say.tally(summary), "dim", right=more)]
+def _chosen_ids(report: Report) -> list[str]:
+    ids = [result.id for result in report.indicators]
+    return ids if len(ids) <= _FEW_INDICATORS else []
 
 
-def _totals(report: Report) -> Iterator[Line]:
+def _totals(report: Report, rest: str) -> Iterator[Line]:
     totals = report.totals
     yield Line(_("Cost: {amount}", amount=say.total_cost(totals)), "bold")
     yield Line(say.joined(say.period(totals), say.volume(totals)), "dim")
-    rows = sorted((row for row in report.ledger.cost if row.usd), key=lambda row: -row.usd)
-    if rows:
+    if bars := breakdowns.cost(report):
         yield Line(_("Where it went (estimated split)"), "dim")
-    for row, share in zip(rows, whole_shares([row.usd for row in rows]), strict=True):
-        bar = "█" * round(_BAR_CELLS * row.usd / rows[0].usd) or "▏"
-        figures = f"{usd(row.usd):>{len(usd(rows[0].usd)) + 1}} {share:>4}"
-        yield Line(f"{figures}  {row.label}", lead=f"  {bar:<{_BAR_CELLS}}", lead_style="blue")
-    yield from _some([Line(note, "dim") for note in report.notes])
+    for bar in bars:
+        blocks = "█" * round(_BAR_CELLS * bar.length / 100) or "▏"
+        figures = f"{bar.figure:>{len(bars[0].figure) + 1}} {bar.share:>4}"
+        yield Line(f"{figures}  {bar.label}", lead=f"  {blocks:<{_BAR_CELLS}}", lead_style="blue")
+    yield from _some([Line(note, "dim") for note in report.notes], rest)
 
 
-def _nothing_found(report: Report, is_brief: bool) -> Iterator[Line]:
+def _nothing_found(report: Report, rest: str) -> Iterator[Line]:
     yield Line(_("No sessions were found"), "bold")
     yield Line(_("Looked in:"))
-    places = report.searched[: _MAX_PLACES if is_brief else None]
-    for place in places:
-        yield Line(f"{place.path} ({say.searched(place)})", lead="  ", wraps=False)
-    if rest := len(report.searched) - len(places):
-        yield Line(say.more(rest), "dim", "  ")
+    places = [
+        Line(f"{place.path} ({say.searched(place)})", lead="  ", wraps=False)
+        for place in report.searched
+    ]
+    yield from _some(places, rest, _MAX_PLACES)
     yield Line(say.why_no_sessions(report))
 
 
 def _actions(report: Report, detailed: bool) -> Iterator[Line]:
     if report.top_actions:
         yield Line(_("What to do first"), "bold")
-    prescriptions = {each.id: each for each in report.prescriptions}
+    applicable = {each.id for each in report.prescriptions if each.applicable}
     for number, action in enumerate(report.top_actions, 1):
         title = say.joined(action.title, say.reach(action, report), say.saving(action.saving))
         yield Line(title, lead=f"  {number}. ", lead_style="blue")
         yield Line(action.reason, "dim", " " * 5)
-        if (prescription := prescriptions[action.prescription]).applicable:
-            yield Line(apply_command(prescription.id, report.scope), "cyan", " " * 5, wraps=False)
-        elif not detailed:  # where its steps are
-            yield Line(
-                report_command(prescription.indicator, report.scope), "cyan", " " * 5, wraps=False
-            )
+        # A fix that is done by hand only points to its steps, which a detailed report holds.
+        if action.command and (action.prescription in applicable or not detailed):
+            yield Line(action.command, "cyan", " " * 5, wraps=False)
 
 
 def _findings(parts: Outline) -> Iterator[Line]:
@@ -162,20 +116,19 @@ def _findings(parts: Outline) -> Iterator[Line]:
         yield Line(say.joined(*names), "dim", f"  {_('Dismissed')}  ")
 
 
-def _details(parts: Outline, scope: Scope) -> Iterator[Line]:
+def _details(parts: Outline, scope: Scope, rest: str) -> Iterator[Line]:
+    most = IN_FULL if rest else None
     for group in parts.groups:
         yield Line(say.joined(f"{group.result.id} {group.result.title}", say.count(group)), "bold")
-        for finding in group.findings[:IN_FULL]:
+        for finding in group.findings[:most]:
             yield from _finding(finding)
-        if (rest := len(group.findings) - IN_FULL) > 0:
-            yield Line(say.more(rest), "dim", "  ")
+        yield from _more(len(group.findings) - IN_FULL, rest)
         dismissed = (say.joined(say.subject(f), f.id, say.dismissal(f)) for f in group.dismissed)
-        yield from _some([Line(text, "dim", "  ") for text in dismissed])
+        yield from _some([Line(text, "dim", "  ") for text in dismissed], rest)
         yield from (Line(text, "dim", "  ") for text in say.basis(group.result))
-        for prescription in group.prescriptions[:IN_FULL]:
+        for prescription in group.prescriptions[:most]:
             yield from _prescription(prescription, scope)
-        if (rest := len(group.prescriptions) - IN_FULL) > 0:
-            yield Line(say.more(rest), "dim", "  ")
+        yield from _more(len(group.prescriptions) - IN_FULL, rest)
 
 
 def _finding(finding: Finding) -> Iterator[Line]:
@@ -208,19 +161,20 @@ def _graded(severity: Severity, text: str) -> Line:
     return Line(text, lead=f"  {say.label(severity):<{width}}  ", lead_style=_STYLES[severity])
 
 
-def _withdrawn(report: Report) -> Iterator[Line]:
+def _withdrawn(report: Report, rest: str) -> Iterator[Line]:
     if report.withdrawn:
         yield Line(_("Fixes considered, but not suggested"), "bold")
-        yield from _some([Line(say.joined(w.title, w.reason), lead="  ") for w in report.withdrawn])
+        rows = [Line(say.joined(each.title, each.reason), lead="  ") for each in report.withdrawn]
+        yield from _some(rows, rest)
 
 
-def _follow_up(report: Report) -> Iterator[Line]:
+def _follow_up(report: Report, rest: str) -> Iterator[Line]:
     changes = [_judged_change(each) for each in report.follow_up]
     lessons = [(row.subject, row.label) for row in report.prevention if row.lessons]
     for heading, rows in ((_("Did the changes work?"), changes), (_("Lessons"), lessons)):
         if rows:
             yield Line(heading, "bold")
-            yield from _some([Line(say.joined(*row), lead="  ") for row in rows])
+            yield from _some([Line(say.joined(*row), lead="  ") for row in rows], rest)
 
 
 def _judged_change(change: FollowUp) -> list[str]:
@@ -252,20 +206,25 @@ def _results(heading: str, results: list[IndicatorResult], style: str) -> Iterat
             yield Line(text, lead=f"  {result.id} ")
 
 
-def _problems(report: Report) -> Iterator[Line]:
+def _problems(report: Report, rest: str) -> Iterator[Line]:
     if report.problems:
         yield Line(_("Could not be read"), "bold red")
-        yield from _some([Line(f"{p.path}: {p.reason}", lead="  ") for p in report.problems])
+        yield from _some([Line(f"{p.path}: {p.reason}", lead="  ") for p in report.problems], rest)
 
 
 def _next(parts: Outline, detailed: bool) -> Iterator[Line]:
     if not detailed and (results := [group.result for group in parts.groups] + parts.unjudged):
-        command = f"--only {results[0].id}"
-        yield Line(_("Add {option} for one check's evidence and fixes.", option=command), "dim")
+        option = f"--only {results[0].id}"
+        yield Line(_("Add {option} for one check's evidence and fixes.", option=option), "dim")
     yield Line(_("Add --open for the whole report in a browser."), "dim")
 
 
-def _some(rows: list[Line]) -> Iterator[Line]:
-    yield from rows[:_MAX_ROWS]
-    if len(rows) > _MAX_ROWS:
-        yield Line(say.more(len(rows) - _MAX_ROWS), "dim", rows[0].lead)
+def _some(rows: list[Line], rest: str, most: int = _MAX_ROWS) -> Iterator[Line]:
+    """The first rows, and the command `rest` for the others; without such a command, all rows."""
+    yield from rows[:most] if rest else rows
+    yield from _more(len(rows) - most, rest)
+
+
+def _more(count: int, command: str) -> Iterator[Line]:
+    if command and count > 0:
+        yield Line(say.more(count), "dim", "  ", right=command)

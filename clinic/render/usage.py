@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from clinic.columns import GAP, aligned, shortened, widths
-from clinic.i18n import N_, _, usd
+from clinic.i18n import N_, _, days, usd
 from clinic.render import wording as say
+from clinic.render.lines import Line, spaced
 from clinic.render.quota import quota_lines
 from clinic.render.spreadsheet import to_csv
-from clinic.render.text import Line
 from clinic.usage import Amounts, Row, Usage
 
 _HEADINGS = {
@@ -69,8 +69,7 @@ def usage_lines(usage: Usage, width: int) -> list[Line]:
         *quota_lines(usage),
         remarks(usage),
     ]
-    lines = [line for section in sections if section for line in (Line(), *section)][1:]
-    return [line._replace(text=say.one_line(line.text)) for line in lines]
+    return spaced(sections)
 
 
 def remarks(usage: Usage) -> list[Line]:
@@ -89,8 +88,7 @@ def _headline(usage: Usage) -> str:
         return _("No usage was found. `clinic scan` says where clinic looked.")
     period = _("(no date)")
     if usage.started and usage.ended:
-        first, last = usage.started.date(), usage.ended.date()
-        period = str(first) if first == last else _("{first} to {last}", first=first, last=last)
+        period = days(usage.started, usage.ended)
     totals = usage.totals
     cost = _("{amount} at list prices", amount=usd(totals.cost_usd))
     if totals.requests_unpriced and not totals.cost_usd:

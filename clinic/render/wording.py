@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 
 from clinic.adapters import home_folders
 from clinic.commands import filters
-from clinic.i18n import N_, Headcount, _, duration, rough_duration, usd
+from clinic.i18n import N_, Headcount, _, days, duration, rough_duration, usd
 from clinic.locators import split_locator
 from clinic.redact import printable
 from clinic.render.outline import Group
@@ -68,7 +68,7 @@ _METHODS = {
     Basis.BOUND: N_("Upper bound: {method}."),
 }
 _EVERY_ONE = N_("{harness} {sessions:session|sessions}")
-_SOME = N_("{harness} {logged} of {sessions:session|sessions}")
+_SOME = N_("{harness} {sessions:session|sessions} (the data is logged for {logged})")
 _WORTH_A_FIGURE = 0.005
 _HALF_A_CENT, _WHOLE_DOLLARS = 0.005, 10
 _DEMO = N_("`clinic demo` shows a report on made-up sessions.")
@@ -121,10 +121,7 @@ def tick(dollars: float) -> str:
 
 
 def period(totals: Totals) -> str:
-    if not (totals.started and totals.ended):
-        return ""
-    first, last = totals.started.date(), totals.ended.date()
-    return str(first) if first == last else _("{first} to {last}", first=first, last=last)
+    return days(totals.started, totals.ended) if totals.started and totals.ended else ""
 
 
 def total_cost(*parts: Totals | SessionSummary) -> str:
@@ -187,11 +184,12 @@ def tally(summary: Summary) -> str:
 
 
 def reach(action: TopAction, report: Report) -> str:
-    """The harness whose settings an action changes, if the report is about several."""
-    if len({session.harness for session in report.sessions}) < 2:
-        return ""
+    """Where an action applies: its repository, or else its harness if the report has several."""
     prescription = next(each for each in report.prescriptions if each.id == action.prescription)
-    return harness(prescription.harness, report) if prescription.settings else ""
+    if prescription.lines:
+        return repository(prescription.lines[0].repo, report)
+    has_several = len({session.harness for session in report.sessions}) > 1
+    return harness(prescription.harness, report) if prescription.settings and has_several else ""
 
 
 def derivation(cost: Cost | None) -> str:
@@ -266,7 +264,7 @@ def dismissal(finding: Finding) -> str:
 
 
 def more(number: int) -> str:
-    return _("{count} more in the JSON report (--format json).", count=number)
+    return _("To see the other {count}:", count=number)
 
 
 def coverage(result: IndicatorResult, report: Report) -> str:
@@ -280,7 +278,7 @@ def coverage(result: IndicatorResult, report: Report) -> str:
         )
         for each in result.coverage
     ]
-    return _("Covered: {shares}", shares=joined(*shares)) if shares else ""
+    return _("Looked at: {shares}", shares=joined(*shares)) if shares else ""
 
 
 def basis(result: IndicatorResult) -> list[str]:
@@ -329,7 +327,8 @@ def particulars(prescription: Prescription) -> list[tuple[str, str]]:
 def prevention(row: Prevention) -> str:
     rates = (f"{r.failed:,}/{r.sessions:,}" if r else "–" for r in (row.before, row.after))
     return _(
-        "Sessions with the failure: {before} before, {after} after. Deliveries: {count}.",
+        "Sessions with the failure: {before} before the lesson, {after} after. The agent was "
+        "given the lesson {count:time|times}.",
         before=next(rates),
         after=next(rates),
         count=row.deliveries,

@@ -44,7 +44,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     """Of the period or, without `--since`, of the last seven whole days; None unless both known."""
     notes: list[str] = []
     spending: list[CostRow] = []
-    """Adds up to the total. Unlike the ledger, it splits subagents' cost by purpose too."""
+    """The largest rows of the ledger's `cost`, and `other`. It adds up to the total."""
     causes: list[Cause] = []
     findings: int = 0
     """Those that are neither minor nor dismissed."""

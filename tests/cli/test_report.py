@@ -194,9 +194,8 @@ def test_completion_is_installed_and_answers(monkeypatch):
 def test_the_skill_names_only_commands_and_options_that_exist():
     text = run("skill").stdout
     words = text.replace("`", " ` ").split()
-    options = {
-        option for parameter in clinic.commands["report"].params for option in parameter.opts
-    }
+    parameters = (*clinic.commands["report"].params, *clinic.commands["usage"].params)
+    options = {option for parameter in parameters for option in parameter.opts}
     assert text.startswith("---\nname: clinic\n")
     assert {word for word in words if word.startswith("--") and word != "---"} <= options
     assert {part.split()[0].strip("`.") for part in text.split("`clinic ")[1:]} <= set(

@@ -46,3 +46,13 @@ def test_turns_and_sessions_add_up_to_the_report(harness, tmp_path):
     mistyped = run("session", rows[0]["id"] + "x", "--home", tmp_path)
     assert mistyped.exit_code == 2
     assert rows[0]["id"].lower() in mistyped.stderr
+
+
+def test_a_repository_whose_logs_are_all_gone_is_still_listed(home):
+    scripts = [Script(name, [Ask(), Say()], project=name) for name in ("kiln", "shop")]
+    truth = write_home(home, "claude-code", scripts)
+    run("report")
+    truth.session("kiln").log.unlink()
+    rows = json.loads(run("sessions", "--format=json").stdout)["sessions"]
+    assert {row["repo_name"]: bool(row["log"]) for row in rows} == {"kiln": False, "shop": True}
+    assert "its log is gone" in run("session", truth.session("kiln").id).stdout

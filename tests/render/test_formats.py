@@ -7,7 +7,9 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 from rich.cells import cell_len
 
-from clinic.render import render
+from clinic.commands import verbose_command
+from clinic.records import Problem
+from clinic.render import breakdowns, render
 from clinic.render.anonymize import map_texts
 from clinic.render.terminal import print_summary
 from clinic.report import Basis, Cost, Evidence, Status
@@ -47,7 +49,13 @@ def test_every_section_is_shown(full, format_):
     text = render(full, format_)
     expected = [
         *("Lower the limit", "clinic apply rx-1", "limit = 1\n\n\n\n# the end", "Less room."),
-        *("No gain.", "It doubled.", "The model changed.", "4/9 before, 2/7 after", "/home/bob"),
+        *(
+            "No gain.",
+            "It doubled.",
+            "The model changed.",
+            "4/9 before the lesson, 2/7 after",
+            "/home/bob",
+        ),
         *("a frame is corrupt", "Not counted", "clinic show"),
         *(result.title for result in full.indicators),
     ]
@@ -66,6 +74,40 @@ def test_the_first_screen_fits_with_its_commands_whole(month, capsys, monkeypatc
     text = capsys.readouterr().out
     assert sum(-(-cell_len(row) // 100) or 1 for row in text.splitlines()) <= 24
     assert [cause.command in text for cause in month.summary.causes] == [True] * 3
+
+
+@pytest.mark.parametrize("length", [1, 150, 400])
+def test_the_first_screen_leaves_a_row_for_the_prompt_however_long_the_paths(
+    month, capsys, monkeypatch, length
+):
+    monkeypatch.setenv("COLUMNS", "100")
+    month.scope = replace(month.scope, homes=("/" + "x" * length,))
+    command = verbose_command(month.scope)
+    month = map_texts(month, lambda text, field: command if field == "command" else text)
+    print_summary(month)
+    text = capsys.readouterr().out
+    assert sum(-(-cell_len(row) // 100) or 1 for row in text.splitlines()) <= 23
+    assert month.summary.causes[0].headline in text
+    assert text.rstrip().endswith(command)
+
+
+def test_a_part_of_the_cost_has_one_figure_at_the_top_and_under_spending(month):
+    *named, rest = breakdowns.largest_parts(month)
+    assert month.totals.subagents
+    assert {(bar.figure, bar.share) for bar in named} < {
+        (bar.figure, bar.share) for bar in breakdowns.cost(month)
+    }
+    assert sum(int(bar.share.removesuffix("%")) for bar in (*named, rest)) == 100
+
+
+def test_one_fix_for_several_repositories_names_each(month):
+    advice = {each.id: each for each in month.prescriptions}
+    names = {each.key: each.name for each in month.repositories}
+    actions = [each for each in month.top_actions if advice[each.prescription].lines]
+    text = render(month, "text", verbose=True)
+    assert actions
+    for each in actions:
+        assert f"{each.title} · {names[advice[each.prescription].lines[0].repo]}" in text
 
 
 @pytest.mark.parametrize("padding", ["", "很长\x01" * 5000])
@@ -106,7 +148,15 @@ def test_three_findings_are_shown_and_the_rest_counted(month, format_):
     multiply(only(month, "E1"), 10)
     text = render(month, format_)
     assert re.findall(r"Number (\d)", text) == ["0", "1", "2"]
-    assert "7 more in the JSON report" in text
+    assert re.search("To see the other 7: +`?clinic report --only E1 --verbose --home", text)
+
+
+def test_verbose_text_cuts_no_list_short(full):
+    multiply(only(full, "E1"), 10)
+    full.problems = [Problem(f"/log-{n}", "corrupt") for n in range(9)]
+    text = render(full, "text", verbose=True)
+    assert (len(re.findall(r"Number \d", text)), text.count("corrupt")) == (10, 9)
+    assert "To see the other" not in text
 
 
 @pytest.mark.parametrize("format_", ["text", "md"])
@@ -211,5 +261,5 @@ def test_a_huge_report_stays_within_its_limits(full, padding):
     assert len(text.split()) < 6000
     assert len(text) < 65_536
     assert len(page.encode()) < 2_000_000
-    assert "more in the JSON report" in text
+    assert "`clinic report --only E1 --verbose" in text
     assert "clinic report --only E1 --format json" in page
