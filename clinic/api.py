@@ -6,7 +6,7 @@ from datetime import date
 
 from clinic.errors import ClinicError
 from clinic.i18n import LANGUAGES
-from clinic.moments import parse_period
+from clinic.moments import parse_period, parse_zone
 from clinic.pipeline.assemble import build_report
 from clinic.pipeline.options import Options, names
 from clinic.report import Report
@@ -23,6 +23,7 @@ def diagnose(
     since: date | str | None = None,
     until: date | str | None = None,
     now: date | str | None = None,
+    tz: str = "UTC",
     only: str | Iterable[str] = (),
     thresholds: Mapping[str, float] | None = None,
     model: str = "",
@@ -45,7 +46,7 @@ def diagnose(
             harnesses=names(harnesses),
             project=os.fspath(project),
             repo=os.fspath(repo),
-            **parse_period(since, until, now),
+            **parse_period(since, until, now, parse_zone(tz)),
             only=names(only),
             thresholds=dict(thresholds or {}),
             model=model.strip(),

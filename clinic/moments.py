@@ -8,12 +8,14 @@ from typing import TypedDict
 
 from clinic.errors import ClinicError
 
-_AGO = re.compile(r"(\d{1,4}) ?([mhdw])", re.IGNORECASE)
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(.*)")
+_AGO = re.compile(r"(\d{1,4}) ?(M|MINS?|MINUTES?|H|HOURS?|D|DAYS?|W|WEEKS?)(?: AGO)?")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(.*)")
+_WITH_MONTH_NAME = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_TIME_ALONE = re.compile(r"\d{1,2}:\d\d")
 _ONE_DIGIT_HOUR = re.compile(r"(?<=^\d{4}-\d\d-\d\d[ T])(?=\d:)")
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])([01]?\d)(?::?([0-5]\d))?")
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_DAYS_AGO = {"TODAY": 0, "YESTERDAY": 1}
+_UNITS = {"M": "minutes", "H": "hours", "D": "days", "W": "weeks"}
+_DAYS_AGO = {"TODAY": 0, "YESTERDAY": 1, "今天": 0, "昨天": 1}
 
 
 class Period(TypedDict):
@@ -41,7 +43,7 @@ def parse_period(
 def parse_moment(
     value: str | date, now: datetime, zone: tzinfo = UTC, *, end_of_day: bool = False
 ) -> datetime:
-    """Read ISO 8601, `today`, `yesterday` or an age such as `7d`.
+    """Read a date or a time in any spelling that has one meaning, or an age such as `7d`.
 
     Days, and times that name no zone, are those of `zone`.
     """
@@ -50,7 +52,7 @@ def parse_moment(
     text = " ".join(str(value).upper().split())
     try:
         if ago := _AGO.fullmatch(text):
-            return now - timedelta(**{_UNITS[ago[2].lower()]: int(ago[1])})
+            return now - timedelta(**{_UNITS[ago[2][0]]: int(ago[1])})
         text = _in_iso_format(text, now, zone)
         moment = datetime.fromisoformat(text)
         if end_of_day and len(text) <= len("2026-01-31"):
@@ -65,6 +67,13 @@ def parse_moment(
 
 
 def _in_iso_format(text: str, now: datetime, zone: tzinfo) -> str:
+    for spelling in _WITH_MONTH_NAME:
+        with suppress(ValueError):
+            return str(
+                datetime.strptime(text.replace(",", ""), spelling).replace(tzinfo=zone).date()
+            )
+    if _TIME_ALONE.fullmatch(text):
+        text = f"TODAY {text}"
     word = text.partition(" ")[0]
     if word in _DAYS_AGO:
         today = now.astimezone(zone).date()

@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from clinic import diagnose
 from clinic.errors import ClinicError
 from clinic.moments import parse_moment, parse_period, parse_zone
 
@@ -14,7 +15,14 @@ NOW = datetime(2026, 12, 20, 17, 0, tzinfo=UTC)  # already the 21st in Shanghai
         ("today", "2026-12-20T16:00Z"),
         (" Yesterday", "2026-12-19T16:00Z"),
         ("yesterday 9:30", "2026-12-20T01:30Z"),
+        ("昨天", "2026-12-19T16:00Z"),
+        ("0:30", "2026-12-20T16:30Z"),
         ("30m", "2026-12-20T16:30Z"),
+        ("2 days ago", "2026-12-18T17:00Z"),
+        ("1 week", "2026-12-13T17:00Z"),
+        ("20 dec 2026", "2026-12-19T16:00Z"),
+        ("December 20, 2026", "2026-12-19T16:00Z"),
+        ("2026年12月20日 9:30", "2026-12-20T01:30Z"),
         ("2026-12-20 9:30", "2026-12-20T01:30Z"),
         ("2026/12/20  09:30", "2026-12-20T01:30Z"),
         ("2026-12-20T9:30Z", "2026-12-20T09:30Z"),
@@ -62,3 +70,16 @@ def test_a_near_miss_of_a_zone_is_named(typed):
 def test_what_is_no_zone_is_refused(typed):
     with pytest.raises(ClinicError, match="no time zone"):
         parse_zone(typed)
+
+
+@pytest.mark.parametrize("typed", ["1mo", "1 month", "12/11/2026", "Dec 20", "25:00"])
+def test_a_time_that_could_mean_two_things_or_nothing_is_refused(typed):
+    with pytest.raises(ClinicError, match="is not a time"):
+        parse_moment(typed, NOW)
+
+
+def test_the_api_takes_a_zone(tmp_path):
+    report = diagnose(home=tmp_path, since="2026-12-20", tz="asia/shanghai")
+    assert report.timezone == "Asia/Shanghai"
+    assert report.scope.since == datetime(2026, 12, 19, 16, tzinfo=UTC)
+    assert diagnose(home=tmp_path).timezone == "UTC"

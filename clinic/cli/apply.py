@@ -89,14 +89,17 @@ def _what_can_be_applied(options: "Options") -> Iterator[str]:
     from clinic.render.wording import joined, saving
 
     with progress_bar() as progress:
-        _inputs, recommended = judge(options, chosen_ids(options), progress)
+        inputs, recommended = judge(options, chosen_ids(options), progress)
+    titles, repositories = inputs.environment.titles, inputs.environment.repositories.by_key
     ranks = {action.prescription: rank for rank, action in enumerate(recommended.top_actions)}
     applicable = [each.published() for each in recommended.advice if each.applicable]
     applicable.sort(
         key=lambda each: (ranks.get(each.id, len(ranks)), -((each.saving and each.saving.usd) or 0))
     )
     for each in applicable:
-        yield joined(each.title, saving(each.saving))
+        repository = repositories.get(each.lines[0].repo) if each.lines else None
+        where = repository.name if repository else titles.get(each.harness, "")
+        yield joined(each.title, where, saving(each.saving))
         yield from (f"  {apply_command(each.id, options.scope)}", "")
     if applicable:
         yield _("Each shows its change and asks before it writes. Their savings can overlap.")

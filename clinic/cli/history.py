@@ -1,7 +1,7 @@
 import click
 
 from clinic.cli.scope import text_or_json
-from clinic.i18n import _
+from clinic.i18n import Headcount, _, days
 
 
 @click.command()
@@ -17,6 +17,7 @@ def history(clear: bool, format_: str) -> None:
     They let `clinic usage`, comparisons, A1 and A2 see past deleted logs, and hold no conversation
     text. To switch them off, set AGENT_CLINIC_NO_HISTORY=1.
     """
+    from collections import Counter
     from datetime import UTC, datetime
 
     import msgspec
@@ -39,11 +40,12 @@ def history(clear: bool, format_: str) -> None:
         return
     click.echo(printable(_("Store: {path}", path=store.location())))
     for folder, group in group_by(entries, lambda entry: entry.folder).items():
-        main = sum(entry.role == "main" for entry in group)
-        first = datetime.fromtimestamp(min(entry.started for entry in group), UTC).date()
-        last = datetime.fromtimestamp(max(entry.ended for entry in group), UTC).date()
-        counts = _("sessions {main}, other agents {others}", main=main, others=len(group) - main)
-        period = _("{first} to {last}", first=first, last=last)
+        roles = Counter(entry.role for entry in group)
+        counts = _("{count:session|sessions}", count=Headcount(roles["main"], roles["subagent"]))
+        period = days(
+            datetime.fromtimestamp(min(entry.started for entry in group), UTC),
+            datetime.fromtimestamp(max(entry.ended for entry in group), UTC),
+        )
         click.echo(printable(f"{folder}: " + _("{first}, {second}", first=counts, second=period)))
     if not entries:
         click.echo(_("No sessions are stored."))

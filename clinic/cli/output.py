@@ -1,12 +1,12 @@
 """The options that say what becomes of a report, and the function that sees to it."""
 
-import os
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from clinic.cli.gates import GATE_OPTIONS, Gates, passes_gates, take_gates
 from clinic.cli.scope import bundle
 from clinic.cli.streams import reader_may_leave
 from clinic.errors import ClinicError
@@ -36,11 +36,7 @@ class Output(NamedTuple):
     verbose: bool
     excerpts: bool
     anonymize: bool
-    fail_on: str | None
-    max_cost: float | None
-    strict: bool
-    baseline: frozenset[str]
-    """The ids of findings that are already known."""
+    gates: Gates
 
     @property
     def titles(self) -> bool:
@@ -76,26 +72,7 @@ _PARAMETERS = (
     click.option("--open", "open_", is_flag=True, help="Open the HTML report in a browser."),
     click.option("--excerpts", is_flag=True, help="Embed evidence and titles, secrets masked."),
     anonymize_option,
-    click.option(
-        "--fail-on",
-        type=click.Choice(["high", "medium", "low"], case_sensitive=False),
-        help="Exit with 1 if a finding is this severe or worse.",
-    ),
-    click.option(
-        "--max-cost", metavar="USD", help="Exit with 1 if the sessions cost more dollars than this."
-    ),
-    click.option(
-        "--strict",
-        is_flag=True,
-        help="Exit with 1 if nothing was read, a file has a problem, a check crashed, or "
-        "--max-cost meets unpriced requests.",
-    ),
-    click.option(
-        "--baseline",
-        type=click.Path(dir_okay=False),
-        metavar="FILE",
-        help="An earlier JSON report; its findings are marked as known and do not fail.",
-    ),
+    *GATE_OPTIONS,
 )
 
 
@@ -106,7 +83,7 @@ def deliver(build: Callable[[], "Report"], output: Output) -> None:
 
     def completed() -> "Report":
         report = build()
-        gate.mark_known(report, output.baseline)
+        gate.mark_known(report, output.gates.baseline)
         if output.excerpts:
             from clinic.render.excerpts import embed_excerpts
 
@@ -130,45 +107,17 @@ def deliver(build: Callable[[], "Report"], output: Output) -> None:
     else:
         with reader_may_leave():
             click.echo(render(report, output.format, verbose=output.verbose), nl=False)
-    is_gated = output.fail_on or output.strict or output.max_cost is not None
-    if is_gated and not _passes_gates(report, output):
+    if not passes_gates(report, output.gates):
         sys.exit(_GATE_FAILED)
-
-
-def _passes_gates(report: "Report", output: Output) -> bool:
-    """Says on standard error why not, and what a gate that passes could not see."""
-    from clinic.redact import printable
-    from clinic.render import gate
-    from clinic.report import Severity
-
-    gaps = gate.gaps(report, needs_prices=output.max_cost is not None)
-    failing = gate.failing(report, Severity(output.fail_on)) if output.fail_on else []
-    lines = [f"Config in force: {path}" for path in report.config_files]
-    lines += [
-        f"--strict fails: {gap}" if output.strict else f"Warning: {gap} Add --strict to fail on it."
-        for gap in gaps
-    ]
-    if failing:
-        ids = ", ".join([finding.id for finding in failing[:5]] + ["…"] * (len(failing) > 5))
-        lines.append(f"Findings that fail --fail-on {output.fail_on}: {len(failing)} ({ids})")
-    is_within = True
-    if output.max_cost is not None:
-        is_within, verdict = gate.judge_cost(report.totals, output.max_cost)
-        lines.append(verdict)
-    with reader_may_leave():
-        for line in lines:
-            click.echo(printable(line), err=True)
-    return is_within and not (failing or (output.strict and gaps))
 
 
 def _take_output(arguments: dict[str, Any]) -> Output:
     from pathlib import Path
 
     from clinic.cli.destination import destination
-    from clinic.render.gate import parse_dollars, read_baseline
 
     take = arguments.pop
-    open_, baseline = take("open_"), take("baseline")
+    open_ = take("open_")
     path, format_ = destination(take("file"), take("format_"), _FORMATS)
     format_ = format_ or ("html" if open_ else "text")
     if open_ and format_ != "html":
@@ -186,10 +135,7 @@ def _take_output(arguments: dict[str, Any]) -> Output:
         verbose=take("verbose"),
         excerpts=take("excerpts"),
         anonymize=anonymize,
-        fail_on=take("fail_on"),
-        max_cost=parse_dollars(take("max_cost")),
-        strict=take("strict"),
-        baseline=read_baseline(Path(os.path.expanduser(baseline))) if baseline else frozenset(),
+        gates=take_gates(arguments),
     )
 
 

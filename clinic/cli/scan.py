@@ -14,25 +14,21 @@ if TYPE_CHECKING:
 @scope()
 def scan(options: "Options") -> None:
     """List where clinic looked, what it found, and what it could not read."""
-    from clinic.indicators.base import group_by
+    from clinic.indicators.base import group_by, headcount
     from clinic.pipeline.assemble import build_report
-    from clinic.records import Role
-    from clinic.render.wording import one_line, total_cost, why_no_sessions
+    from clinic.render.wording import one_line, searched, total_cost, why_no_sessions
 
     with progress_bar() as progress:
         report = build_report(options, progress)
     totals = report.totals
     lines = [_("Looked in")]
-    for place in report.searched:
-        found = _("files {count}", count=place.files) if place.exists else _("not there")
-        lines.append(f"  {place.path}: {found}")
+    lines += [f"  {place.path}: {searched(place)}" for place in report.searched]
     if report.sessions:
         lines.append(_("Found"))
     else:
         lines.append(_("No sessions found. {why}", why=why_no_sessions(report)))
     for harness, sessions in group_by(report.sessions, lambda session: session.harness).items():
-        main = sum(session.role is Role.MAIN for session in sessions)
-        counts = _("sessions {main}, other agents {others}", main=main, others=len(sessions) - main)
+        counts = _("{count:session|sessions}", count=headcount(sessions))
         found = _("{first}, {second}", first=counts, second=total_cost(*sessions))
         lines.append(f"  {report.harnesses[harness]}: {found}")
     if report.sessions:

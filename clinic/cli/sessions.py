@@ -33,6 +33,7 @@ _POLL_SECONDS = 1
 def sessions(options: "Options", sort: str, limit: int | None, format_: str) -> None:
     """List sessions. A cost includes the subagents', and the runs of a scripted job share a row."""
     from clinic.cli.progress import progress_bar
+    from clinic.columns import terminal_width
     from clinic.pipeline.stories import Catalogue
     from clinic.render import stories
 
@@ -41,7 +42,7 @@ def sessions(options: "Options", sort: str, limit: int | None, format_: str) -> 
     with progress_bar() as progress:
         view = Catalogue(options, progress).listing(sort, limit)
     if format_ == "text":
-        _print(stories.list_lines(view, _width()))
+        _print(stories.list_lines(view, terminal_width()))
     else:
         click.echo(stories.list_csv(view) if format_ == "csv" else stories.as_json(view), nl=False)
     _warn(view)
@@ -60,6 +61,7 @@ def sessions(options: "Options", sort: str, limit: int | None, format_: str) -> 
 def session(options: "Options", id_: str, format_: str, follow: bool) -> None:
     """Tell the story of one session. ID is `last`, or any unique start or end of an id."""
     from clinic.cli.progress import progress_bar
+    from clinic.columns import terminal_width
     from clinic.pipeline.stories import Catalogue
     from clinic.render import stories
 
@@ -70,7 +72,7 @@ def session(options: "Options", id_: str, format_: str, follow: bool) -> None:
     with progress_bar() as progress:
         story = Catalogue(options, progress).story(id_)
     if format_ == "text":
-        _print(stories.story_lines(story, _width()))
+        _print(stories.story_lines(story, terminal_width()))
     elif format_ == "html":
         from clinic.render.html import render_story
 
@@ -87,6 +89,7 @@ def _follow(options: "Options", wanted: str) -> None:
 
     from msgspec.structs import replace
 
+    from clinic.columns import terminal_width
     from clinic.pipeline.discover import discover
     from clinic.pipeline.stories import Catalogue
     from clinic.render.stories import story_lines
@@ -96,25 +99,19 @@ def _follow(options: "Options", wanted: str) -> None:
         began = time.process_time()
         pause: float = _POLL_SECONDS
         try:
-            state = discover(options).sources, _width()
+            state = discover(options).sources, terminal_width()
             pause = max(pause, 50 * (time.process_time() - began))  # for homes with many logs
             if state != seen:
                 seen = state
                 now = options.now if options.now_is_given else datetime.now(UTC)
                 story = Catalogue(replace(options, now=now)).story(wanted)
                 click.clear()
-                _print(story_lines(story, _width()))
+                _print(story_lines(story, terminal_width()))
                 has_drawn = True
         except ClinicError:  # a log that is being replaced is missing for a moment
             if not has_drawn:
                 raise
         time.sleep(pause)
-
-
-def _width() -> int:
-    from clinic.columns import terminal_width
-
-    return terminal_width()
 
 
 def _print(lines: "Iterable[Line]") -> None:

@@ -1,5 +1,7 @@
 import click
 
+from clinic.i18n import _
+
 _PAGE_LINES = 200
 _MAX_PAGE_LINES = 5000
 
@@ -51,7 +53,7 @@ def show(locator: str, raw: bool, offset: int, limit: int) -> None:
             continue
         if number >= page.first + limit:
             shown = max(offset + limit, following - whole.first)
-            more = f"There is more: add --offset {shown}."
+            more = _("There is more: add --offset {offset}.", offset=str(shown))
             break
         following = number + line.rstrip().count(b"\n") + 1
         rows.append((number, line))

@@ -109,7 +109,7 @@ def test_an_empty_home_is_too_early():
 
 def test_history_can_be_inspected_and_cleared(slimmed):
     call("scan")
-    assert "sessions 24, other agents 0" in call("history")
+    assert ": 24 sessions, " in call("history")
     assert len(data("history")["sessions"]) == 24
     call("history", "--clear")
     assert "No sessions are stored" in call("history")
