@@ -111,7 +111,8 @@ class ClaudeCodeControls(Controls):
 
     def cheaper_subagent_model(self) -> CheaperModel:
         change = Change(SUBAGENT_MODEL, "sonnet")
-        return CheaperModel("sonnet", _("the latest Sonnet"), "Sonnet", change)
+        latest = _("the latest Sonnet")  # the subagents may run on an older one already
+        return CheaperModel("sonnet", latest, latest, change)
 
     def cache_for_an_hour(self) -> Change:
         return Change(CACHE, "1h")

@@ -41,12 +41,12 @@ def list_lines(view: SessionList, width: int) -> Iterator[Line]:
     )
     yield from (Line(heading, "bold"), Line())
     for row in view.sessions:
-        cost = "≥" * row.cost_is_lower_bound + usd(row.cost_usd)
+        cost = _cost(row.cost_usd, row.cost_is_lower_bound)
         runs = _("{count:run|runs}", count=row.runs) if row.runs > 1 else ""
         yield _fitted(
             f"{when(row.started):11} {cost:>11}   ", joined(runs, row.title), width, "bold"
         )
-        place = joined(duration(row.seconds), row.repo_name, row.branch, TITLES[row.harness])
+        place = joined(_length(row), row.repo_name, row.branch, TITLES[row.harness])
         yield _fitted(f"{one_line(row.id[-_ID_CHARS:]):26}", place, width, "dim")
         if row.worst_finding:
             yield _fitted(_INDENT, f"! {row.worst_finding}", width, "yellow")
@@ -56,10 +56,12 @@ def list_lines(view: SessionList, width: int) -> Iterator[Line]:
 def story_lines(story: Story, width: int) -> Iterator[Line]:
     yield _fitted("", story.title or story.id, width, "bold")
     yield from (Line(one_line(text)) for text in overview(story))
+    is_unpriced = story.cost_is_lower_bound and not story.cost_usd
     for number, turn in enumerate(story.turns, 1):
+        cost = "–" if is_unpriced else usd(turn.cost_usd)
         is_costliest = number in story.costliest_turns
         mark = "▶" if is_costliest else " "
-        lead = f"{mark}{number:>3} {when(turn.started):11} {usd(turn.cost_usd):>7}  "
+        lead = f"{mark}{number:>3} {when(turn.started):11} {cost:>7}  "
         yield Line()
         yield _fitted(lead, turn.prompt or _("(no prompt)"), width, "bold")
         yield from (Line(one_line(text), "dim", " " * 5) for text in particulars(turn))
@@ -73,10 +75,12 @@ def story_lines(story: Story, width: int) -> Iterator[Line]:
 def overview(story: Story) -> Iterator[str]:
     yield joined(story.id, TITLES[story.harness], story.repo_name, story.branch)
     cost = usd(story.cost_usd)
+    if story.cost_is_lower_bound:
+        cost = _("at least {amount}", amount=cost) if story.cost_usd else _("Unpriced")
     yield joined(
-        _("at least {amount}", amount=cost) if story.cost_is_lower_bound else cost,
-        f"{when(story.started)} ({story.timezone})",
-        duration(story.seconds),
+        cost,
+        f"{when(story.started)} ({story.timezone})" if story.started else "",
+        _length(story),
         _("{count:subagent|subagents}", count=story.subagents) if story.subagents else "",
     )
     if numbers := story.costliest_turns:
@@ -99,7 +103,7 @@ def particulars(turn: Turn) -> Iterator[str]:
         (turn.cache_losses, _("{count:cache loss|cache losses}", count=turn.cache_losses)),
         (turn.context_tokens, _("context {size}", size=compact(turn.context_tokens))),
     )
-    yield joined(duration(turn.seconds), *(text for count, text in counts if count))
+    yield joined(_length(turn), *(text for count, text in counts if count))
     if files := turn.files_changed:
         names = [tail(path, 1).removeprefix("…/") for path in files[:_FILES_NAMED]]
         listed = ", ".join(names + ["…"] * (len(files) > _FILES_NAMED))
@@ -108,6 +112,17 @@ def particulars(turn: Turn) -> Iterator[str]:
 
 def when(moment: datetime | None) -> str:
     return f"{moment:%m-%d %H:%M}" if moment else "–"
+
+
+def _cost(dollars: float, is_lower_bound: bool) -> str:
+    if is_lower_bound and not dollars:
+        return _("Unpriced")
+    return "≥" * is_lower_bound + usd(dollars)
+
+
+def _length(span: SessionRow | Turn) -> str:
+    """How long it took; nothing if its log has no times."""
+    return duration(span.seconds) if span.started else ""
 
 
 def _fitted(lead: str, text: str, width: int, style: str) -> Line:

@@ -46,7 +46,7 @@ def splice(text: str, edit: Edit) -> str:
     except ValueError:
         raise ClinicError(
             f"{edit.path} is laid out in a way that clinic cannot edit safely; nothing was "
-            "changed. Make the change by hand, from the snippet in the report."
+            "changed. Make the change by hand."
         ) from None
     return result
 

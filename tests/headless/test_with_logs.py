@@ -6,7 +6,7 @@ import pytest
 
 from clinic import diagnose
 from tests.cli.test_report import run
-from tests.headless.streams import PUSH, claude_run, save
+from tests.headless.streams import PUSH, claude_run, codex_run, save
 
 ID = "0199aaaa-0000-7000-8000-00000000000{}".format
 
@@ -76,3 +76,12 @@ def test_following_a_path_outlives_its_being_replaced(tmp_path, monkeypatch, mea
 
     monkeypatch.setattr(time, "sleep", take_a_step)
     assert "git push --force" in run("session", "last", path, "--follow").stdout
+
+
+@pytest.mark.parametrize("command", [["sessions"], ["session", "last"]])
+def test_an_unknown_price_or_duration_is_not_shown_as_zero(tmp_path, command):
+    shown = run(*command, save(tmp_path / "run", codex_run([]))).stdout
+    body = shown.partition("\n")[2]
+    assert "Unpriced" in body
+    assert "$0.00" not in body
+    assert "0.0 s" not in body

@@ -185,7 +185,7 @@ def test_subagents_are_replayed_at_the_users_own_prices(home, sonnet, share):
         saving = given(report, "A4-claude-code-model").saving
         assert saving.usd == pytest.approx(share * finding.cost.usd)
     else:
-        assert "would have cost no less" in reasons(report, "A4")
+        assert "On the latest Sonnet they would have cost no less" in reasons(report, "A4")
 
 
 def test_a_remedy_that_crashes_does_not_take_the_report_with_it(home, monkeypatch):
