@@ -175,7 +175,7 @@ def test_k4_checks_the_paths_that_a_lesson_cites(tmp_path):
 
 def test_an_empty_ledger_tells_too_little_data_from_no_failure(tmp_path):
     write_home(tmp_path, "codex", EARLIER[:2])
-    assert "1 more needed" in run("lesson", "ledger", "--home", tmp_path).stdout
+    assert "1 more than these" in run("lesson", "ledger", "--home", tmp_path).stdout
 
 
 def test_a_session_whose_outcomes_are_not_logged_is_not_a_quiet_one(tmp_path):
