@@ -51,7 +51,11 @@ def json_command(indicator: str, scope: Scope) -> str:
 
 
 def session_command(id_: str, scope: Scope) -> str:
-    return _command("session", word(id_), *arguments(scope))
+    return _command("session", word(id_), *arguments(scope), *_language())
+
+
+def scan_command(scope: Scope) -> str:
+    return _command("scan", *arguments(scope), *_language())
 
 
 def instructions_command(scope: Scope) -> str:
@@ -60,7 +64,7 @@ def instructions_command(scope: Scope) -> str:
 
 def recheck_command(indicator: str, scope: Scope) -> str:
     """The command that checks the indicator again, a week from now."""
-    return own(f"{report_command(indicator, _at_any_time(scope))} --since 7d")
+    return own(f"{report_command(indicator, at_any_time(scope))} --since 7d")
 
 
 def lesson_command(finding: str, scope: Scope) -> str:
@@ -70,7 +74,7 @@ def lesson_command(finding: str, scope: Scope) -> str:
 
 
 def ledger_command(scope: Scope) -> str:
-    return _command("lesson ledger", *arguments(_at_any_time(scope)))
+    return _command("lesson ledger", *arguments(at_any_time(scope)))
 
 
 def arguments(scope: Scope) -> list[str]:
@@ -105,7 +109,7 @@ def _paths(scope: Scope) -> list[str]:
     return list(map(_path, scope.paths)) if len(scope.paths) <= _MOST_PATHS else ["PATH..."]
 
 
-def _at_any_time(scope: Scope) -> Scope:
+def at_any_time(scope: Scope) -> Scope:
     return replace(scope, since=None, until=None, now=None)
 
 

@@ -85,10 +85,20 @@ class History:
         return entries + self._past, unsaved
 
     def past_summaries(self) -> list[SessionSummary]:
-        """The sessions without a log that touch the period, each with its whole cost."""
+        """The sessions without a log that touch the period, each with its cost in the period."""
         return [
-            replace(self.summary_of(e), cost_usd=e.cost_usd, requests_unpriced=e.requests_unpriced)
-            for e in self._past
+            replace(
+                self.summary_of(entry),
+                models=[entry.model] if entry.model else [],
+                prompts=entry.prompts,
+                requests=entry.requests,
+                requests_unpriced=entry.requests_unpriced,
+                requests_without_final_output=entry.requests_without_final_output,
+                tool_calls=entry.calls,
+                tool_errors=entry.failed_calls,
+                cost_usd=entry.cost_usd - self._spent_outside_period(entry),
+            )
+            for entry in self._past
         ]
 
     def repository(self, key: str, with_logs: Repositories) -> Repository:
@@ -183,10 +193,16 @@ class History:
             return replace(entry, found=found, met=old.met | entry.met)
         return replace(entry, found=found)
 
+    def _period(self) -> tuple[float, float]:
+        since, until = self._options.since, self._options.until
+        return since.timestamp() if since else 0, until.timestamp() if until else inf
+
+    def _spent_outside_period(self, entry: Entry) -> float:
+        since, until = self._period()
+        return sum(each.cost_usd for each in entry.spending if not since <= each.time <= until)
+
     def _in_period(self, entries: Sequence[Entry]) -> Iterator[Entry]:
-        options = self._options
-        since = options.since.timestamp() if options.since else 0
-        until = options.until.timestamp() if options.until else inf
+        since, until = self._period()
         for entry in entries:
             started, ended = max(since, entry.started), min(until, entry.ended)
             if started <= ended:

@@ -1,12 +1,15 @@
 """Building the list of sessions and the story of one. Only the logs shown are read again."""
 
-from collections.abc import Sequence
-from difflib import get_close_matches
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import asdict, replace
 
+from clinic.commands import scan_command
 from clinic.errors import ClinicError
 from clinic.families import families
+from clinic.followup.measures import rule
+from clinic.i18n import _
+from clinic.indicators.base import group_by
 from clinic.logs.reader import LogReader
 from clinic.money.bill import price
 from clinic.pipeline.analysis import load_sessions
@@ -15,16 +18,16 @@ from clinic.pipeline.inputs import read_inputs
 from clinic.pipeline.options import Options
 from clinic.pipeline.prescribe import read_dismissals
 from clinic.pipeline.rates import remembered_rates
+from clinic.pipeline.remember import remember
+from clinic.pipeline.session_ids import Family, chars_needed, find, last_active
 from clinic.pipeline.sources import Progress
-from clinic.pipeline.timeline import choose_timelines, trace
+from clinic.pipeline.timeline import timeline_of
 from clinic.pipeline.titles import title_of
-from clinic.pipeline.turns import costliest_stretch, turns_of
+from clinic.pipeline.turns import Turns, costliest_stretch
+from clinic.provenance import named, own
 from clinic.records import Role, Session
-from clinic.report import Finding, SessionSummary
-from clinic.stories import SessionList, SessionRow, Story
-
-Family = list[SessionSummary]
-_NEAR_IDS = 8
+from clinic.report import Finding, IndicatorResult, SessionSummary
+from clinic.stories import SessionList, SessionRow, Sighting, Story, Turn
 
 
 class Catalogue:
@@ -35,16 +38,17 @@ class Catalogue:
         with remembered_rates(options):
             self._inputs = inputs = read_inputs(options, progress)
             dismissed, problems = read_dismissals(options)
-            conclusions = inputs.conclude(chosen_ids(options), dismissed)
+            self._conclusions = inputs.conclude(chosen_ids(options), dismissed)
         self._problems = [*inputs.problems, *problems]
-        found = [(each.result.title, f) for each in conclusions for f in each.result.findings]
-        self._findings: dict[str, list[tuple[str, Finding]]] = {}
-        for title, finding in sorted(found, key=lambda pair: _rank(pair[1])):
-            if not (finding.minor or finding.dismissed or finding.same_as):
-                for id_ in finding.sessions:
-                    self._findings.setdefault(id_, []).append((title, finding))
+        self._findings: dict[str, list[tuple[IndicatorResult, Finding]]] = {}
+        for result in (each.result for each in self._conclusions):
+            for finding in result.findings:
+                for id_ in () if finding.dismissed or finding.same_as else finding.sessions:
+                    self._findings.setdefault(id_, []).append((result, finding))
         summaries = [each.summary for each in inputs.sessions] + inputs.history.past_summaries()
-        self._families = families(summaries)
+        self._families = sorted(families(summaries), key=last_active, reverse=True)
+        self._heads = {each.id: family[0].id for family in self._families for each in family}
+        self._spreads: dict[str, set[str]] = {}
         self._names = {
             key: inputs.history.repository(key, inputs.environment.repositories).name
             for key in {each.repo for each in summaries}
@@ -52,108 +56,176 @@ class Catalogue:
         self._tasks = {file.path: task for task in inputs.tasks for file in task[0].files}
         self._title_lines = {(s.summary.log, s.summary.id): s.title_line for s in inputs.sessions}
 
-    def listing(self, sort: str, limit: int) -> SessionList:
+    def remember(self) -> None:
+        """Save the sessions to the history, so that they outlive their logs."""
+        history = self._inputs.history
+        unsaved = history.entries(self._conclusions)[1] if history.is_kept else []
+        self._problems += remember(self._inputs, unsaved)
+
+    def listing(
+        self, sort: str, limit: int, *, folded: bool = True, titles: bool = True
+    ) -> SessionList:
         """The newest or costliest sessions; all of them if `limit` is 0."""
-        jobs: dict[object, list[Family]] = {}
-        for family in sorted(self._families, key=_last_active, reverse=True):
-            head = family[0]
-            key = (head.harness, head.repo, head.job) if head.job else id(head)
-            jobs.setdefault(key, []).append(family)
-        rows = [(self._row(runs), runs[0][0]) for runs in jobs.values()]
-        if sort == "cost":
-            rows.sort(key=lambda pair: -pair[0].cost_usd)
-        else:
-            rows.sort(key=lambda pair: -pair[1].started.timestamp() if pair[1].started else 0)
+        jobs = list(group_by(self._families, _job if folded else id).values())
+        jobs.sort(key=_cost if sort == "cost" else _start, reverse=True)
+        shown = jobs[: limit or None]
         return SessionList(
-            timezone=str(self._options.zone),
-            rows_in_all=len(rows),
-            cost_usd=sum(row.cost_usd for row, _head in rows),
-            sessions=[replace(r, title=self._title(h)) for r, h in rows[: limit or None]],
+            timezone=own(str(self._options.zone)),
+            scope=self._options.scope,
+            sessions_in_all=len(self._families),
+            rows_in_all=len(jobs),
+            cost_usd=_cost(self._families),
+            id_chars=chars_needed([runs[0][0].id for runs in shown], self._families),
+            sessions=[self._row(runs, self._title(runs[0][0]) if titles else "") for runs in shown],
             problems=self._problems,
         )
 
-    def story(self, wanted: str) -> Story:
+    def story(self, wanted: str, *, titles: bool = True) -> Story:
         """The story of `last`, or of the session whose id starts or ends like this."""
         head, *subagents = family = self._find(wanted)
-        turns, timelines = [], []
-        if session := self._read(head):
+        read = self._read(family)
+        turns: list[Turn] = []
+        timeline, elsewhere = None, list(self._once_found_in(family))
+        if session := read.get(head.id):
             with remembered_rates(self._options):
                 priced = price(session, self._inputs.config.prices)
-            findings = [finding for _title, finding in self._found_in(family)]
-            turns = turns_of(priced, subagents, findings, self._options.zone)
-            timelines = choose_timelines([head], [trace(priced)], [])
+            told = Turns(priced, subagents, read).told(self._found_in(family), self._options.zone)
+            turns, timeline = told[0], timeline_of(head, priced)
+            elsewhere = told[1] + elsewhere
         return Story(
-            **asdict(replace(self._row([family]), title=title_of(session))),
-            timezone=str(self._options.zone),
-            turns=turns,
+            **asdict(self._row([family], title_of(session) if session and titles else "")),
+            timezone=own(str(self._options.zone)),
+            scope=self._options.scope,
+            models=list(dict.fromkeys(model for each in family for model in each.models)),
+            prompts=head.prompts,
+            requests=sum(each.requests for each in family),
+            tool_calls=sum(each.tool_calls for each in family),
+            tool_errors=sum(each.tool_errors for each in family),
+            job_runs=sum(_job(other) == _job(family) for other in self._families),
+            turns=turns if titles else [replace(turn, prompt="") for turn in turns],
             costliest_turns=costliest_stretch(turns),
-            timeline=timelines[0] if timelines else None,
+            other_findings=elsewhere,
+            timeline=timeline,
             problems=self._problems,
         )
 
     def _find(self, wanted: str) -> Family:
+        def describe(family: Family) -> str:
+            head = family[0]
+            started = head.started and head.started.astimezone(self._options.zone)
+            return f"{started:%Y-%m-%d %H:%M}  {self._names[head.repo]}" if started else ""
+
         if not self._families:
-            raise ClinicError("No sessions were found. `clinic scan` shows where clinic looked.")
-        if (typed := wanted.strip().lower()) == "last":
-            return max(self._families, key=lambda f: (f[0].role is Role.MAIN, _last_active(f)))
-        by_id = {each.id.lower(): family for family in self._families for each in family}
-        fitting = [id_ for id_ in by_id if id_.startswith(typed) or id_.endswith(typed)]
-        fitting = [typed] if typed in by_id else fitting
-        if len({id(by_id[id_]) for id_ in fitting}) == 1:
-            return by_id[fitting[0]]
-        if fitting:
-            some = ", ".join(fitting[:_NEAR_IDS])
-            raise ClinicError(f"{wanted!r} fits {len(fitting)} sessions, such as {some}.")
-        ends = {end: id_ for id_ in by_id for end in (id_[: len(typed)], id_[-len(typed) :])}
-        near = ", ".join(dict.fromkeys(ends[end] for end in get_close_matches(typed, ends)))
-        hint = f"The nearest ids are {near}." if near else "`clinic sessions` lists them."
-        raise ClinicError(f"There is no session {wanted!r}. {hint}")
+            raise ClinicError(
+                _(
+                    "No sessions were found. This shows where clinic looked: {command}",
+                    command=scan_command(self._options.scope),
+                )
+            )
+        return find(wanted, self._families, describe)
 
     def _title(self, summary: SessionSummary) -> str:
         """The session's title, for which the start of its log is usually enough."""
         if line := self._title_lines.get((summary.log, summary.id)):
-            start = self._read(summary, last_line=line)
+            start = self._read([summary], last_line=line).get(summary.id)
             if start and start.title_line == line:
                 return title_of(start)
-        return title_of(self._read(summary))
+        whole = self._read([summary]).get(summary.id)
+        return title_of(whole) if whole else ""
 
-    def _read(self, summary: SessionSummary, last_line: int | None = None) -> Session | None:
-        task = self._tasks.get(summary.log)
-        sessions = load_sessions(*task, LogReader(last_line=last_line)) if task else []
-        return next((each for each in sessions if each.id == summary.id), None)
+    def _read(self, members: Family, last_line: int | None = None) -> dict[str, Session]:
+        """Those of these sessions that have a log, by id."""
+        tasks = {id(task): task for each in members if (task := self._tasks.get(each.log))}
+        wanted = {each.id for each in members}
+        return {
+            session.id: session
+            for task in tasks.values()
+            for session in load_sessions(*task, LogReader(last_line=last_line))
+            if session.id in wanted
+        }
 
-    def _found_in(self, members: Family) -> list[tuple[str, Finding]]:
-        found = {p[1].id: p for each in members for p in self._findings.get(each.id, ())}
-        return sorted(found.values(), key=lambda pair: _rank(pair[1]))
+    def _found_in(self, members: Family) -> list[tuple[Sighting, Finding]]:
+        """The findings about these sessions: the worst first, then the most particular to them."""
+        heads = {self._heads[each.id] for each in members}
+        found = {
+            finding.id: (result, finding)
+            for each in members
+            for result, finding in self._findings.get(each.id, ())
+            if finding.harness in ("", each.harness)
+        }
+        pairs = []
+        for result, finding in found.values():
+            others = len(self._spread(finding)) - len(heads & self._spread(finding))
+            sighting = Sighting(
+                id=finding.id,
+                indicator=result.id,
+                title=result.title,
+                severity=finding.severity,
+                summary="" if others else finding.summary,
+                other_sessions=others,
+            )
+            pairs.append((sighting, finding))
+        return sorted(pairs, key=lambda pair: (pair[1].severity.rank, pair[0].other_sessions))
 
-    def _row(self, runs: Sequence[Family]) -> SessionRow:
+    def _spread(self, finding: Finding) -> set[str]:
+        """The sessions that a finding is about, where a subagent stands for its caller."""
+        if finding.id not in self._spreads:
+            self._spreads[finding.id] = {self._heads.get(id_, id_) for id_ in finding.sessions}
+        return self._spreads[finding.id]
+
+    def _once_found_in(self, members: Family) -> Iterator[Sighting]:
+        """Of sessions whose logs are gone, the history knows which checks found something."""
+        entries = [e for s in members if not s.log and (e := self._inputs.history.stored(s))]
+        for indicator, result, *_rest in self._conclusions if entries else ():
+            if any(entry.found.get(rule(indicator)) for entry in entries):
+                yield Sighting(id="", indicator=result.id, title=result.title, severity=None)
+
+    def _row(self, runs: Sequence[Family], title: str) -> SessionRow:
         head, members = runs[0][0], [each for family in runs for each in family]
         heads = [family[0] for family in runs]
+        found = [sighting for sighting, _finding in self._found_in(members)]
+        worst = next(iter(found or self._once_found_in(members)), None)
         return SessionRow(
             id=head.id,
             harness=head.harness,
             repo=head.repo,
-            repo_name=self._names[head.repo],
+            repo_name=named(self._names[head.repo]),
             branch=head.branch,
+            title=title,
             started=head.started and head.started.astimezone(self._options.zone),
             seconds=sum(
                 (h.ended - h.started).total_seconds() for h in heads if h.started and h.ended
             ),
-            cost_usd=sum(each.cost_usd for each in members),
+            cost_usd=_cost(runs),
             cost_is_lower_bound=any(
                 each.requests_unpriced or each.requests_without_final_output for each in members
             ),
-            subagents=len(members) - len(runs),
-            runs=len(runs),
+            is_partial=any(map(self._is_cut, members)),
+            subagents=sum(each.role is Role.SUBAGENT for family in runs for each in family[1:]),
             log=head.log,
-            worst_finding=next((title for title, _finding in self._found_in(members)), ""),
+            worst_finding=worst.title if worst else "",
+            worst_severity=worst.severity if worst else None,
+            runs=len(runs),
+            run_ids=[each.id for each in heads],
         )
 
+    def _is_cut(self, session: SessionSummary) -> bool:
+        if task := self._tasks.get(session.log):
+            return task[1].since is not None or task[1].until is not None
+        entry = self._inputs.history.stored(session)
+        return entry is not None and entry.cost_usd != session.cost_usd
 
-def _last_active(family: Family) -> float:
-    return max(each.ended.timestamp() if each.ended else 0 for each in family)
+
+def _job(family: Family) -> object:
+    """What the runs of one scripted job share, and no other session has."""
+    head = family[0]
+    return (head.home, head.harness, head.repo, head.job) if head.job else id(head)
 
 
-def _rank(finding: Finding) -> tuple[int, int]:
-    """Worst first; then the one that is most particular to a session."""
-    return finding.severity.rank, len(finding.sessions)
+def _cost(runs: Sequence[Family]) -> float:
+    return sum((each.cost_usd for family in runs for each in family), 0.0)
+
+
+def _start(runs: Sequence[Family]) -> float:
+    started = runs[0][0].started
+    return started.timestamp() if started else 0

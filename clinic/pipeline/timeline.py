@@ -31,6 +31,16 @@ class _Trace(Struct, array_like=True):
 
 def trace(session: PricedSession) -> Raw:
     """A timeline, left encoded as few are ever read; None for a very short session."""
+    return Raw(msgspec.msgpack.encode(_trace(session, _MIN_REQUESTS)))
+
+
+def timeline_of(summary: SessionSummary, session: PricedSession) -> Timeline | None:
+    """The timeline of any session that has the two requests which make a line."""
+    found = _trace(session, least_requests=2)
+    return Timeline(session=summary, **msgspec.structs.asdict(found)) if found else None
+
+
+def _trace(session: PricedSession, least_requests: int) -> _Trace | None:
     sizes: list[int] = []
     marks: list[Mark] = []
     calls: list[tuple[int, ToolCall]] = []
@@ -44,12 +54,12 @@ def trace(session: PricedSession) -> Raw:
         elif type(event) is Compaction and event.summarised:
             freed = event.freed_tokens or 0
             marks.append(Mark(MarkKind.COMPACTION, max(1, len(sizes)), freed, event.locator))
-    if len(sizes) < _MIN_REQUESTS:
-        return Raw(msgspec.msgpack.encode(None))
+    if len(sizes) < least_requests:
+        return None
     marks += _runs_of_failures(calls)
     step = ceil(len(sizes) / _MAX_POINTS)
     context = [max(sizes[start : start + step]) for start in range(0, len(sizes), step)]
-    return Raw(msgspec.msgpack.encode(_Trace(len(sizes), context, _largest(marks))))
+    return _Trace(len(sizes), context, _largest(marks))
 
 
 def choose_timelines(

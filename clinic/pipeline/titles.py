@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from clinic import redact
-from clinic.i18n import _
 from clinic.logs.reader import LogReader
 from clinic.pipeline.analysis import load_sessions
 from clinic.pipeline.workers import Task
@@ -13,10 +12,8 @@ from clinic.records import Prompt, Role, Session
 from clinic.report import SessionSummary
 
 
-def title_of(session: Session | None) -> str:
+def title_of(session: Session) -> str:
     """The session's title or else its first prompt, on one line and with secrets masked."""
-    if session is None:
-        return _("(its log is gone)")
     return redact.label(session.title or next((p.opening for p in session.own(Prompt)), ""))
 
 

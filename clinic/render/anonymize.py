@@ -37,7 +37,7 @@ _PUBLIC = {
     **dict.fromkeys(("harness", "harnesses", "by_harness", "indicator", "category"), _TERM),
     "cost_split": _TERM,
     **dict.fromkeys(("cost", "spending", "time", "by_day", "metric", "price_list"), _TERM),
-    **dict.fromkeys(("id", "parent", "sessions", "prescription"), _ID),
+    **dict.fromkeys(("id", "parent", "sessions", "run_ids", "prescription"), _ID),
     **dict.fromkeys(("finding", "findings", "same_as", "former_ids", "stops"), _ID),
     **dict.fromkeys(("model", "models", "by_model"), _MODEL),
     "lessons": HASH,

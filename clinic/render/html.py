@@ -78,7 +78,7 @@ def render_html(report: Report) -> str:
 
 def render_story(story: Story) -> str:
     """The page of one session, which needs no script."""
-    style = _asset("report.css")
+    style = _asset("report.css") + _asset("story.css")
     template = jinja.load_bare("story.html.j2", _finalize, charts=charts, prose=_prose)
     policy = f"default-src 'none'; style-src '{_digest(style)}'; img-src data:; base-uri 'none'"
     return template.render(

@@ -73,6 +73,13 @@ def print_lines(text: Iterable[Line]) -> None:
     console.print(Text("\n").join(rows))
 
 
+def fits_screen(text: Iterable[Line]) -> bool:
+    """Whether `print_lines` leaves a row of the screen for the cursor."""
+    console = Console(soft_wrap=True)
+    rows = (row for line in text for row in _rows(line, console, min(console.width, MAX_WIDTH)))
+    return sum(ceil(row.cell_len / console.width) or 1 for row in rows) < console.height
+
+
 def _rows(line: Line, console: Console, width: int, most: int | None = None) -> Iterator[Text]:
     """A line's rows. What stands at the right, often a command, is never cut."""
     text, indent = Text(line.text, line.style), Text(" " * cell_len(line.lead))
