@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, TypedDict
 
@@ -160,3 +160,12 @@ def typed_prompt(text: str, salt: bytes | None, *, path: str, line: int, time: f
         data = normal.encode(errors="replace")
         prompt.fingerprint = hashlib.blake2b(data, key=salt, digest_size=12).hexdigest()
     return prompt
+
+
+def share_output(calls: Sequence[ToolCall], chars: int, weights: Sequence[int]) -> None:
+    """Share out what a code cell printed among its calls: by weight, or evenly if all are 0."""
+    weights = weights if any(weights) else [1] * len(calls)
+    total = sum(weights)
+    for call, weight in zip(calls, weights, strict=True):
+        call.chars = chars * weight // total if weight else 0
+        chars, total = chars - call.chars, total - weight

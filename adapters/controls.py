@@ -109,6 +109,12 @@ class ResultLimit(Struct, frozen=True):
     )
     obstacle: str = ""
     """Why it must not be lowered here, already translated."""
+    loses_text: bool = False
+    """Whether what it cuts is gone, rather than kept in a file or offered as the next page."""
+
+    @property
+    def counts_tokens(self) -> bool:
+        return self.chars_per_unit > 2  # a byte is about one character
 
 
 class CheaperModel(Struct, frozen=True):
@@ -180,6 +186,8 @@ class Controls:
     """How a script chooses its `{model}`."""
     rule_reach: ClassVar[RuleReach | None] = None
     """None if no rule can make it ask before a command."""
+    needs_more_than_a_folder: ClassVar[frozenset[str]] = frozenset()
+    """The programs that leave the sandbox whichever folders it may write to."""
     sandbox_step: ClassVar[str] = ""
     """How to keep work in the sandbox, for a harness that asks only before leaving it."""
     allow_step: ClassVar[str] = N_(

@@ -214,6 +214,9 @@ class ToolCall(Content, kw_only=True):
     cwd: str = ""  # where the command started, if the log says
     server: str = ""  # the MCP server, where the log names it apart from the tool
     nested: bool = False  # made inside a code-mode cell
+    cell: str = ""
+    """Tells that cell from the session's others. The model saw one result for all of its calls,
+    so each one's `chars` is only an estimated share of that."""
     outcome: Outcome = Outcome.UNKNOWN
     guard: Guard | None = None
     exit_code: int | None = None

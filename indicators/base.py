@@ -8,7 +8,6 @@ all those values at once.
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, tzinfo
-from itertools import islice
 from typing import Annotated, Any, ClassVar, Generic, Literal, get_args, get_origin
 
 from msgspec import Meta, Struct, field
@@ -25,6 +24,7 @@ from clinic.repositories import Repositories
 from clinic.setups import LessonText, Setup
 
 MAX_EVIDENCE = 50
+_MOST_NOTES = 3  # on one locator
 ALL_BUT_POLLS = frozenset(Kind) - {Kind.POLL}
 
 Count = Annotated[int, Meta(ge=1, description="a whole number from 1 up")]
@@ -197,7 +197,7 @@ class Indicator(Struct, Generic[Observation, Facts], frozen=True, forbid_unknown
             harness=_shared(installed_in or (session.harness for session in sessions)),
             project=_shared(session.project for session in sessions),
             sessions=list(dict.fromkeys(session.id for session in sessions)),
-            evidence=list(islice(evidence, MAX_EVIDENCE)),
+            evidence=_once_each(evidence),
             cost=cost,
             installed_in=installed_in,
             calls=calls,
@@ -281,6 +281,18 @@ def add_counts(tables: Iterable[Mapping[str, int]]) -> Counter[str]:
         if table:
             total.update(table)
     return total
+
+
+def _once_each(evidence: Iterable[Evidence]) -> list[Evidence]:
+    """The first evidence, with each locator once. One line of a log can hold several calls."""
+    notes: dict[str, list[str]] = {}
+    for each in evidence:
+        if each.locator not in notes and len(notes) == MAX_EVIDENCE:
+            break
+        own = notes.setdefault(each.locator, [])
+        if each.note not in own and len(own) < _MOST_NOTES:
+            own.append(each.note)
+    return [Evidence(locator, "; ".join(own)) for locator, own in notes.items()]
 
 
 def _shared(values: Iterable[str]) -> str:

@@ -1,13 +1,13 @@
 """Telling failures apart: the verdicts of tests, the faults of the machine, and the rest."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from clinic import redact, shell
 from clinic.i18n import N_, _
 from clinic.paths import resolve
-from clinic.records import Outcome, Session, ToolCall
+from clinic.records import Kind, Outcome, Session, ToolCall
 from clinic.shell import intent
 from clinic.shell.command import program_name
 
@@ -152,15 +152,32 @@ def hedged(summary: str, suspected: int, total: int) -> str:
         return summary
     if suspected == total:
         return _(
-            "{summary} These failures are only suspected: the output shows errors, but the log has "
-            "no exit code for them.",
+            "{summary} These failures are only suspected: the output shows errors, but the log "
+            "does not mark the calls as failed.",
             summary=summary,
         )
     return _(
         "{summary} For {count} of the failures this is only suspected: the output shows an error, "
-        "but the log has no exit code for it.",
+        "but the log does not mark the call as failed.",
         summary=summary,
         count=suspected,
+    )
+
+
+def unknown_outcomes(calls: Iterable[ToolCall]) -> int:
+    """How many commands may have failed unseen, as the log does not say how they ended."""
+    return sum(call.kind is Kind.SHELL and call.outcome is Outcome.UNKNOWN for call in calls)
+
+
+def as_a_floor(summary: str, calls: Iterable[ToolCall]) -> str:
+    """A summary that counts the failures among these calls, saying so if there may be more."""
+    if not (unknown := unknown_outcomes(calls)):
+        return summary
+    return _(
+        "{summary} At least that many failed: the log does not record how {count:command|commands} "
+        "ended.",
+        summary=summary,
+        count=unknown,
     )
 
 

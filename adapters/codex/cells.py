@@ -11,6 +11,7 @@ from itertools import takewhile
 from clinic.adapters.codex import results, script, tools
 from clinic.adapters.codex.operations import Operation, Operations
 from clinic.adapters.codex.results import Result
+from clinic.adapters.common import share_output
 from clinic.records import Kind, Outcome
 
 HEADER = re.compile(
@@ -38,7 +39,7 @@ class Cell:
 
     def add(self, tool: str, argument: object) -> Operation:
         member = self._operations.start(tool, tools.as_arguments(argument), self._at)
-        member.call.nested = True
+        member.call.nested, member.call.cell = True, member.call.locator
         self.members.append(member)
         return member
 
@@ -149,10 +150,7 @@ class Cell:
             self.members.remove(member)
 
     def _share_out(self, weights: list[int]) -> None:
-        left, total = self._chars, sum(weights)
-        for member, weight in zip(self.members, weights, strict=True):
-            member.call.chars = left * weight // total
-            left, total = left - member.call.chars, total - weight
+        share_output([member.call for member in self.members], self._chars, weights)
 
 
 def _was_stopped(result: Result) -> bool:

@@ -55,6 +55,8 @@ class CodexControls(Controls):
         "your plan. It takes Codex 0.177 or later."
     )
     rule_reach = RuleReach(any_script=False)
+    # The sandbox has no network, and keeps `.git` read-only even in a folder that it may write to.
+    needs_more_than_a_folder = frozenset({"git", "gh", "glab", "curl", "wget", "ssh", "docker"})
     sandbox_step = N_(
         "If the commands write to one folder, such as a build cache, add it to "
         "`writable_roots` under `[sandbox_workspace_write]` in config.toml."
@@ -62,7 +64,14 @@ class CodexControls(Controls):
 
     def result_limits(self) -> list[ResultLimit]:
         cut = N_("Codex keeps the start and the end of a longer result, and drops the middle.")
-        return [ResultLimit("output", LIMIT_OUTPUT, cut, OUTPUT_KINDS | {Kind.READ}, OUTPUT, 4.8)]
+        risk = N_(
+            "It holds for all sessions, and for files too, which Codex reads through the shell. "
+            "No read in these logs was that long, but a longer one would lose its middle."
+        )
+        kinds = OUTPUT_KINDS | {Kind.READ}
+        return [
+            ResultLimit("output", LIMIT_OUTPUT, cut, kinds, OUTPUT, 4.8, risk=risk, loses_text=True)
+        ]
 
     def compact_at(self, tokens: int, retained: int) -> list[Change]:
         return [Change(COMPACTION, tokens)]

@@ -6,7 +6,7 @@ from typing import Any, get_type_hints
 
 import msgspec
 
-from clinic.adapters.common import Place, hash_text, text_argument, typed_prompt
+from clinic.adapters.common import Place, hash_text, share_output, text_argument, typed_prompt
 from clinic.adapters.dsh import rows, tools
 from clinic.adapters.preamble import measure
 from clinic.i18n import _
@@ -231,13 +231,14 @@ class _Log:
     def tool_result(self, data: rows.Result) -> None:
         message = data.message
         if inner := self.cells.pop(message.source.call_id, None):
-            tools.share_output(inner, len(rows.text_of(message.content)))
+            # The model sees what a cell printed, which may be far less than its calls returned.
+            share_output(inner, len(rows.text_of(message.content)), [call.chars for call in inner])
         is_error = message.is_error or any(block.is_error for block in message.content)
         self._close_call(message.source.call_id, message.content, is_error, data.error)
 
     def dispatch_start(self, data: rows.Dispatch) -> None:
         call = self._open_call(data.sub_call_id, data.name, data.arguments)
-        call.nested = True
+        call.nested, call.cell = True, data.root_call_id
         self.cells.setdefault(data.root_call_id, []).append(call)
 
     def dispatch(self, data: rows.Dispatch) -> None:

@@ -141,17 +141,6 @@ def _flagged_outcome(call: ToolCall, message: str, code: str) -> Outcome:
     return Outcome.REFUSED if is_refused else Outcome.FAILED
 
 
-def share_output(calls: list[ToolCall], printed: int) -> None:
-    """Share out a cell's output among its calls.
-
-    The model sees what a cell printed, which may be far less than its calls returned.
-    """
-    returned = sum(call.chars for call in calls)
-    if returned > printed:
-        for call in calls:
-            call.chars = call.chars * printed // returned
-
-
 def schema(tool: dict[str, Any]) -> ToolSchema:
     name = text_argument(tool, "name")
     try:

@@ -13,6 +13,7 @@ from clinic.adapters.common import (
     kinds_by_name,
     mark_malformed,
     settle,
+    share_output,
     tally_todos,
     text_argument,
 )
@@ -167,10 +168,11 @@ def _failed(call: ToolCall, error: str | rows.Failure, ended: float) -> bool:
     return by_a_person
 
 
-def _inner_calls(state: rows.State, output: str, at: Place, ended: float) -> Iterator[ToolCall]:
+def _inner_calls(state: rows.State, output: str, at: Place, ended: float) -> list[ToolCall]:
     """The calls that a cell made. Only what the cell printed is logged, so they share that."""
     metadata = state.metadata or rows.Metadata()
     logged = metadata.tool_calls if isinstance(metadata.tool_calls, list) else []
+    calls = []
     for raw in logged:
         try:
             inner = msgspec.convert(raw, rows.InnerCall)
@@ -188,5 +190,8 @@ def _inner_calls(state: rows.State, output: str, at: Place, ended: float) -> Ite
         # A cell that caught the error printed something else.
         is_caught = outcome is Outcome.FAILED and not metadata.error
         settle(call, outcome, "" if is_caught else output, line=call.line, time=ended)
-        call.nested, call.chars = True, len(output) // len(logged)
-        yield call
+        # One line can hold several cells.
+        call.nested, call.cell = True, f"{call.locator} {call.time} {ended} {len(output)}"
+        calls.append(call)
+    share_output(calls, len(output), [1] * len(calls))
+    return calls

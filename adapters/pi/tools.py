@@ -15,6 +15,7 @@ from clinic.adapters.common import (
     mark_malformed,
     read_arguments,
     settle,
+    share_output,
     text_argument,
 )
 from clinic.adapters.pi import rows
@@ -100,9 +101,9 @@ def nested_calls(outer: ToolCall, result: rows.Message, at: Place) -> list[ToolC
         calls.append(call)
     if calls and outer.name == CODE_CELL:
         # The model sees what the cell printed, and the log does not say whose output that is.
-        share = len(rows.text_of(result.content)) // len(calls)
+        share_output(calls, len(rows.text_of(result.content)), [1] * len(calls))
         for call in calls:
-            call.chars = share
+            call.cell = f"{at['path']}:{at['line']}"
     return calls
 
 

@@ -61,6 +61,7 @@ class Attribution:
         self.added: list[Content] = []
         self.opening_injections: set[int] = set()
         self.summarised = False
+        self.summary_chars = 0  # of the latest summary, and of what has been added since
         self.previous: Charge | None = None
         self.requests = 0  # of the session's own, so far
         self.startup = self.first_load = 0.0
@@ -90,8 +91,9 @@ class Attribution:
                 self.requests += not event.inherited
             elif isinstance(event, Content):
                 self.added.append(event)
+                self.summary_chars += event.chars
             elif type(event) is Compaction and event.summarised:
-                self.summarised = True
+                self.summarised, self.summary_chars = True, event.summary_chars
         self._drop_history()
 
     def _send(self, request: Charge) -> None:
@@ -100,7 +102,8 @@ class Attribution:
         if previous:
             cached = min(previous.cache_read + previous.cache_write, size)
             if self.summarised:  # the summary is new, so only what precedes it can be paid again
-                cached = min(cached, round(self.startup))
+                before_summary = size - self.summary_chars // CHARS_PER_TOKEN
+                cached = min(cached, round(self.startup), before_summary)
             request.rebuilt_tokens = max(0, cached - request.cache_read)
         arrivals = self._resize(request, previous)
         new_rate, old_rate = self._rates(request, size, sum(map(_TOKENS, arrivals)))

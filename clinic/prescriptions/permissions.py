@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from clinic.i18n import N_, _
-from clinic.indicators.environment.approval_friction import ApprovalFacts
+from clinic.indicators.environment.approval_friction import ApprovalFacts, Question
 from clinic.indicators.wording import listing
 from clinic.prescriptions.base import Advice, Case
 from clinic.prescriptions.tuning import tune
@@ -42,7 +42,7 @@ def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
         subjects=listing(Counter(a.label for a in approvals if a.answer is not Answer.REFUSED)),
         count=len(approvals) - refused,
     )
-    if seconds := sum(signal.cost.seconds or 0 for signal in case.signals if signal.cost):
+    if seconds := sum(approval.wait for approval in approvals):
         most_asked = _(
             "The agent waited about {wait:roughly} for your answers. {questions}",
             wait=seconds,
@@ -51,20 +51,7 @@ def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
     if controls.sandbox_step:
         reason = _("In this agent, an allow rule would also let them run outside the sandbox.")
         yield case.withdraw("allow", title, reason)
-        yield case.advise(
-            "workspace",
-            title=_("Keep the work inside the sandbox"),
-            rationale=_("A command needs approval only when it must leave the sandbox."),
-            effect=most_asked,
-            steps=[
-                _(controls.sandbox_step),
-                _(
-                    "If you would always allow one of these commands outside the sandbox, choose "
-                    "not to be asked again when it next comes up."
-                ),
-            ],
-            risk=_("The agent can then write there unasked."),
-        )
+        yield _stay_in_the_sandbox(case, approvals, most_asked)
         return
     doubted = {a.label for a in approvals if a.is_risky or a.answer != Answer.ALLOWED}
     simple = Counter(a.label for a in approvals if a.is_simple)
@@ -108,4 +95,35 @@ def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
         effect=most_asked,
         steps=steps or [_(controls.allow_step)],
         risk=_("Never allow a command that deletes, downloads or runs arbitrary code."),
+    )
+
+
+def _stay_in_the_sandbox(case: Case, approvals: list[Question], effect: str) -> Advice:
+    controls = case.controls
+    programs = Counter(approval.label.partition(" ")[0] for approval in approvals)
+    outside = {name: n for name, n in programs.items() if name in controls.needs_more_than_a_folder}
+    remember = _(
+        "If you would always allow one of these commands outside the sandbox, choose "
+        "not to be asked again when it next comes up."
+    )
+    if 2 * sum(outside.values()) > len(approvals):
+        return case.advise(
+            "workspace",
+            title=_("Approve once the commands that must leave the sandbox"),
+            rationale=_(
+                "Most requests were for {programs}. These need the network or another thing that "
+                "the sandbox protects, so letting it write to more folders would not help.",
+                programs=listing(outside),
+            ),
+            effect=effect,
+            steps=[remember],
+            risk=_("What you allow runs without your seeing it first."),
+        )
+    return case.advise(
+        "workspace",
+        title=_("Keep the work inside the sandbox"),
+        rationale=_("A command needs approval only when it must leave the sandbox."),
+        effect=effect,
+        steps=[_(controls.sandbox_step), remember],
+        risk=_("The agent can then write there unasked."),
     )

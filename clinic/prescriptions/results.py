@@ -18,6 +18,7 @@ from clinic.records import Kind
 from clinic.report import Confidence, Withdrawn
 
 _HEADROOM = 0.9  # for what the harness puts around a result that it has cut
+_MARGIN_FOR_READS = 1.25  # since characters tell a number of tokens only roughly
 _FEWEST_CUTS = 3
 _LEAST_CUT = 0.2  # of the oversized results
 _FEWEST_SESSIONS = 3  # in which a command printed too much, for a line to name it
@@ -39,7 +40,8 @@ def limit_results(case: Case[ResultFacts]) -> Iterator[Advice | Withdrawn]:
 def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
     if limit.obstacle:
         return case.withdraw(limit.name, _(limit.title), limit.obstacle)
-    chars = _chars_to_allow(case, limit)
+    for_reads = _chars_to_spare_reads(case, limit)
+    chars = max(_chars_to_allow(case, limit), for_reads)
     oversized = _oversized(case, limit.kinds)
     meant = sum(result.chars > chars for result in oversized)
     everywhere = case.signals[0].facts.in_harness
@@ -49,6 +51,12 @@ def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
         reason = _(
             "It applies to only {count} of the long results that were found.",
             count=len(oversized),
+        )
+        return case.withdraw(limit.name, _(limit.title), reason)
+    if not meant and chars == for_reads:
+        reason = _(
+            "A limit low enough to cut these results would also cut files that the agent read, "
+            "and what it cuts is lost."
         )
         return case.withdraw(limit.name, _(limit.title), reason)
     if meant < max(_FEWEST_CUTS, _LEAST_CUT * len(oversized)):
@@ -68,6 +76,15 @@ def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
             needed=needed,
         )
         return case.withdraw(limit.name, _(limit.title), reason)
+    value = round(chars / limit.chars_per_unit) // 100 * 100
+    effect = _effect(chars, len(cuts), meant, needed)
+    if limit.counts_tokens:
+        effect = _(
+            "The setting counts tokens, and {tokens} tokens are about {chars} characters. {effect}",
+            tokens=value,
+            chars=chars,
+            effect=effect,
+        )
     kept = min(chars, limit.kept_chars or chars)
     advice = case.advise(
         limit.name,
@@ -78,7 +95,7 @@ def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
         ),
         title=_(limit.title),
         rationale=_(limit.rationale),
-        effect=_effect(chars, len(cuts), meant, needed),
+        effect=effect,
         forecast=at_most(
             _("what is cut in all your sessions, if the agent never fetches it"),
             ShrinkContent(result.place.part(1 - kept / result.chars) for result in cuts),
@@ -86,7 +103,6 @@ def _lower(case: Case[ResultFacts], limit: ResultLimit) -> Advice | Withdrawn:
         risk=_(limit.risk),
         confidence=Confidence.MEDIUM if limit.name == "read" else Confidence.HIGH,
     )
-    value = round(chars / limit.chars_per_unit) // 100 * 100
     return tune(case, advice, Change(limit.setting, value))
 
 
@@ -126,6 +142,13 @@ def _chars_to_allow(case: Case[ResultFacts], limit: ResultLimit) -> int:
     highest = int(threshold * _HEADROOM) // 500 * 500
     # Paging through a file in small steps costs more requests than it saves.
     return max(LOWEST_LIMIT, highest if Kind.READ in limit.kinds else min(rounded, highest))
+
+
+def _chars_to_spare_reads(case: Case[ResultFacts], limit: ResultLimit) -> int:
+    """A size that fits every file that any session read, if what the limit cuts is lost."""
+    everywhere = case.signals[0].facts.in_harness if limit.loses_text else ()
+    longest = max((r.chars for r in everywhere if r.shows_files or r.is_needed), default=0)
+    return ceil(longest * _MARGIN_FOR_READS / 1000) * 1000
 
 
 def _ask_for_less(case: Case[ResultFacts], kinds: frozenset[Kind]) -> Iterator[Advice | Withdrawn]:

@@ -9,6 +9,7 @@ from clinic.prescriptions.base import Advice
 from clinic.report import Basis, Cost, Counters, Severity
 
 _SHARE = 0.01
+_SHARE_WITHOUT_A_FIX = 0.05
 # Where 1% of the period is a few cents, it takes this much, or a large share.
 _LEAST_USD = 0.25
 _LEAST_TOKENS = 50_000
@@ -25,21 +26,28 @@ class Threshold(NamedTuple):
     usd: float
     tokens: float
     """For work on a model that has no price."""
+    usd_without_a_fix: float
+    tokens_without_a_fix: float
 
     @classmethod
     def of(cls, sessions: Sequence[Counters]) -> "Threshold":
         fresh = sum(session.tokens - session.cache_read_tokens for session in sessions)
         usd = sum(session.cost_usd for session in sessions)
-        return cls(_notable(usd, _LEAST_USD), _notable(fresh, _LEAST_TOKENS))
+        return cls(
+            _notable(_SHARE, usd, _LEAST_USD),
+            _notable(_SHARE, fresh, _LEAST_TOKENS),
+            _notable(_SHARE_WITHOUT_A_FIX, usd, _LEAST_USD),
+            _notable(_SHARE_WITHOUT_A_FIX, fresh, _LEAST_TOKENS),
+        )
 
-    def is_reached_by(self, cost: Cost | None) -> bool:
+    def is_reached_by(self, cost: Cost | None, *, has_fix: bool = True) -> bool:
         if cost is None:
             return False
         if (cost.seconds or 0) >= _SECONDS:
             return True
         if cost.usd:
-            return likely_usd(cost) >= self.usd
-        return 0 < self.tokens <= (cost.tokens or 0)
+            return likely_usd(cost) >= (self.usd if has_fix else self.usd_without_a_fix)
+        return 0 < (self.tokens if has_fix else self.tokens_without_a_fix) <= (cost.tokens or 0)
 
 
 def likely_usd(cost: Cost | None) -> float:
@@ -57,13 +65,14 @@ def minor_findings(
     One that its indicator has already called minor stays so.
     """
     fixed = {id_ for each in advice if each.lines or each.settings for id_ in each.findings}
+    answered = {id_ for each in advice if _is_specific(each) for id_ in each.findings}
     signals: dict[str, Signal] = {}
     notable: set[str] = set()
     for own in by_indicator:
         signals.update((signal.id, signal) for signal in own)
         notable.update(signal.same_as or signal.id for signal in own if _is_urgent(signal))
         separate = [signal for signal in own if not signal.same_as]
-        costly = [signal for signal in separate if threshold.is_reached_by(signal.cost)]
+        costly = [s for s in separate if threshold.is_reached_by(s.cost, has_fix=s.id in answered)]
         notable.update(_worst(costly))
         notable.update(
             s.id for s in separate if s.id in fixed and len(s.sessions) >= _SESSIONS_FOR_A_FIX
@@ -75,8 +84,13 @@ def minor_findings(
     return {id_ for id_, signal in signals.items() if signal.minor or id_ not in notable}
 
 
-def _notable(total: float, least: float) -> float:
-    return max(_SHARE * total, min(least, _LARGE_SHARE * total))
+def _notable(share: float, total: float, least: float) -> float:
+    return max(share * total, min(least, _LARGE_SHARE * total))
+
+
+def _is_specific(advice: Advice) -> bool:
+    """Whether it names something to do. A hint does if it can be written down or replayed."""
+    return not advice.is_hint or bool(advice.lines or advice.settings or advice.forecast)
 
 
 def _is_urgent(signal: Signal) -> bool:

@@ -56,7 +56,9 @@ _EXPLANATIONS = {
     Cause.TOOL_CHANGE: N_("Each came after the list of tools changed."),
     Cause.SYSTEM_CHANGE: N_("Each came after the system prompt changed."),
     Cause.HISTORY_CHANGE: N_("Each came after earlier messages changed."),
-    Cause.COMPACTION: N_("Each came after the conversation was compacted."),
+    Cause.COMPACTION: N_(
+        "Each came after the conversation was compacted. The new summary is not counted."
+    ),
     Cause.UNKNOWN: N_("The log does not show why."),
 }
 _CAVEATS = {
@@ -210,7 +212,8 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         group = sorted(group, key=lambda pair: (-pair[1].usd, -pair[1].tokens))
         rebuilds = [rebuild for _session, rebuild in group]
         cost = Cost(
-            basis=Basis.MEASURED,
+            # The log does not size all that is new after a compaction.
+            basis=Basis.BOUND if cause is Cause.COMPACTION else Basis.MEASURED,
             method=_("what those tokens cost beyond their price from the cache"),
             usd=sum(rebuild.usd for rebuild in rebuilds) or None,
             tokens=sum(rebuild.tokens for rebuild in rebuilds),
@@ -235,6 +238,17 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             tokens=self.min_tokens,
             cause=explanation,
         )
+        if not any(caching.lifetime for _session, caching in peers):
+            summary = _(
+                "{summary} There may be more: the log does not show what was written to the cache, "
+                "so only tokens that the request before had read from it count.",
+                summary=summary,
+            )
+        note = (
+            N_("up to {tokens} tokens paid for again, {pause:duration} after the last request")
+            if cause is Cause.COMPACTION
+            else N_("{tokens} tokens paid for again, {pause:duration} after the last request")
+        )
         severity = severity_of(cost, of_total=sum(session.cost_usd for session, _c in peers))
         is_soft = cause in (Cause.SUSPECTED, Cause.UNKNOWN)
         return self.signal(
@@ -246,14 +260,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             summary=summary,
             caveat=_(_CAVEATS[cause]),
             evidence=(
-                Evidence(
-                    rebuild.locator,
-                    _(
-                        "{tokens} tokens paid for again, {pause:duration} after the last request",
-                        tokens=rebuild.tokens,
-                        pause=rebuild.pause,
-                    ),
-                )
+                Evidence(rebuild.locator, _(note, tokens=rebuild.tokens, pause=rebuild.pause))
                 for rebuild in rebuilds
             ),
             cost=cost,

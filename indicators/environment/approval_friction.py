@@ -29,6 +29,7 @@ class Question(Struct, array_like=True):
     is_simple: bool  # one command that begins with its label, so a rule for the label matches it
     is_risky: bool
     answer: Answer
+    wait: float
 
 
 class ApprovalFacts(Struct):
@@ -181,4 +182,4 @@ def _question(approval: Approval) -> Question:
     label = _subject(approval)
     script = call.command.strip().removesuffix(" 2>&1") if call and not call.powershell else ""
     is_simple = len(commands) == 1 and is_plain(script) and f"{script} ".startswith(f"{label} ")
-    return Question(label, is_edit, is_simple, is_risky, approval.answer)
+    return Question(label, is_edit, is_simple, is_risky, approval.answer, approval.wait or 0)

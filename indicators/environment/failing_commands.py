@@ -9,6 +9,7 @@ from clinic.indicators.failures import (
     CAUSE_LABELS,
     LASTING_CAUSES,
     Cause,
+    as_a_floor,
     cause,
     describe_failure,
     hedged,
@@ -81,7 +82,9 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
             [session],
             severity=Severity.LOW if LASTING_CAUSES.isdisjoint(causes) else Severity.MEDIUM,
             confidence=Confidence.HIGH if is_proven else Confidence.MEDIUM,
-            summary=hedged(summary, sum(map(is_suspect, failed)), len(failed)),
+            summary=hedged(
+                as_a_floor(summary, commands), sum(map(is_suspect, failed)), len(failed)
+            ),
             caveat=_("The agent may have been trying out what this machine has."),
             evidence=(Evidence(call.locator, describe_failure(call)) for call in ranked),
             cost=cost_of([detours.waste(session.bill, failures)]),

@@ -18,6 +18,7 @@ from clinic.indicators.base import (
     group_by,
 )
 from clinic.indicators.costs import carrying_cost, severity_of
+from clinic.indicators.execution.outputs import outputs
 from clinic.indicators.wording import too_few_sessions
 from clinic.money.bill import Place, PricedSession
 from clinic.paths import below, last_name, resolve
@@ -68,7 +69,8 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
     Guards: a read counts if it asked for no range, or if a shell command did nothing but print that
     one file. It counts even if the file is then edited. Skills and instruction files are meant to
     be read whole. A session and its subagents count as one, and so do a file's copies in worktrees.
-    There is one finding for each repository.
+    A read in a code cell with other calls does not count, as its own length is not known. There is
+    one finding for each repository.
 
     False alarms: a specification that each session does need in full.
 
@@ -87,12 +89,16 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
     min_sessions: Count = 3
 
     def observe(self, session: PricedSession) -> WholeReads | None:
-        calls, bill = session.own(ToolCall), session.bill
-        if not calls:
+        bill = session.bill
+        if not session.own(ToolCall):
             return None
         reads, set_aside = [], Counter[str]()
-        for call in calls:
+        for output in outputs(session):
+            call = output.main
             if call.chars <= self.min_chars or not (file := _read_whole(call)):
+                continue
+            if len(output.calls) > 1:
+                set_aside[_("reads that share one result with other calls")] += 1
                 continue
             if last_name(file) in _INSTRUCTIONS:
                 set_aside[_("reads of skills and instruction files")] += 1

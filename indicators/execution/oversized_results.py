@@ -8,9 +8,10 @@ from clinic import shell
 from clinic.i18n import N_, _
 from clinic.indicators.base import Check, Count, Environment, Observed, SessionIndicator, Verdict
 from clinic.indicators.costs import carrying, severity_of
+from clinic.indicators.execution.outputs import Output, outputs
 from clinic.indicators.failures import describe
 from clinic.indicators.wording import listing
-from clinic.money.bill import Place, PricedSession
+from clinic.money.bill import Bill, Place, PricedSession
 from clinic.paths import resolve
 from clinic.records import Kind, LogFeature, Role, ToolCall
 from clinic.report import Evidence
@@ -34,6 +35,7 @@ class Result(Struct, array_like=True):
     place: Place
     is_needed: bool  # in full, as far as the log shows
     command: str  # the outline of what printed it, unless that only displayed files
+    shows_files: bool  # at least in part
 
 
 class ResultFacts(Struct):
@@ -57,7 +59,7 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
     plans, the results of edits and reads of a file that the session goes on to edit do not count.
     Nor do results inside a subagent: reading there is how to keep them out of the main context.
     Sessions are ranked by what it cost to carry their results. A finding that is mostly about the
-    reads that E7 names is minor.
+    reads that E7 names is minor. All that a code cell printed is one result.
 
     False alarms: a review or an audit, where reading is the job.
 
@@ -74,33 +76,37 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
     min_count: Count = 5
 
     def observe(self, session: PricedSession) -> Check[ResultFacts] | None:
-        calls, bill = session.own(ToolCall), session.bill
-        if not calls:
+        seen, bill = outputs(session), session.bill
+        if not session.own(ToolCall):
             return None
-        long = _with_excuses(session, min(LOWEST_LIMIT, self.max_chars))
-        results = [
-            Result(call.kind, call.chars, bill.place(call), bool(excuse), _printed_by(call))
-            for call, excuse in long
-        ]
+        long = _with_excuses(seen, session.project, min(LOWEST_LIMIT, self.max_chars))
+        results = [_result(output, bill, is_needed=bool(excuse)) for output, excuse in long]
         facts = ResultFacts(self.max_chars, results)
-        over = [(call, excuse) for call, excuse in long if call.chars > self.max_chars]
+        over = [(output, excuse) for output, excuse in long if output.chars > self.max_chars]
         if session.role is Role.SUBAGENT:
             reason = _("results in subagents, whose job is to read")
             return Check(0, set_aside={reason: len(over)}, facts=facts)
-        large = [call for call, excuse in over if not excuse]
-        set_aside = Counter(_(excuse.value) for _call, excuse in over if excuse)
+        large = [output for output, excuse in over if not excuse]
+        set_aside = Counter(_(excuse.value) for _output, excuse in over if excuse)
         if len(large) < self.min_count:
             return Check(len(large), set_aside=set_aside, facts=facts)
-        cost = carrying(bill, large)
-        ranked = sorted(large, key=lambda call: (-bill.carried_usd(call), -call.chars))
+        calls = [call for output in large for call in output.calls]
+        cost = carrying(bill, calls)
+        ranked = sorted(large, key=lambda o: (-sum(map(bill.carried_usd, o.calls)), -o.chars))
+        summary = self._summary(len(seen), large, set_aside)
+        if any(output.main.cell for output in seen):
+            summary = _(
+                "{summary} A code cell counts as one result, or as none if it called no tool.",
+                summary=summary,
+            )
         signal = self.signal(
             [session],
             severity=severity_of(cost),
-            summary=self._summary(len(calls), large, set_aside),
+            summary=summary,
             caveat=_("The agent may have needed all of it, as in a review."),
-            evidence=(Evidence(call.locator, _with_size(call)) for call in ranked),
+            evidence=(Evidence(output.main.locator, _with_size(output)) for output in ranked),
             cost=cost,
-            calls=[call.locator for call in large],
+            calls=[output.main.locator for output in large],
             facts=facts,
         )
         return Check(len(large), [signal], set_aside, facts)
@@ -119,13 +125,13 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
         ]
         return replace(verdict, signals=signals)
 
-    def _summary(self, calls: int, large: list[ToolCall], excused: Counter[str]) -> str:
+    def _summary(self, calls: int, large: list[Output], excused: Counter[str]) -> str:
         fields = {
             "over": len(large) + excused.total(),
             "calls": calls,
             "size": self.max_chars,
-            "chars": sum(call.chars for call in large),
-            "which": listing(Counter(shell.outline(call.awaited or call) for call in large)),
+            "chars": sum(output.chars for output in large),
+            "which": listing(Counter(map(_source, large))),
         }
         if not excused:
             return _(
@@ -153,21 +159,34 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
         )
 
 
-def _with_excuses(session: PricedSession, chars: int) -> list[tuple[ToolCall, _Excuse | None]]:
-    """The calls whose results are longer than that, each with why it had to be so long."""
+def _result(output: Output, bill: Bill, *, is_needed: bool) -> Result:
+    place = replace(bill.place(output.main), tokens=int(sum(map(bill.tokens, output.calls))))
+    commands = set(map(_printed_by, output.calls))
+    command = commands.pop() if len(commands) == 1 else ""
+    shows_files = any(
+        call.kind is Kind.READ or _only_displays(call) or intent.files_printed(call)
+        for call in output.calls
+    )
+    return Result(output.main.kind, output.chars, place, is_needed, command, shows_files)
+
+
+def _with_excuses(
+    seen: list[Output], project: str, chars: int
+) -> list[tuple[Output, _Excuse | None]]:
+    """The results that are longer than that, each with why it had to be so long."""
     found = []
     edited_later: set[str] = set()
-    for call in reversed(session.own(ToolCall)):
-        if call.kind is Kind.EDIT:
-            edited_later.update(resolve(session.project, target) for target in call.targets)
-        if call.chars > chars:
-            found.append((call, _excuse(call, session.project, edited_later)))
+    for output in reversed(seen):
+        edits = [call for call in output.calls if call.kind is Kind.EDIT]
+        if output.chars > chars:
+            others = [call for call in output.calls if call.kind is not Kind.EDIT]
+            excuses = filter(None, (_excuse(call, project, edited_later) for call in others))
+            found.append((output, next(excuses, None) if others else _Excuse.ECHO))
+        edited_later.update(resolve(project, target) for call in edits for target in call.targets)
     return found[::-1]
 
 
 def _excuse(call: ToolCall, project: str, edited_later: set[str]) -> _Excuse | None:
-    if call.kind is Kind.EDIT:
-        return _Excuse.ECHO
     if call.kind in _MEANT_TO_BE_READ or _reads_a_skill(call):
         return _Excuse.MEANT
     if edited_later and not edited_later.isdisjoint(_read_by(call, project)):
@@ -175,17 +194,29 @@ def _excuse(call: ToolCall, project: str, edited_later: set[str]) -> _Excuse | N
     return None
 
 
+def _only_displays(call: ToolCall) -> bool:
+    return intent.only_looks(call) and not intent.searches(call)
+
+
 def _printed_by(call: ToolCall) -> str:
     source = call.awaited or call
-    shows_files = intent.only_looks(source) and not intent.searches(source)
-    return shell.outline(source) if source.command and not shows_files else ""
+    return shell.outline(source) if source.command and not _only_displays(source) else ""
 
 
-def _with_size(call: ToolCall) -> str:
+def _source(output: Output) -> str:
+    first, *others = dict.fromkeys(shell.outline(call.awaited or call) for call in output.calls)
+    return _("a code cell that began with {command}", command=first) if others else first
+
+
+def _with_size(output: Output) -> str:
+    call = output.main
     what = describe(call)
-    if call.awaited:
+    if len(output.calls) > 1:
+        which = listing(Counter(map(describe, output.calls)))
+        what = _("one result for {count} calls, to {which}", count=len(output.calls), which=which)
+    elif call.awaited:
         what = _("{poll}, with more output of {command}", poll=what, command=describe(call.awaited))
-    return _("{call}: {chars} characters", call=what, chars=call.chars)
+    return _("{call}: {chars} characters", call=what, chars=output.chars)
 
 
 def _reads_a_skill(call: ToolCall) -> bool:

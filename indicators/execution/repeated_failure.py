@@ -3,7 +3,7 @@ from collections import Counter
 from clinic.i18n import N_, _
 from clinic.indicators.base import ALL_BUT_POLLS, Check, Count, SessionIndicator, Share
 from clinic.indicators.detours import Detours, cost_of
-from clinic.indicators.failures import describe, describe_failure, hedged, is_suspect
+from clinic.indicators.failures import as_a_floor, describe, describe_failure, hedged, is_suspect
 from clinic.indicators.wording import listing
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Outcome, ToolCall
@@ -59,7 +59,7 @@ class RepeatedFailure(SessionIndicator, frozen=True):
             [session],
             severity=Severity.HIGH if proven > 2 * self.max_share else Severity.MEDIUM,
             confidence=Confidence.HIGH if proven > self.max_share else Confidence.MEDIUM,
-            summary=hedged(summary, suspected, len(failures)),
+            summary=hedged(as_a_floor(summary, session.own(ToolCall)), suspected, len(failures)),
             caveat=_(
                 "Calls also fail when the agent tries things out or works through failing tests."
             ),

@@ -16,7 +16,13 @@ from clinic.indicators.base import (
     group_by,
 )
 from clinic.indicators.detours import Detours, Waste, cost_of
-from clinic.indicators.failures import as_suspected, failed_program, hedged, is_suspect
+from clinic.indicators.failures import (
+    as_suspected,
+    failed_program,
+    hedged,
+    is_suspect,
+    unknown_outcomes,
+)
 from clinic.indicators.knowledge.recurrences import Fix, Swap, advice_from, recurrences
 from clinic.indicators.knowledge.shapes import Shape
 from clinic.indicators.wording import too_few_sessions
@@ -39,6 +45,7 @@ class Occurrence(Struct, array_like=True):
 class Failures(Struct, array_like=True):
     occurrences: list[Occurrence]
     shapeless: int
+    unknown: int  # commands of which the log does not say how they ended
 
 
 class RecurrenceFacts(Struct):
@@ -93,7 +100,8 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
             )
             for call, shape, alone, fix in recurrences(session, detours)
         ]
-        return Failures(occurrences, len(detours.failures) - len(occurrences))
+        unknown = unknown_outcomes(session.own(ToolCall))
+        return Failures(occurrences, len(detours.failures) - len(occurrences), unknown)
 
     def conclude(
         self, seen: Observed[Failures | None], environment: Environment
@@ -147,20 +155,30 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
         swap = advice_from(o.fix for o in occurrences)
         suspected = sum(o.is_suspect for o in occurrences)
         repos = {session.repo for session, _occurrence in group}
+        peers = [pair for pair in active if pair[0].repo in repos]
+        is_command = any(o.started for o in occurrences)
+        is_floor = suspected or (is_command and any(seen.unknown for _session, seen in peers))
         summary = _(
-            "{failure} It ran into this {count:time|times}, in {hit} of the "
-            "{sessions:session|sessions} that worked in {repos}.",
+            N_(
+                "{failure} It ran into this at least {count:time|times}, in at least {hit} of the "
+                "{sessions:session|sessions} that worked in {repos}."
+            )
+            if is_floor
+            else N_(
+                "{failure} It ran into this {count:time|times}, in {hit} of the "
+                "{sessions:session|sessions} that worked in {repos}."
+            ),
             failure=shape.in_words(),
             count=len(group),
             hit=count_families(group),
-            sessions=count_families([pair for pair in active if pair[0].repo in repos]),
+            sessions=count_families(peers),
             repos=_places(repos, environment),
         )
         if swap:
             count = sum(o.fix is not None and o.fix.swap == swap for o in occurrences)
             summary = _(
                 N_("{summary} Each time it went on to use `{right}`.")
-                if count == len(group)
+                if count == len(group) and not is_floor
                 else N_("{summary} In {count:case|cases} it went on to use `{right}`."),
                 summary=summary,
                 count=count,

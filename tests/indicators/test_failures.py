@@ -159,7 +159,11 @@ class TestWayRound:
         ],
     )
     def test_only_a_call_that_does_the_same_job_is_named(self, failure, then, right):
-        (finding,) = judge("K3", *thrice(failure, run(then))).findings
+        sessions = list(thrice(failure, run(then)))
+        for made in sessions:
+            for each in made.events:
+                each.path = made.id
+        (finding,) = judge("K3", *sessions).findings
         assert re.findall("went on to use `(.*)`", finding.summary) == [right] * bool(right)
         assert len(finding.evidence) == 3 + bool(right)
 

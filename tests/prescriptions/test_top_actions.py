@@ -69,14 +69,15 @@ def test_a_line_about_long_output_names_the_commands_that_keep_printing_it(home,
     assert all(line.evidence for line in lines)
 
 
-def test_one_percent_of_the_cost_deserves_attention_even_without_a_fix(home):
+def test_without_a_fix_one_percent_of_the_cost_is_not_enough(home):
     reads = session(LONG_READS.steps, Read("big.py", 30_000), Edit("big.py"), [Say()] * 20)
     alone = diagnose(home, "claude-code", [reads])
     assert not only_finding(alone, "E3").minor
     report = diagnose(home / "more", "claude-code", [reads, session(HEAVY.steps * 3, name="heavy")])
     finding = only_finding(report, "E3")
-    assert finding.cost.usd > max(0.25, 0.01 * report.totals.cost_usd)
-    assert not finding.minor
+    total = report.totals.cost_usd
+    assert max(0.25, 0.01 * total) < finding.cost.usd < 0.05 * total
+    assert finding.minor
 
 
 def test_the_same_line_for_several_repositories_is_one_cause_on_the_first_screen(home):

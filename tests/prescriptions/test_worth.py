@@ -1,7 +1,7 @@
 import pytest
 
 from clinic.indicators.base import Signal
-from clinic.prescriptions.base import Advice
+from clinic.prescriptions.base import Advice, about
 from clinic.prescriptions.worth import Threshold, minor_findings
 from clinic.report import Basis, Confidence, Cost, Counters, Evidence, SettingChange, Severity
 
@@ -44,7 +44,26 @@ def advice(findings, **fields):
     ],
 )
 def test_what_makes_a_finding_worth_attention(fields, is_minor):
-    assert bool(minor_findings([[signal(**fields)]], [], THRESHOLD)) == is_minor
+    assert bool(minor_findings([[signal(**fields)]], [advice(["a"])], THRESHOLD)) == is_minor
+
+
+@pytest.mark.parametrize("given", [[], [advice(["a"], is_hint=True)]])
+@pytest.mark.parametrize(
+    ("figures", "is_minor"),
+    [
+        ({"usd": 9.99}, True),
+        ({"usd": 10}, False),
+        ({"tokens": 499_000}, True),
+        ({"tokens": 500_000}, False),
+    ],
+)
+def test_with_nothing_specific_to_do_it_takes_five_percent(given, figures, is_minor):
+    assert bool(minor_findings([[signal(cost=cost(**figures))]], given, THRESHOLD)) == is_minor
+
+
+def test_a_habit_that_can_be_replayed_is_specific_even_if_it_saves_little():
+    afresh = advice(["a"], is_hint=True, forecast=about(""))
+    assert not minor_findings([[signal(cost=cost(usd=2))]], [afresh], THRESHOLD)
 
 
 @pytest.mark.parametrize(("usd", "is_minor"), [(0.02, True), (0.1, False)])
@@ -77,4 +96,4 @@ def test_a_repeat_is_minor_and_passes_its_urgency_on():
 
 def test_three_sessions_stand_for_all_that_have_the_same_fault():
     signals = [signal(s, subject=s, sessions=[s], cost=cost(usd=9)) for s in "abcde"]
-    assert minor_findings([signals], [], THRESHOLD) == {"d", "e"}
+    assert minor_findings([signals], [advice(list("abcde"))], THRESHOLD) == {"d", "e"}
