@@ -54,9 +54,10 @@ class Sighting(Struct, kw_only=True):
     id: str
     indicator: str
     title: str
+    headline: str
     severity: Severity | None
     summary: str = ""
-    """The finding's own words if it is about this session alone, and else its evidence here."""
+    """Its own words if it judges this session alone, and else its evidence here."""
     locator: str = ""
     other_sessions: int = 0
 
@@ -76,6 +77,8 @@ class Turn(Struct, kw_only=True):
     prompt: str = ""
     started: datetime | None = None
     seconds: float = 0
+    paused_seconds: float = 0
+    """The part of `seconds` in long gaps without any activity."""
     cost_usd: float = 0
     context_tokens: int = 0
     """The largest context of the session itself, whose compactions and cache losses follow."""

@@ -7,6 +7,7 @@ from clinic.adapters.claude_code import rows
 
 COMMAND = "command"
 INTERRUPTION = "interruption"
+PLAN = "plan"
 
 _SOURCE_BY_OPENING = {
     "<command-": COMMAND,
@@ -28,7 +29,7 @@ _SOURCE_BY_OPENING = {
     "SubagentStop hook feedback:": "hook",
     "Operation stopped by hook:": "hook",
     "[Request interrupted": INTERRUPTION,
-    "Implement the following plan:": "plan",
+    "Implement the following plan:": PLAN,
     "Base directory for this skill:": "skill",
     "Caveat: The messages below were generated": "command_output",
     "This session is being continued from a previous": "summary",
@@ -78,6 +79,11 @@ def passages(text: str, flagged: str) -> Iterator[tuple[str, str]]:
     if rest := text[start:]:
         opening = _OPENING.match(rest)
         yield _SOURCE_BY_OPENING[opening[1]] if opening else flagged, rest
+
+
+def plan_heading(text: str) -> str:
+    """The first line of the approved plan with which the client starts a session."""
+    return text.partition(":")[2].lstrip("# \r\n").partition("\n")[0]
 
 
 def command_name(text: str) -> str:

@@ -72,6 +72,7 @@ class Conversation(Timeline):
         self._is_scripted = False  # the row that is being read
         self._speakers: set[bool] = set()  # whether a program began a turn, and whether a person
         self._titles: dict[str, AuxiliaryRequest] = {}
+        self._is_renamed = False
         self._awaiting_summary: Compaction | None = None
 
     def read(self, line: int, row: rows.Row, body: object) -> None:
@@ -137,15 +138,10 @@ class Conversation(Timeline):
         typed = []
         for block in blocks:
             for source, text in authorship.passages(block.text or "", flagged):
-                if not source:
+                if source:
+                    self._injected(source, text)
+                else:
                     typed.append(text)
-                    continue
-                self.add(Injection(**self.at, source=source, chars=len(text)))
-                if source == authorship.COMMAND and (name := authorship.command_name(text)):
-                    self.add(SkillUse(**self.at, name=name))
-                    self._speakers.add(self._is_scripted)
-                elif source == authorship.INTERRUPTION:
-                    self.calls.interrupted()
         text = "\n".join(typed)
         if self.session.role is Role.MAIN:
             if typed or (not flagged and all(block.type == "image" for block in blocks)):
@@ -156,6 +152,16 @@ class Conversation(Timeline):
             self.task = hash_text(text)
             if text == "Warmup":
                 self.serve_the_client(Purpose.WARM_UP)
+
+    def _injected(self, source: str, text: str) -> None:
+        self.add(Injection(**self.at, source=source, chars=len(text)))
+        if source == authorship.COMMAND and (name := authorship.command_name(text)):
+            self.add(SkillUse(**self.at, name=name))
+            self._speakers.add(self._is_scripted)
+        elif source == authorship.PLAN and not self.session.title:
+            self._name(authorship.plan_heading(text))
+        elif source == authorship.INTERRUPTION:
+            self.calls.interrupted()
 
     def _summary(self, chars: int) -> None:
         if self._awaiting_summary:
@@ -217,12 +223,21 @@ class Conversation(Timeline):
 
     def title(self, row: rows.Row, _body: None) -> None:
         """Count a title request. The row is written again and again; only a new title took one."""
-        if row.ai_title and row.ai_title != self.session.title:
-            self.session.title, self.session.titled_at = row.ai_title, self.at["line"]
+        if not self._is_renamed:
+            self._name(row.ai_title)
         if row.ai_title and row.ai_title not in self._titles:
             self._titles[row.ai_title] = AuxiliaryRequest(**self.at, purpose=Purpose.TITLE)
             self.session.provides.add(LogFeature.AUXILIARY)
             self.add(self._titles[row.ai_title])
+
+    def rename(self, row: rows.Row, _body: None) -> None:
+        """The name that the person gave the session outranks the model's."""
+        self._is_renamed = bool(row.custom_title)
+        self._name(row.custom_title)
+
+    def _name(self, title: str | None) -> None:
+        if title and title != self.session.title:
+            self.session.title, self.session.titled_at = title, self.at["line"]
 
 
 HANDLERS: dict[str, Callable[[Conversation, rows.Row, Any], None]] = {
@@ -233,4 +248,5 @@ HANDLERS: dict[str, Callable[[Conversation, rows.Row, Any], None]] = {
     "api-request-shape": Conversation.shape,
     "api-request": Conversation.attempt,
     "ai-title": Conversation.title,
+    "custom-title": Conversation.rename,
 }

@@ -163,10 +163,11 @@ class Row(_Part):
     # attachment
     attachment: Raw = _EMPTY
     rendered: Blocks = None
-    # api-request, api-request-shape, ai-title
+    # api-request, api-request-shape, ai-title, custom-title
     request_digest: str | None = None
     shape: Raw = _EMPTY
     ai_title: str | None = None
+    custom_title: str | None = None
 
 
 class MirroredRow(Row):

@@ -14,7 +14,7 @@ _MIRRORING_TYPES = ("agent_progress", "skill_progress")
 _CLIENTS_OWN_AGENTS = {"acompact": Purpose.COMPACTION, "aprompt_suggestion": Purpose.OTHER}
 _BOOKKEEPING_TYPES = (
     *("agent-", "api-request-", "atis-latch", "attribution-snapshot", "bridge-", "call-started"),
-    *("content-replacement", "cost-state", "custom-title", "declined-call", "file-history-"),
+    *("content-replacement", "cost-state", "declined-call", "file-history-"),
     *("last-prompt", "mode", "permission-mode", "pr-link", "progress", "queue-operation"),
     *("saved_hook_context", "summary", "tag", "tools-used", "worktree-state"),
 )

@@ -1,15 +1,17 @@
 """Building the list of sessions and the story of one. Only the logs shown are read again."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from clinic.adapters import TITLES
 from clinic.commands import scan_command
 from clinic.errors import ClinicError
 from clinic.families import families
 from clinic.followup.measures import rule
 from clinic.i18n import _
-from clinic.indicators.base import group_by
+from clinic.indicators.base import Indicator, group_by
 from clinic.logs.reader import LogReader
 from clinic.money.bill import price
 from clinic.pipeline.analysis import load_sessions
@@ -22,11 +24,12 @@ from clinic.pipeline.remember import remember
 from clinic.pipeline.session_ids import Family, chars_needed, find, last_active
 from clinic.pipeline.sources import Progress
 from clinic.pipeline.timeline import timeline_of
-from clinic.pipeline.titles import title_of
+from clinic.pipeline.titles import openers, title_of
 from clinic.pipeline.turns import Turns, costliest_stretch
+from clinic.prescriptions.headlines import headline
 from clinic.provenance import named, own
 from clinic.records import Role, Session
-from clinic.report import Finding, IndicatorResult, SessionSummary
+from clinic.report import Finding, SessionSummary
 from clinic.stories import SessionList, SessionRow, Sighting, Story, Turn
 
 
@@ -40,11 +43,13 @@ class Catalogue:
             dismissed, problems = read_dismissals(options)
             self._conclusions = inputs.conclude(chosen_ids(options), dismissed)
         self._problems = [*inputs.problems, *problems]
-        self._findings: dict[str, list[tuple[IndicatorResult, Finding]]] = {}
-        for result in (each.result for each in self._conclusions):
+        self._findings: dict[str, list[tuple[Sighting, Finding]]] = {}
+        for indicator, result, *_rest in self._conclusions:
             for finding in result.findings:
-                for id_ in () if finding.dismissed or finding.same_as else finding.sessions:
-                    self._findings.setdefault(id_, []).append((result, finding))
+                if not (finding.dismissed or finding.same_as):
+                    pair = _sighting(indicator, finding), finding
+                    for id_ in finding.sessions:
+                        self._findings.setdefault(id_, []).append(pair)
         summaries = [each.summary for each in inputs.sessions] + inputs.history.past_summaries()
         self._families = sorted(families(summaries), key=last_active, reverse=True)
         self._heads = {each.id: family[0].id for family in self._families for each in family}
@@ -97,7 +102,7 @@ class Catalogue:
             timezone=own(str(self._options.zone)),
             scope=self._options.scope,
             models=list(dict.fromkeys(model for each in family for model in each.models)),
-            prompts=head.prompts,
+            prompts=len(openers(session.own_events)) if session else head.prompts,
             requests=sum(each.requests for each in family),
             tool_calls=sum(each.tool_calls for each in family),
             tool_errors=sum(each.tool_errors for each in family),
@@ -148,23 +153,16 @@ class Catalogue:
         """The findings about these sessions: the worst first, then the most particular to them."""
         heads = {self._heads[each.id] for each in members}
         found = {
-            finding.id: (result, finding)
+            finding.id: (sighting, finding)
             for each in members
-            for result, finding in self._findings.get(each.id, ())
+            for sighting, finding in self._findings.get(each.id, ())
             if finding.harness in ("", each.harness)
         }
         pairs = []
-        for result, finding in found.values():
-            others = len(self._spread(finding)) - len(heads & self._spread(finding))
-            sighting = Sighting(
-                id=finding.id,
-                indicator=result.id,
-                title=result.title,
-                severity=finding.severity,
-                summary="" if others else finding.summary,
-                other_sessions=others,
-            )
-            pairs.append((sighting, finding))
+        for sighting, finding in found.values():
+            spread = self._spread(finding)
+            others = len(spread) - len(heads & spread)
+            pairs.append((replace(sighting, other_sessions=others), finding))
         return sorted(pairs, key=lambda pair: (pair[1].severity.rank, pair[0].other_sessions))
 
     def _spread(self, finding: Finding) -> set[str]:
@@ -176,9 +174,9 @@ class Catalogue:
     def _once_found_in(self, members: Family) -> Iterator[Sighting]:
         """Of sessions whose logs are gone, the history knows which checks found something."""
         entries = [e for s in members if not s.log and (e := self._inputs.history.stored(s))]
-        for indicator, result, *_rest in self._conclusions if entries else ():
+        for indicator in (each.indicator for each in self._conclusions if entries):
             if any(entry.found.get(rule(indicator)) for entry in entries):
-                yield Sighting(id="", indicator=result.id, title=result.title, severity=None)
+                yield _sighting(indicator)
 
     def _row(self, runs: Sequence[Family], title: str) -> SessionRow:
         head, members = runs[0][0], [each for family in runs for each in family]
@@ -214,6 +212,18 @@ class Catalogue:
             return task[1].since is not None or task[1].until is not None
         entry = self._inputs.history.stored(session)
         return entry is not None and entry.cost_usd != session.cost_usd
+
+
+def _sighting(indicator: Indicator[Any], finding: Finding | None = None) -> Sighting:
+    """Other indicators' summaries count across all sessions, and so would mislead in a story."""
+    return Sighting(
+        id=finding.id if finding else "",
+        indicator=indicator.id,
+        title=_(indicator.title),
+        headline=headline(indicator, TITLES.get(finding.harness) if finding else None),
+        severity=finding.severity if finding else None,
+        summary=finding.summary if finding and indicator.is_per_session else "",
+    )
 
 
 def _job(family: Family) -> object:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -11,14 +12,15 @@ from clinic.indicators.base import group_by
 from clinic.indicators.failures import describe, describe_failure, went_wrong
 from clinic.locators import Locator, locate
 from clinic.money.bill import PricedSession
+from clinic.money.timing import ABSENT_AFTER
 from clinic.pipeline.timeline import MIN_REBUILT_TOKENS
+from clinic.pipeline.titles import Opener, openers, typed_text
 from clinic.provenance import as_path
 from clinic.records import (
     Compaction,
     Event,
     Kind,
     Outcome,
-    Prompt,
     Purpose,
     Request,
     Role,
@@ -42,13 +44,15 @@ class Turns:
     ) -> None:
         """`read` has, by id, the subagents whose logs are still there."""
         self._session, self._read = session, read
-        self._events = _cut_at_prompts(session.own_events)
+        starters = openers(session.own_events)
+        self._openers = {id(each): each for each in starters}
+        self._events = _cut(session.own_events, starters)
         self._subagents: list[list[SessionSummary]] = [[] for _events in self._events]
         # A session can be spread over several files, so each has its own lines.
         self._marks: dict[str, list[tuple[int, int]]] = {session.log: []}
         for number, events in enumerate(self._events):
             self._mark(events, number)
-        starts = [next(iter(_times(events)), 0) for events in self._events[1:]]
+        starts = [next(iter(self._times(events)), 0) for events in self._events[1:]]
         for agent in subagents:
             number = bisect_right(starts, agent.started.timestamp() if agent.started else 0)
             self._subagents[number].append(agent)
@@ -89,24 +93,37 @@ class Turns:
         before = bisect_right(marks, place.first, key=lambda mark: mark[0])
         return marks[max(before - 1, 0)][1] if marks else 0
 
+    def _times(self, events: Iterable[Event]) -> list[float]:
+        """When the prompt was typed, each request was answered, and each call began and ended."""
+        times = []
+        for event in events:
+            if type(event) is ToolCall:
+                times += [event.time, event.ended]
+            elif type(event) is Request or id(event) in self._openers:
+                times.append(event.time)
+        return list(filter(None, times))
+
     def _turn(self, events: list[Event], agents: list[SessionSummary], zone: tzinfo) -> Turn:
-        prompt = next((event for event in events if type(event) is Prompt), None)
+        prompt = next((self._openers[id(e)] for e in events if id(e) in self._openers), None)
         requests = [event for event in events if type(event) is Request]
         own_calls = [event for event in events if type(event) is ToolCall]
-        theirs = (self._read[agent.id] for agent in agents if agent.id in self._read)
+        theirs = [self._read[agent.id] for agent in agents if agent.id in self._read]
         calls = own_calls + [call for agent in theirs for call in agent.own(ToolCall)]
         failed = list(filter(went_wrong, calls))
         refused = [call for call in calls if call.outcome is Outcome.REFUSED]
         edits = (c for c in calls if c.kind is Kind.EDIT and c.outcome is Outcome.OK)
-        charges, times = self._session.bill.charges(requests), _times(events)
+        charges, times = self._session.bill.charges(requests), self._times(events)
+        began, ended = (times[0], max(times)) if times else (0, 0)
+        times += [time for agent in theirs for time in self._times(agent.own_events)]
         path = next((each.path for each in (prompt, *events) if each), self._session.log)
         lines = [event.line for event in events if event.path == path] or [1]
         last_line = max(lines + [call.result_line for call in own_calls if call.path == path])
         return Turn(
             locator=locate(path, prompt.line if prompt else min(lines), last_line),
-            prompt=redact.label(prompt.opening) if prompt else "",
-            started=datetime.fromtimestamp(times[0], zone) if times else None,
-            seconds=max(times + [call.ended for call in own_calls]) - times[0] if times else 0,
+            prompt=typed_text(prompt) if prompt else "",
+            started=datetime.fromtimestamp(began, zone) if began else None,
+            seconds=ended - began,
+            paused_seconds=_paused(time for time in times if began <= time <= ended),
             cost_usd=sum(each.usd for each in charges) + sum(each.cost_usd for each in agents),
             context_tokens=max(
                 (each.context for each in requests if each.purpose is Purpose.REPLY), default=0
@@ -138,19 +155,22 @@ def costliest_stretch(turns: Sequence[Turn]) -> list[int]:
     return list(range(dear[0] + 1, dear[-1] + 2)) if dear else [first + 1]
 
 
-def _cut_at_prompts(events: Iterable[Event]) -> list[list[Event]]:
+def _cut(events: Sequence[Event], starts: Sequence[Opener]) -> list[list[Event]]:
+    opening = set(map(id, starts))
     groups: list[list[Event]] = [[]]
     has_begun = False
     for event in events:
-        if type(event) is Prompt and has_begun:
+        if id(event) in opening and has_begun:
             groups.append([])
-        has_begun |= type(event) in (Prompt, Request, ToolCall)
+        has_begun |= id(event) in opening or type(event) in (Request, ToolCall)
         groups[-1].append(event)
     return groups
 
 
-def _times(events: Iterable[Event]) -> list[float]:
-    return [each.time for each in events if each.time and type(each) in (Prompt, Request, ToolCall)]
+def _paused(times: Iterable[float]) -> float:
+    """The seconds in which nothing happened for so long that the person must have left."""
+    gaps = (later - earlier for earlier, later in pairwise(sorted(times)))
+    return sum(gap for gap in gaps if gap > ABSENT_AFTER)
 
 
 def _alike(calls: Iterable[ToolCall], note: Callable[[ToolCall], str]) -> list[Setback]:

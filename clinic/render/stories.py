@@ -36,6 +36,9 @@ def story_lines(story: Story, width: int) -> Iterator[Line]:
         command = commands.show_command(story.turns[number - 1].locator)
         yield from (Line(), Line(_("To read prompt {number} and its answer:", number=number)))
         yield Line(one_line(command), "cyan", wraps=False)
+    if command := remedies_command(story):
+        yield Line(_("To see what to do about the findings:"))
+        yield Line(one_line(command), "cyan", wraps=False)
 
 
 def latest_lines(story: Story, width: int, fits: Callable[[list[Line]], bool]) -> list[Line]:
@@ -131,7 +134,7 @@ def figures(story: Story) -> list[str]:
 def remarks(story: Story) -> Iterator[str]:
     if story.started:
         when = f"{story.started:%Y-%m-%d %H:%M} ({story.timezone})"
-        busy = sum(turn.seconds for turn in story.turns)
+        busy = sum(turn.seconds - turn.paused_seconds for turn in story.turns)
         if 0 < busy < _MOSTLY * story.seconds:
             yield _(
                 "It began at {when} and lasted {all:roughly}, with {busy:roughly} of work.",
@@ -176,7 +179,8 @@ def particulars(turn: Turn) -> list[str]:
     if not turn.subagents_cost_usd:
         subagents = _("{count:subagent|subagents}", count=turn.subagents)
     counts = (
-        (turn.started, duration(turn.seconds)),
+        (turn.started, duration(turn.seconds - turn.paused_seconds)),
+        (turn.paused_seconds, _("no activity for {time:roughly}", time=turn.paused_seconds)),
         (turn.context_tokens, _("context {size}", size=compact(turn.context_tokens))),
         (turn.tool_calls, _("{count:call|calls}", count=turn.tool_calls)),
         (turn.failures, _("{count} failed", count=turn.failures)),
@@ -205,11 +209,20 @@ def setbacks(turn: Turn) -> list[str]:
 
 
 def told(finding: Sighting, story: Story) -> str:
-    """A finding without its severity. How widespread it is, is said only the first time."""
+    """A finding without its severity. Only the first time, it says what happens and how widely."""
     same = (each for turn in story.turns for each in turn.findings if each.id == finding.id)
-    others = finding.other_sessions if next(same, finding) is finding else 0
+    if next(same, finding) is not finding:
+        return joined(finding.title, finding.summary)
+    others = finding.other_sessions
     elsewhere = _("also in {count:other session|other sessions}", count=others) if others else ""
-    return joined(finding.title, finding.summary, elsewhere)
+    return joined(finding.headline, finding.summary, elsewhere)
+
+
+def remedies_command(story: Story) -> str:
+    """The command that says what to do about the story's findings, if it has any."""
+    found = (*(each for turn in story.turns for each in turn.findings), *story.other_findings)
+    indicators = list(dict.fromkeys(each.indicator for each in found if each.id))
+    return commands.verbose_command(story.scope, indicators) if indicators else ""
 
 
 def cost(dollars: float, is_lower_bound: bool) -> str:

@@ -11,7 +11,20 @@ from rich.cells import cell_len
 
 from clinic.cli import clinic
 from clinic.fixtures import HARNESSES, write_home
-from clinic.fixtures.script import Ask, Compact, Delegate, Edit, Read, Run, Say, Script, Wait
+from clinic.fixtures.script import (
+    Ask,
+    Compact,
+    Consult,
+    Delegate,
+    Edit,
+    Invoke,
+    Read,
+    Run,
+    Say,
+    Script,
+    Skill,
+    Wait,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -98,6 +111,23 @@ def test_a_turn_tells_what_befell_it(home):
     for words in ("Fire it", "2 failed", "1 refused", "1 compaction", "Changed 1 file: a.py"):
         assert words in second
     assert "✗ 2× make: exit code 2\n   ✗ Refused: git push\n" in second
+
+
+@pytest.mark.parametrize("harness", HARNESSES)
+def test_a_typed_command_begins_a_turn_and_a_skill_that_the_model_loads_does_not(harness, home):
+    steps = [Ask(), Consult("glaze"), Say(), Invoke("glaze"), Read("a.py"), Say()]
+    write_home(home, harness, [Script("kiln", steps), Skill("glaze")])
+    first, second = view("session", "last")["turns"]
+    assert (first["tool_calls"], second["tool_calls"]) == (1, 1)
+    assert "glaze" in second["prompt"]
+
+
+def test_a_night_spent_waiting_for_approval_is_not_work(home):
+    steps = [Ask(), Run("make", fate="allowed", seconds=8 * 3600), Say()]
+    write_home(home, "claude-code", [Script("kiln", steps)])
+    (turn,) = view("session", "last")["turns"]
+    assert turn["paused_seconds"] == pytest.approx(8 * 3600, abs=5)
+    assert re.search(r"lasted 8 h 0 min, with \d+ s of work", run("session", "last").stdout)
 
 
 def test_the_runs_of_a_job_fold_add_up_and_stay_reachable(home):
@@ -245,6 +275,9 @@ def test_a_finding_of_many_sessions_is_told_by_its_evidence_in_this_one(home):
     assert (here["id"], here["other_sessions"]) == (finding["id"], 7)
     assert {"locator": here["locator"], "note": here["summary"]} in finding["evidence"]
     assert here["locator"].startswith(story["log"])
+    text = run("session", "last", "--only=C8").stdout
+    assert f"{here['headline']} · {here['summary']} · also in 7 other sessions" in text
+    assert text.endswith(" report --only C8 --verbose\n")
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
