@@ -150,7 +150,7 @@ def remarks(story: Story) -> Iterator[str]:
         yield _("It is one of {count} runs of a scripted job.", count=story.job_runs)
     if not story.log:
         yield _(
-            "This is what clinic's history has, which keeps no prompts. "
+            "This is what clinic's history has, which keeps no conversation. "
             "{count:call|calls} failed or did not run.",
             count=story.tool_errors,
         )

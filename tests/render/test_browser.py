@@ -6,8 +6,11 @@ from msgspec.structs import replace
 
 from clinic.fixtures import write_home
 from clinic.fixtures.script import Ask, Delegate, Read, Say, Script
+from clinic.pipeline.options import Options
+from clinic.pipeline.stories import Catalogue
 from clinic.render import html, render
 from clinic.report import CostRow, Evidence, Severity
+from clinic.stories import Story
 from clinic.verify.trials import diagnose_synthetic
 from tests.lessons import helpers as lessons
 from tests.render.conftest import ATTACK
@@ -33,11 +36,12 @@ def browser(tmp_path_factory):
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Opens a report, and fails the test if the page logs, asks or requests anything."""
+    """Opens a report or story, and fails the test if the page logs, asks or requests anything."""
     path, noise = tmp_path / "report.html", []
 
     def visit(report, **options):
-        path.write_text(render(report, "html"), encoding="utf-8")
+        is_story = isinstance(report, Story)
+        path.write_text(html.render_story(report) if is_story else render(report, "html"), "utf-8")
         page = browser.new_page(**options)
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda what: noise.append(what))
@@ -312,3 +316,18 @@ def test_it_fits_a_phone_with_everything_unfolded(visit, request, name):
     page.locator(".session").first.click()
     page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_story_fits_a_phone_and_leads_to_its_costliest_stretch(visit, home):
+    steps = [Ask(ATTACK), Say(), *[Ask(), Say()] * 7, Ask("Fire it"), Say(output=30_000)]
+    write_home(home, "claude-code", [Script("kiln", steps)])
+    story = Catalogue(Options(homes=(str(home),))).story("last")
+    page = visit(story, viewport={"width": 380, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 380
+    assert page.locator("polyline").is_visible()
+    assert page.locator("img, x-evil").count() == 0
+    costliest = page.locator(".turn.costliest")
+    sync_api.expect(costliest).not_to_be_in_viewport()
+    page.get_by_role("link", name="Prompt 9 cost the most").click()
+    sync_api.expect(costliest).to_be_in_viewport()
+    assert "Fire it" in costliest.inner_text()
