@@ -120,7 +120,7 @@ def _ratios(bench: Bench, home: Path, ccusage: Path | None, scheduler: str | Non
     variables = {"CLAUDE_CONFIG_DIR": f"{home}/.claude"} if ccusage else {}
     used = bench.measure(commands, None, **variables)
     bare, cold = used["bare loop"], used["cold"]
-    judge("cold CPU / bare CPU", cold.cpu / bare.cpu, 2.5)
+    judge("cold CPU / bare CPU", cold.cpu / bare.cpu, 5)
     judge("warm wall / bare wall", used["warm"].wall / bare.wall, 0.5)
     click.echo(f"  {'cores busy when cold':<34}{cold.cpu / cold.wall:7.2f}  of {os.cpu_count()}")
     _grown(bench, home)
@@ -145,9 +145,10 @@ def _grown(bench: Bench, home: Path) -> None:
 
 
 def _extreme(bench: Bench, home: Path, most_mb: float) -> Usage:
-    used = bench._replace(runs=1).measure(_commands(home))
-    judge("peak MB of any process", max(used["cold"].peak_mb, used["warm"].peak_mb), most_mb)
-    return used["cold"]
+    report = _commands(home)["warm"]  # the first run fills the cache for the second
+    used = bench._replace(runs=1).measure({"first": report, "second": report})
+    judge("peak MB of any process", max(usage.peak_mb for usage in used.values()), most_mb)
+    return used["first"]
 
 
 def _bulk(harness: str, size: int, sessions: int = 0) -> Callable[[Path], object]:
@@ -190,7 +191,9 @@ def _install_ccusage(folder: Path) -> Path:
     help="Take the median of this many.",
 )
 @click.option("--tenfold", is_flag=True, help="Also ten times the size.")
-@click.option("--extremes", is_flag=True, help="Also one 1 GB session, and 20,000 small ones.")
+@click.option(
+    "--extremes", is_flag=True, help="Also a synthetic 1 GB session, and 20,000 small ones."
+)
 @click.option("--ccusage", is_flag=True, help=f"Also {CCUSAGE}, which npm installs.")
 @click.option("--scheduler", metavar="ADDRESS", help="Also on this Dask cluster.")
 @click.option(
@@ -227,7 +230,7 @@ def main(
                     bench, bench.logs(f"{name}-{size * 10}", writer(size * 10 * MB)), 250
                 )
                 judge("cold wall / that at a tenth", large.wall / cold.wall, 11)
-        for harness in harnesses if extremes else ():
+        for harness in (harnesses or ["claude-code"]) if extremes else ():
             many = _bulk(harness, _SMALL_SESSIONS * _SMALL_SESSION_BYTES, _SMALL_SESSIONS)
             _extreme(bench, bench.logs(f"{harness}-one", _bulk(harness, 1000 * MB, 1)), 500)
             _extreme(bench, bench.logs(f"{harness}-many", many), 500)

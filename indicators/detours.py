@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -53,13 +54,14 @@ class Detours:
         self._failed = set(map(id, self.failures))
         self._project = session.project
         self._calls = session.own(ToolCall)
-        self._where: dict[int, tuple[int, _Step]] = {}
-        if self.failures:
-            self._follow(session)
+        self._events = session.own_events
 
-    def _follow(self, session: Session) -> None:
+    @cached_property
+    def _where(self) -> "dict[int, tuple[int, _Step]]":
+        """Each call's position and step, by its `id`. Few failures are ever followed up."""
+        where: dict[int, tuple[int, _Step]] = {}
         step, turn = _Step(0), 0
-        for event in session.own_events:
+        for event in self._events:
             if type(event) is Prompt:
                 turn += 1
             elif type(event) is Request and event.purpose is Purpose.REPLY:
@@ -69,7 +71,8 @@ class Detours:
                 if step.turn != turn:
                     step = _Step(turn)
                 step.calls += 1
-                self._where[id(event)] = len(self._where), step
+                where[id(event)] = len(where), step
+        return where
 
     def way_round(self, failure: ToolCall) -> WayRound | None:
         """The call that soon did what the failed one was meant to do."""

@@ -30,5 +30,10 @@ def outcomes_of(kinds: Collection[Kind], sessions: Iterable[Mapping[Kind, Outcom
     """The sum over these kinds of call, in all the sessions."""
     if not kinds:  # as for most indicators
         return Outcomes(0, 0)
-    counts = [each for by_kind in sessions for kind, each in by_kind.items() if kind in kinds]
-    return Outcomes(sum(each.calls for each in counts), sum(each.unknown for each in counts))
+    calls = unknown = 0
+    for by_kind in sessions:
+        for kind, each in by_kind.items():
+            if kind in kinds:
+                calls += each.calls
+                unknown += each.unknown
+    return Outcomes(calls, unknown)
