@@ -42,6 +42,8 @@ from clinic.records import (
 )
 from clinic.report import SessionSummary
 
+_EVENTS_WORTH_A_COLLECTION = 20_000
+
 
 class AnalysisSettings(Struct, frozen=True):
     """All that an analysis depends on, apart from the source and its cut."""
@@ -144,6 +146,8 @@ def _parse(source: Source, reader: LogReader) -> list[Session]:
     paths = [file.path for file in source.files]
     adapter = ADAPTERS[source.harness]
     sessions = (adapter.parse_headless if source.is_headless else adapter.parse)(paths, reader)
+    if sum(len(session.events) for session in sessions) >= _EVENTS_WORTH_A_COLLECTION:
+        gc.collect()  # the parser is garbage by now, and can be larger than the records it made
     for session in sessions if source.model else ():
         for event in session.events:
             if type(event) is Request and event.tokens:  # what is not known stays unpriced
