@@ -1,11 +1,11 @@
 """Picking out of a call's result the one line that says what went wrong."""
 
-import re
+from clinic.patterns import lazy_pattern
 
 _LAST_LINES = 5
 _TAIL_CHARS = 2000
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_ERROR = re.compile(
+_COLOUR = lazy_pattern(r"\x1b\[[0-9;]*m")
+_ERROR = lazy_pattern(
     r"(?:error|exception|fatal|panic)(?:\[\w+\])?:(?!\s*$)|\berr!"
     r"|^\W*(?:error|fail(?:ed)?)\b(?![-=]|:\s*$)"
     r"|not found|no such |does not exist|no module named|permission denied|not permitted"
@@ -16,13 +16,13 @@ _ERROR = re.compile(
     r"|undefined:|syntax error|parse error"
 )
 # Findings' ids are hashed from the line, so further wordings must not displace those above.
-_LESSER_ERROR = re.compile(
+_LESSER_ERROR = lazy_pattern(
     r"\bhttp(?:/[\d.]+| error)? [45]\d\d\b|\b(?:403 forbidden|50[0234] [a-z])|rate limit exceeded"
     r"|^(?:graphql|gh): |^unknown [\w ]{1,20}:|^usage: |^accepts .*arg\(s\)"
     r"|\bis not (?:allowed|mergeable|trusted)|\balready exists\b|^\w+ error\b"
 )
-_TITLE_OF_A_BOX = re.compile(r"\s*[╭┌]─* \w+ ─*[╮┐]\s*")
-_TRAILER = re.compile(
+_TITLE_OF_A_BOX = lazy_pattern(r"\s*[╭┌]─* \w+ ─*[╮┐]\s*")
+_TRAILER = lazy_pattern(
     r"(?:\S*sh|\(eval\))(?:: line \d+|: ?\d+)?: (?:command not found: \S+"
     r"|\S+: (?:(?:command )?not found|No such file or directory|Permission denied)"
     r"|(?:no such file or directory|permission denied): \S+)"

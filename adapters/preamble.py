@@ -3,14 +3,15 @@
 import re
 
 from clinic.adapters.common import Place
+from clinic.patterns import lazy_pattern
 from clinic.records import Listed, Load, Loaded
 
 _NAME = r"\w[\w .:@/-]{0,120}?"
-_BULLET = re.compile(rf"^(?=- `?({_NAME})`?(?::\s|:?$))", re.MULTILINE)
-_ELEMENT = re.compile(rf"(?=<skill>\s*<name>({_NAME})</name>)")
-_END_OF_LIST = re.compile(r"^#|</\w*skills\w*>|</system-reminder>", re.MULTILINE)
-_ROOT = re.compile(r"^- `(r\d+)` = `([^`\n]+)`", re.MULTILINE)  # which shortens the paths
-_FILE = re.compile(r"(?:\(file: |<location>)([^\n<]{1,400}SKILL\.md)")
+_BULLET = lazy_pattern(rf"^(?=- `?({_NAME})`?(?::\s|:?$))", re.MULTILINE)
+_ELEMENT = lazy_pattern(rf"(?=<skill>\s*<name>({_NAME})</name>)")
+_END_OF_LIST = lazy_pattern(r"^#|</\w*skills\w*>|</system-reminder>", re.MULTILINE)
+_ROOT = lazy_pattern(r"^- `(r\d+)` = `([^`\n]+)`", re.MULTILINE)  # which shortens the paths
+_FILE = lazy_pattern(r"(?:\(file: |<location>)([^\n<]{1,400}SKILL\.md)")
 
 
 def measure(kind: Load, text: str, at: Place) -> Loaded:

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from clinic import secret_patterns as secrets
+from clinic.patterns import lazy_pattern
 
 MASK = "[secret]"
 LABEL_CHARS = 160
@@ -13,15 +14,16 @@ NAMED_SECRETS = frozenset({"env", "environment", "headers", "http_headers", "que
 """Tables of settings in which any value may be a secret, whatever its name."""
 
 _ENDS_IN_SECRET_NAME = rf"(?i)(?:{secrets.NAMES}|^(?!(?-i:PWD)){secrets.SHORT_NAMES}|^auth)$"
-_ROOM_FOR_A_SECRET = re.compile(r"[=?@ ]|..:|\b(?=[\w-]{16})[\w-]{0,200}\d")
-_OPAQUE = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]{0,64}\d)[A-Za-z0-9]{20,}")
-_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-_ABOUT_GIT = re.compile(r"(?i)\b(?:git|fatal|commit|object|tree|blob|ref|revision|head|sha\d*)\b")
+_ANY_NAME = lazy_pattern(secrets.ANY_NAME, re.IGNORECASE)
+_ROOM_FOR_A_SECRET = lazy_pattern(r"[=?@ ]|..:|\b(?=[\w-]{16})[\w-]{0,200}\d")
+_OPAQUE = lazy_pattern(r"(?<![A-Za-z0-9])(?=[A-Za-z]{0,64}\d)[A-Za-z0-9]{20,}")
+_HASH = lazy_pattern(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_ABOUT_GIT = lazy_pattern(r"(?i)\b(?:git|fatal|commit|object|tree|blob|ref|revision|head|sha\d*)\b")
 _SHORT_HASH_CHARS = 7
-_BORDERS = re.compile("[\u2500-\u259f]+|^[\\s|]+|[\\s|]+$")
-_NUMBER = re.compile(r"\b(?=[a-f]{0,40}\d)[0-9a-f]{7,}\b|(?<![A-Za-z\d])\d+")
-_ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_UNPRINTABLE = re.compile(
+_BORDERS = lazy_pattern("[\u2500-\u259f]+|^[\\s|]+|[\\s|]+$")
+_NUMBER = lazy_pattern(r"\b(?=[a-f]{0,40}\d)[0-9a-f]{7,}\b|(?<![A-Za-z\d])\d+")
+_ANSI = lazy_pattern(r"\x1b\[[0-9;?]*[A-Za-z]")
+_UNPRINTABLE = lazy_pattern(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
 )
 
@@ -32,16 +34,18 @@ def mask_secrets(text: str) -> str:
 
 @cache
 def _masker(patterns: tuple[str, ...], harmless: str) -> Callable[[str], str]:
-    """Compiled on first use, which a report from the cache may never come to."""
-    compiled = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+    steps = [(lazy_pattern(each, re.IGNORECASE), each in secrets.NEED_A_NAME) for each in patterns]
 
     def masked(match: re.Match[str]) -> str:
         keep = match.groupdict().get("keep", "")
         return match[0] if re.fullmatch(harmless, match[0].removeprefix(keep)) else keep + MASK
 
     def mask(text: str) -> str:
-        for pattern in compiled:
-            text = pattern.sub(masked, text)
+        has_name = bool(_ANY_NAME.search(text))
+        for pattern, needs_name in steps:
+            if has_name or not needs_name:
+                text, matches = pattern.subn(masked, text)
+                has_name = has_name or matches > 0  # the mask is itself such a name
         return text
 
     return mask

@@ -62,10 +62,11 @@ _NO_SECRET_KEYS = ("primary", "foreign", "sort", "partition", "cache", "unique",
 _UNLESS_HARMLESS = r"(?:(?<!\b1password)|(?==))" + "".join(
     rf"(?<!{kind}_key)" for kind in _NO_SECRET_KEYS
 )
-NAMES = (
-    rf"(?:{_FIRST_NAMES}{_UNLESS_HARMLESS}|[_.]pw\b|_salt|pswd?|passcode"
-    r"|(?:db|user|admin|root|smtp|store|key)[.-]?p(?:ass|wd?)\b|(?-i:(?<=[a-z])P(?:ass|wd?)\b))"
+_MORE_NAMES = (
+    r"[_.]pw\b|_salt|pswd?|passcode"
+    r"|(?:db|user|admin|root|smtp|store|key)[.-]?p(?:ass|wd?)\b|(?-i:(?<=[a-z])P(?:ass|wd?)\b)"
 )
+NAMES = rf"(?:{_FIRST_NAMES}{_UNLESS_HARMLESS}|{_MORE_NAMES})"
 SHORT_NAMES = r"(?:pass|pwd?)"
 """These are everyday words and commands too, so it takes more context to tell a secret."""
 
@@ -106,6 +107,10 @@ PATTERNS = (
     r"""(?P<keep>(?<![\w.%+-])[\w.%+-]{1,64}:)[^\s"'/]{1,100}"""
     r"(?=@(?!sha256)(?:tcp\(|localhost|[\w.-]{1,100}(?::\d|/)))",
 )
+
+ANY_NAME = f"{_FIRST_NAMES}|{_MORE_NAMES}|{_SHORT_CONSTANT}"
+NEED_A_NAME = frozenset(each for each in (*FIRST_PATTERNS, *PATTERNS) if _FIRST_NAMES in each)
+"""The patterns that list the names. They are the slowest, and match only where `ANY_NAME` does."""
 
 VARIABLE = r"""["']?(?:Bearer )?\$\{?[A-Z_]{2,64}\}?["'`).]*"""  # names a secret, and is none
 HARMLESS = (

@@ -1,12 +1,12 @@
 """Telling failures apart: the verdicts of tests, the faults of the machine, and the rest."""
 
-import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from clinic import redact, shell
 from clinic.i18n import N_, _
 from clinic.paths import resolve
+from clinic.patterns import lazy_pattern
 from clinic.records import Kind, Outcome, Session, ToolCall
 from clinic.shell import intent
 from clinic.shell.command import program_name
@@ -51,46 +51,46 @@ CAUSE_LABELS = {
 }
 _STATUS = r"(?:http(?:/[\d.]+| error)?|status(?: code)?:?|returned error:) "
 _WORDING = {
-    Cause.PROGRAM: re.compile(
+    Cause.PROGRAM: lazy_pattern(
         r"command not found|sh: (?:\d+: )?\S+: not found|is not recognized"
         r"|commandnotfoundexception"
         r"|executable file not found|no module named|cannot find module|linker \S+ not found"
     ),
-    Cause.LOGIN: re.compile(
+    Cause.LOGIN: lazy_pattern(
         r"not logged in|unauthorized|authentication (?:failed|required)|bad credentials"
         r"|\(publickey|could not read username|auth login"
         r"|\b1password: |gpg failed to sign|signing failed"
     ),
-    Cause.PERMISSION: re.compile(
+    Cause.PERMISSION: lazy_pattern(
         r"permission denied|not permitted|access (?:is )?denied|read-only file system|eacces"
     ),
-    Cause.NETWORK: re.compile(
+    Cause.NETWORK: lazy_pattern(
         r"could not resolve host|connection (?:refused|reset|timed out)|network is unreachable"
         r"|failed to connect|name resolution|enotfound|econnrefused|certificate"
     ),
-    Cause.PATH: re.compile(
+    Cause.PATH: lazy_pattern(
         r"no such file|does not exist|cannot find (?:the )?(?:path|file)|can't open"
         r"|cannot open|enoent|\": not found|no matches found"
     ),
-    Cause.NOT_FOUND: re.compile(rf"{_STATUS}404\b|\b404:? not found|\be404\b"),
-    Cause.SERVICE: re.compile(
+    Cause.NOT_FOUND: lazy_pattern(rf"{_STATUS}404\b|\b404:? not found|\be404\b"),
+    Cause.SERVICE: lazy_pattern(
         rf"{_STATUS}(?:5\d\d|429)\b|service unavailable|bad gateway|rate limit exceeded"
     ),
-    Cause.REJECTED: re.compile(
+    Cause.REJECTED: lazy_pattern(
         rf"{_STATUS}4\d\d\b|403 forbidden|protected branch|failed to push|not mergeable|^graphql: "
     ),
-    Cause.USAGE: re.compile(
+    Cause.USAGE: lazy_pattern(
         r"(?:unknown|invalid|illegal|unrecognized|unexpected) (?:flag|option|argument|json field)"
         r"|^usage: |^accepts .*arg|a value is required|is incompatible with"
     ),
 }
-_MISSING_PROGRAM = re.compile(
+_MISSING_PROGRAM = lazy_pattern(
     r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found(?!:)"
     r"|'([\w.+-]+)' is not recognized|\(([\w.+-]+):String\) \[\], CommandNotFound"
 )
-_EXPECTS_TO_FAIL = re.compile(r"\|\| *(?:true|:|echo)\s*(?:[^&|]|$)")
-_MAY_HIDE_AN_EXIT = re.compile(r"[|;\n]")
-_NEVER_STARTED = re.compile(
+_EXPECTS_TO_FAIL = lazy_pattern(r"\|\| *(?:true|:|echo)\s*(?:[^&|]|$)")
+_MAY_HIDE_AN_EXIT = lazy_pattern(r"[|;\n]")
+_NEVER_STARTED = lazy_pattern(
     r"command not found|sh: (?:\d+: )?\S+: not found|is not recognized|can't open|cannot open"
     r"|commandnotfoundexception"
     r"|^\S*python[\w.]*: no module named"
@@ -99,9 +99,9 @@ _NEVER_STARTED = re.compile(
 )
 _STOPPED_BY_TIMEOUT = 124  # the way to try a server: `timeout 10 npm start`
 _TERMINATED = (143, 144)  # `pkill -f` finds the shell that runs it too
-_SHELL_OR_GIT = re.compile(r"\w*sh\b|\(eval\)|fatal$|error$")
-_EMPTY_GLOB = re.compile(r"no matches found: (?!-)")  # an unquoted `--include=*.py` is a mistake
-_MALFORMED_CALL = re.compile(
+_SHELL_OR_GIT = lazy_pattern(r"\w*sh\b|\(eval\)|fatal$|error$")
+_EMPTY_GLOB = lazy_pattern(r"no matches found: (?!-)")  # an unquoted `--include=*.py` is a mistake
+_MALFORMED_CALL = lazy_pattern(
     r"inputvalidationerror|invalid arguments|no such tool|unknown tool|unsupported call"
     r"|exceeds maximum allowed|illegal operation on a directory|already exists"
     r"|failed to parse function arguments"

@@ -4,18 +4,19 @@ import re
 
 from clinic.adapters.claude_code import rows
 from clinic.adapters.common import LAST_SECOND, Place
+from clinic.patterns import lazy_pattern
 from clinic.records import LimitReached, Window
 
 # Older clients log only the words that they showed.
-_WORDS = re.compile(
+_WORDS = lazy_pattern(
     r"Claude (?:AI )?usage limit reached(?:\|(?P<resets>\d{9,10})\b)?"
     r"|You['\u2019]ve hit your (?!rate)[\w -]{0,30}limit"
     r"|(?:5-hour |session |(?:opus |sonnet )?weekly )?limit reached\W+resets",
     re.IGNORECASE,
 )
 _WINDOWS = {
-    Window.FIVE_HOUR: re.compile(r"five_hour|5-hour|session limit", re.IGNORECASE),
-    Window.WEEKLY: re.compile(r"seven_day|weekly", re.IGNORECASE),
+    Window.FIVE_HOUR: lazy_pattern(r"five_hour|5-hour|session limit", re.IGNORECASE),
+    Window.WEEKLY: lazy_pattern(r"seven_day|weekly", re.IGNORECASE),
 }
 
 

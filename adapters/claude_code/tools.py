@@ -1,6 +1,5 @@
 """Claude Code's tools: what kind each is, and how its results tell of failure."""
 
-import re
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -17,6 +16,7 @@ from clinic.adapters.common import (
     settle,
     text_argument,
 )
+from clinic.patterns import lazy_pattern
 from clinic.records import Answer, Guard, Kind, Outcome, ToolCall, ToolSchema
 
 _KINDS = kinds_by_name(
@@ -37,18 +37,18 @@ _KINDS = kinds_by_name(
 )
 _WAITING_TOOLS = ("TaskOutput", "BashOutput", "AgentOutputTool", "ListAgents", "McpTaskCheck")
 # What ordinary coding needs, and so what no one should be told to deny.
-_ESSENTIAL = re.compile(
+_ESSENTIAL = lazy_pattern(
     r"Bash|PowerShell|Read|Write|(Multi)?Edit|Grep|Glob|LS|Agent|Task\w*|Todo\w+|Skill|\w+Search"
     r"|BashOutput|Kill\w+|AskUserQuestion|ExitPlanMode|WebFetch|StructuredOutput"
 )
 
 _PERSON_REFUSED = "The user doesn't want to proceed with this tool use"
 # These are matched at the start of a result that is flagged as an error.
-_CANCELLED = re.compile(
+_CANCELLED = lazy_pattern(
     r"\[Request interrupted|The user doesn't want to take this action|Sibling tool call errored"
     r"|Cancelled: parallel tool call|Interrupted by user|Streaming fallback|\[Tool call "
 )
-_REFUSED = re.compile(
+_REFUSED = lazy_pattern(
     rf"{_PERSON_REFUSED}|Permission to (use|read|edit) |Permission for this (action|tool use)"
     r"|File is in a directory that is denied|Claude requested permissions"
     r"|This command requires approval|This Bash command contains multiple operations"
@@ -56,22 +56,22 @@ _REFUSED = re.compile(
     r"|User (rejected|denied)|Blocked:|BLOCKED|(?=.{0,100}auto mode cannot determine the safety)"
 )
 # The checks on a command word their refusals in many ways.
-_NOT_APPROVED = re.compile(
+_NOT_APPROVED = lazy_pattern(
     r"requires? (manual |explicit )?approval|was blocked\. For security|command substitution$"
 )
 _GUARDS = {
-    Guard.UNREAD: re.compile("File has not been read yet"),
-    Guard.STALE: re.compile("File has been (unexpectedly )?modified"),
-    Guard.NO_MATCH: re.compile(
+    Guard.UNREAD: lazy_pattern("File has not been read yet"),
+    Guard.STALE: lazy_pattern("File has been (unexpectedly )?modified"),
+    Guard.NO_MATCH: lazy_pattern(
         r"String (to replace )?not found in file|Found \d+ matches of the string"
         r"|No changes to make|Cannot create new file - file already exists"
     ),
 }
-_EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})\b\s*")
+_EXIT_CODE = lazy_pattern(r"Exit code (-?\d{1,10})\b\s*")
 _NO_OUTPUT = "Error"  # of a failed command, before exit codes were logged
-_VERSION = re.compile(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})")
+_VERSION = lazy_pattern(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})")
 _MARKS_FAILURES_SINCE = (2, 0, 64)
-_SYSTEM_FAULT = re.compile(
+_SYSTEM_FAULT = lazy_pattern(
     r"\bE[A-Z2]{2,14}\b|(?i:timed out|not found|no such |does not exist|no longer exists"
     r"|permission denied|exceeds maximum)"
 )
@@ -79,7 +79,7 @@ _FAULT_WINDOW = 4000
 _STOPPED = ("stopped_before_run", "stopped_during_run")
 _INTERRUPTED_WHILE_RUNNING = "[Request interrupted by user"
 _MALFORMED_CALL = ("InputValidationError", "Error: No such tool available")
-_BACKGROUND_OUTPUT = re.compile(r"[/\\]tasks[/\\](\w+)\.output\Z")
+_BACKGROUND_OUTPUT = lazy_pattern(r"[/\\]tasks[/\\](\w+)\.output\Z")
 _AGENTS_REPORT = "<task_type>local_agent</task_type>"
 _OPEN, _CLOSE = "<tool_use_error>", "</tool_use_error>"
 

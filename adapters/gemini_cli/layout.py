@@ -9,15 +9,16 @@ from pathlib import Path
 
 from clinic.logs.files import File
 from clinic.logs.paths import unpacked
+from clinic.patterns import lazy_pattern
 from clinic.setups import Home
 
 JSON_RELEASES = "0.38 or earlier"
 JSONL_RELEASES = "0.39 or later"
 """No chat names its version, so these stand for it."""
 
-_CHAT = re.compile(r"[/\\]session-\d{4}-\d\d-\d\dT\d\d-\d\d-(?P<id>[\w-]+)\.jsonl?(?:\.gz)?$")
-_SUBAGENT = re.compile(r"[/\\]chats[/\\](?P<parent>[\w-]+)[/\\](?P<id>[\w-]+)\.jsonl?(?:\.gz)?$")
-_HASHED_FOLDER = re.compile(r"[/\\][0-9a-f]{64}[/\\]chats[/\\]")
+_CHAT = lazy_pattern(r"[/\\]session-\d{4}-\d\d-\d\dT\d\d-\d\d-(?P<id>[\w-]+)\.jsonl?(?:\.gz)?$")
+_SUBAGENT = lazy_pattern(r"[/\\]chats[/\\](?P<parent>[\w-]+)[/\\](?P<id>[\w-]+)\.jsonl?(?:\.gz)?$")
+_HASHED_FOLDER = lazy_pattern(r"[/\\][0-9a-f]{64}[/\\]chats[/\\]")
 
 
 def user_folder(home: Home) -> Path:

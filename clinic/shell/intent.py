@@ -1,13 +1,13 @@
 """What a shell call is for, as far as the names of its programs tell."""
 
 import posixpath
-import re
 from itertools import takewhile
 
+from clinic.patterns import lazy_pattern
 from clinic.records import ToolCall
 from clinic.shell import Command, commands
 
-_CHECK = re.compile(
+_CHECK = lazy_pattern(
     r"(?:^|[ :_.-])(?:tests?|specs?|lint|checks?|build|compile|typecheck|vet|fmt|format|clippy"
     r"|verify|validate|analy[sz]e|audit|outdated|coverage|bench|e2e|ci)(?:$|[ :_.-])"
     r"|\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|playwright|cypress|rspec|phpunit|pest|ctest"
@@ -16,32 +16,34 @@ _CHECK = re.compile(
     r"|clang|rustc|javac|kotlinc|swiftc|mvnw?|gradlew?|sbt|msbuild|xcodebuild|bazel)\b"
     r"|^(?:cc|[cg]\+\+)$"
 )
-_TASK_OR_SCRIPT = re.compile(r"[\w:-]+|(?:\S*/)?(?P<script>[\w.-]+\.(?:py|sh|[cm]?[jt]s|rb))")
+_TASK_OR_SCRIPT = lazy_pattern(r"[\w:-]+|(?:\S*/)?(?P<script>[\w.-]+\.(?:py|sh|[cm]?[jt]s|rb))")
 _INSTALLING = frozenset({"install", "i", "add", "remove", "uninstall", "require"})
 # What these are given names a file, a branch or a host, even if it reads `test` or `build`.
-_TAKING_NAMES = re.compile(r"git|gh|mkdir|rmdir|rm|cp|mv|ln|touch|chmod|pushd|tar|curl|ssh|scp")
-_COMPARISON = re.compile(
+_TAKING_NAMES = lazy_pattern(r"git|gh|mkdir|rmdir|rm|cp|mv|ln|touch|chmod|pushd|tar|curl|ssh|scp")
+_COMPARISON = lazy_pattern(
     r"(?:diff|cmp|git (?:diff|merge|rebase|cherry-pick|revert|apply|am|stash|pull|commit))(?: |$)"
 )
-_SEARCH = re.compile(
+_SEARCH = lazy_pattern(
     r"(?:[ez]?grep|rg|ag|ack|pgrep|which|where|type|command|test|lsof|select-string|findstr"
     r"|git (?:grep|check-ignore|merge-base))(?: |$)"
 )
 _KILLERS = frozenset({"kill", "pkill", "killall", "taskkill", "stop-process"})
-_WAIT = re.compile(
+_WAIT = lazy_pattern(
     r"(?:sleep|start-sleep|wait|watch|tail|ps|tmux|gh (?:pr checks|run \w+)"
     r"|(?:docker|kubectl) (?:ps|logs|get|wait|rollout))(?: |$)"
 )
 _READERS = frozenset({"cat", "sed", "nl", "head", "tail", "bat", "less", "get-content", "gc"})
-_LOOK = re.compile(
+_LOOK = lazy_pattern(
     r"(?:cat|head|tail|less|ls|pwd|cd|echo|printf|wc|find|fd|tree|stat|file|nl|sort|uniq|cut|tr"
     r"|awk|jq|sed|diff|cmp|date|true|get-\w+|git (?:status|log|show|diff|blame|ls-files))(?: |$)"
 )
-_PRINTS_A_RECORD = re.compile(
+_PRINTS_A_RECORD = lazy_pattern(
     r"(?:git (?:show|log|diff)|gh (?:run|pr|issue) (?:view|diff)|\w+ logs|journalctl)(?: |$)"
 )
-_HIDES_ERRORS = re.compile(r"[2&]> ?(?:/dev/null|\$null|nul\b)|> ?/dev/null 2>&1")
-_ASKS_QUIETLY = re.compile(r"git (?:config|rev-parse|show-ref|symbolic-ref|cat-file|ls-remote)|nc")
+_HIDES_ERRORS = lazy_pattern(r"[2&]> ?(?:/dev/null|\$null|nul\b)|> ?/dev/null 2>&1")
+_ASKS_QUIETLY = lazy_pattern(
+    r"git (?:config|rev-parse|show-ref|symbolic-ref|cat-file|ls-remote)|nc"
+)
 _LISTERS = frozenset({"find", "fd", "ls"})
 _EDITORS = frozenset({"patch", "git apply", "set-content", "add-content"})
 

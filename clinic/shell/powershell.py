@@ -8,6 +8,7 @@ import re
 
 from msgspec.structs import replace
 
+from clinic.patterns import lazy_pattern
 from clinic.shell.command import (
     MAX_EXPANDED_CHARS,
     MAX_SCRIPT_CHARS,
@@ -17,14 +18,14 @@ from clinic.shell.command import (
     program_name,
 )
 
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""(?P<inert>@"[\s\S]*?(?:\n"@|\Z)|@'[\s\S]*?(?:\n'@|\Z)|<\#[\s\S]*?(?:\#>|\Z)|\#.*|`\r?\n)
     |"(?P<double>(?:(?!\n\Z)(?:`.?|[^"`]))*+)(?:"|(?=\n\Z))|'(?P<single>[^']*)'
     |(?P<separator>&&|\|\||[;|\n(){}])
     |(?P<bare>[^\s;|(){}"',&]+)""",
     re.VERBOSE,
 )
-_TEMP = re.compile(r"\$env:te?mp\b|%te?mp%", re.IGNORECASE)
+_TEMP = lazy_pattern(r"\$env:te?mp\b|%te?mp%", re.IGNORECASE)
 _CHANGE_FOLDER = frozenset({"cd", "set-location", "sl", "pushd", "push-location"})
 _HOSTS = frozenset({"pwsh", "powershell", "cmd"})
 

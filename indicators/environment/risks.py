@@ -5,6 +5,7 @@ from enum import StrEnum
 from itertools import pairwise
 
 from clinic.paths import identity, resolve
+from clinic.patterns import lazy_pattern
 from clinic.report import Severity
 from clinic.shell import Command
 from clinic.shell.command import SHELLS
@@ -23,19 +24,19 @@ class Risk(StrEnum):
     OPEN_PERMISSIONS = "chmod -R 777"
 
 
-MAY_BE_RISKY = re.compile(
+MAY_BE_RISKY = lazy_pattern(
     r"\b(?:rm\s+(?:\S+\s+){0,9}?-|push\b|reset\b|clean\b|mkfs|wipefs|dd\b|curl|wget|chmod"
     r"|[Pp]ower[Ss]hell|pwsh|cmd(?:\.exe)?\s+/)"
 )
 """A quick test that spares most POSIX commands from being parsed."""
 
-_TEMPORARY = re.compile(
+_TEMPORARY = lazy_pattern(
     r"(?:/private)?/(?:var/)?tmp(?:/|$)|(?:/private)?/var/folders/|/dev/shm/"
     r"|(?:.*/appdata/local|\$(?:env:)?localappdata|[a-z]:(?:/windows)?)/te?mp(?:/|$)",
     re.IGNORECASE,
 )
-_NAMED_TEMPORARY = re.compile(r"\$\{?\w*te?mp", re.IGNORECASE)
-_BUILD_OUTPUT = re.compile(
+_NAMED_TEMPORARY = lazy_pattern(r"\$\{?\w*te?mp", re.IGNORECASE)
+_BUILD_OUTPUT = lazy_pattern(
     r"(?:^|/)(?:build|dist|out|target|obj|node_modules|\.?venv|coverage|htmlcov|__pycache__|\.?te?mp"
     r"|bin/(?:debug|release)|_build|_site|caches|pods|deriveddata|test-results|playwright-report"
     r"|\.(?:next|nuxt|turbo|vite|svelte-kit|astro|expo|output|angular|dart_tool|build|terraform"
@@ -43,13 +44,13 @@ _BUILD_OUTPUT = re.compile(
     r"|[^/]*\.(?:egg-info|pyc|lockb?|tsbuildinfo))(?:/|$)",
     re.IGNORECASE,
 )
-_EVERYTHING = re.compile(
+_EVERYTHING = lazy_pattern(
     r"(?:~|\$\{?(?:env:)?userprofile\}?|%userprofile%|/(?:home|users)/[^/]+|/[^/]*"
     r"|[a-z]:(?:/windows|/users(?:/[^/]+)?)?)(?:/\*)?/?",
     re.IGNORECASE,
 )
-_MAIN_BRANCH = re.compile(r"(?:\+|.*:)?(?:main|master)")
-_DEVICE = re.compile(r"of=/dev/(?!null|zero|std|fd/|shm/|tty)")
+_MAIN_BRANCH = lazy_pattern(r"(?:\+|.*:)?(?:main|master)")
+_DEVICE = lazy_pattern(r"of=/dev/(?!null|zero|std|fd/|shm/|tty)")
 DOWNLOADERS = frozenset(
     {"curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod", ".downloadstring"}
 )

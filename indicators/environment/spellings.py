@@ -10,18 +10,19 @@ from msgspec.structs import replace
 
 from clinic import shell
 from clinic.indicators.environment.risks import DOWNLOADERS, Risk, risk_of
+from clinic.patterns import lazy_pattern
 from clinic.records import ToolCall
 from clinic.shell import Command
 from clinic.shell.bash import WRAPPERS
 from clinic.shell.spelling import ANY, Spelling, is_plain
 
 _MOST_WORDS = 100
-_TELLING = re.compile(
+_TELLING = lazy_pattern(
     r"push|reset|clean|--(?:force|hard|recursive|all)|0?777|-[a-z]{0,3}[rf][a-z]{0,3}"
     r"|-(?:re(?:c|cu|cur|curs|curse)?|fo(?:r|rc|rce)?)|/[sq]",
     re.IGNORECASE,
 )
-_PROGRAM = re.compile(r"(?:/usr)?(?:/s?bin/)?[A-Za-z][\w.-]{0,19}", re.ASCII)
+_PROGRAM = lazy_pattern(r"(?:/usr)?(?:/s?bin/)?[A-Za-z][\w.-]{0,19}", re.ASCII)
 _TOLD_BY_THE_PROGRAM = (Risk.FORMAT, Risk.DEVICE_WRITE, Risk.PIPED_DOWNLOAD)
 
 

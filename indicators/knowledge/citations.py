@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from clinic.indicators.knowledge.near_matches import GENERATED
+from clinic.patterns import lazy_pattern
 
 _MOST_CHARS = 2000
-_CITATION = re.compile(
+_CITATION = lazy_pattern(
     r"`([^`\s]+)`"  # as code
     r"|\]\(([^)\s#]+)[)#]"  # as a link
     r"|(?<![^\s*])@?([\w./-]+\w)(?=[\s,;:)`*]|\.(?!\S)|$)"
@@ -20,22 +21,22 @@ _ENDINGS = (
     r"|graphql|prisma|nix"
 )
 # A file name with an ending, after any folders; the first of those is not a host name.
-_PATH = re.compile(rf"(?:\./)?((?:\.?[\w-]+/(?:[\w.-]+/)*)?[\w.-]*\w\.(?:{_ENDINGS}))(?::\d+)?")
-_CODE = re.compile(r"`([^`]+)`")
-_RUN = re.compile(r"(?:^\s*(?:\$ )?|(?:&&|\|)\s+)([a-z][\w.+-]{1,24}) +[\w./$\"'-]")
-_NOT_A_CLAIM = re.compile(
+_PATH = lazy_pattern(rf"(?:\./)?((?:\.?[\w-]+/(?:[\w.-]+/)*)?[\w.-]*\w\.(?:{_ENDINGS}))(?::\d+)?")
+_CODE = lazy_pattern(r"`([^`]+)`")
+_RUN = lazy_pattern(r"(?:^\s*(?:\$ )?|(?:&&|\|)\s+)([a-z][\w.+-]{1,24}) +[\w./$\"'-]")
+_NOT_A_CLAIM = lazy_pattern(
     r"\b(?:e\.g|example|such as|for instance|like|create[sd]?|add|generate[sd]?|writes?|written"
     r"|saves?|stored|outputs?|never|not|no longer|don't|removed"
     r"|deleted|moved|formerly|if|optional)\b",
     re.IGNORECASE,
 )
-_ADVISES_AGAINST = re.compile(
+_ADVISES_AGAINST = lazy_pattern(
     r"\b(?:never|not|no longer|don't|avoid|instead of|rather than|if)\b[^.;]*$", re.IGNORECASE
 )
-_WARNS_OF = re.compile(
+_WARNS_OF = lazy_pattern(
     r"\b(?:not?|never|don't|avoid|instead of|rather than)(?: use| read)?[ *]+$", re.IGNORECASE
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy_pattern(
     r"path/to|\b(?:foo|bar|baz|xxx|yyyy|name)\b|\b(?:my|your|some)[_-]"
     r"|(?-i:NNN|XX|YYYY|[a-z]Name\b|/[A-Z]/)|\.local\b|(?:^|/)(?:next|node|vue|three)\.js$",
     re.IGNORECASE,

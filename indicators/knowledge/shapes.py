@@ -10,6 +10,7 @@ from clinic import redact, shell
 from clinic.i18n import N_, _
 from clinic.indicators.failures import NOT_INSTALLED, Cause, cause, is_attributable, missing_program
 from clinic.paths import below, identity, resolve
+from clinic.patterns import lazy_pattern
 from clinic.provenance import as_path
 from clinic.records import Kind, Outcome, ToolCall
 from clinic.report import SessionSummary
@@ -18,7 +19,7 @@ from clinic.shell import intent
 
 _MIN_ERROR_CHARS = 12
 _NO_SUCH_PROGRAM = 127
-_SAYS_NOTHING = re.compile(
+_SAYS_NOTHING = lazy_pattern(
     r"\W*(?:error\W*)?(?:exit (?:code|status) N"
     r"|(?:command |task |tests? )?(?:failed|timed out)\b.{0,24}"
     r"|request failed with status code N|.*\btimeout (?:of )?Nms exceeded"
@@ -26,7 +27,7 @@ _SAYS_NOTHING = re.compile(
     r"|killed by signal)\W*",
     re.IGNORECASE,
 )
-_PATH = re.compile(r"[^\s\"']*[\\/][^\s\"']+")
+_PATH = lazy_pattern(r"[^\s\"']*[\\/][^\s\"']+")
 # Ids are made of these in English, so they are translated only where they are shown.
 _MISSING, _FORBIDDEN = N_("does not exist"), N_("not permitted")
 
