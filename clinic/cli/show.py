@@ -62,8 +62,12 @@ def show(locator: str, raw: bool, offset: int, limit: int) -> None:
     passages = [text for row in rows if speakers and (text := transcript.passage(*row))]
     if transcript.has_text:
         click.echo("\n".join(passages))
+        if left_out := len(rows) - len(passages):
+            note = _("{count:line|lines} with no new text left out; --raw has all.", count=left_out)
+            click.echo(note, err=True)
     else:
         for number, line in rows:
-            click.echo(evidence.raw(line) if raw else f"── L{number} ──\n{evidence.readable(line)}")
+            heading = f"── L{number} ── {speakers.get(number, '')}".rstrip()
+            click.echo(evidence.raw(line) if raw else f"{heading}\n{evidence.readable(line)}")
     if more:
         click.echo(more, err=True)

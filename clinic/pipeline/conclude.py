@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from clinic.i18n import N_, Headcount, _
+from clinic.i18n import N_, Headcount, _, either
 from clinic.indicators.base import (
     Environment,
     Facts,
@@ -222,7 +222,7 @@ def _coverage(
             note = _(
                 "{harness} does not log {what} for {count:session|sessions} here.",
                 harness=title,
-                what=", ".join(_(_FEATURES[each]) for each in LogFeature if each in lacking),
+                what=either([_(_FEATURES[each]) for each in LogFeature if each in lacking]),
                 count=_count([each for each in own if not indicator.needs <= each.provides]),
             )
             notes.append(note)

@@ -8,18 +8,18 @@ from clinic.logs.reader import LogReader
 from clinic.pipeline.analysis import Cut, load_sessions
 from clinic.pipeline.discover import discover
 from clinic.pipeline.options import Options
-from clinic.records import Compaction, Injection, Outcome, Prompt, Reply, Session, ToolCall
+from clinic.records import Compaction, Injection, Outcome, Prompt, Reply, Request, Session, ToolCall
 
 
 def headings(path: str) -> dict[int, str]:
-    """Who speaks on each line of a log; empty if the file is no log."""
+    """Who speaks on each line of a log, and what a request there used; empty for other files."""
     speakers = {
         Prompt: _("Prompt"),
         Reply: _("Agent"),
         Injection: _("Added by the harness"),
         Compaction: _("Compaction"),
     }
-    found = {}
+    found, used = {}, {}
     for event in (e for session in _sessions_in(path) for e in session.events if e.path == path):
         if type(event) is ToolCall:
             name = redact.label(event.name)
@@ -30,7 +30,14 @@ def headings(path: str) -> dict[int, str]:
             found[event.line] = _("Call to {tool}", tool=name)
         elif type(event) in speakers:
             found.setdefault(event.line, speakers[type(event)])
-    return found
+        elif type(event) is Request:
+            used[event.line] = _(
+                "{context} tokens in ({cached} from the cache), {output} out",
+                context=event.context,
+                cached=event.cache_read,
+                output=event.output,
+            )
+    return found | {n: f"{found[n]} · {text}" if n in found else text for n, text in used.items()}
 
 
 def _sessions_in(path: str) -> list[Session]:

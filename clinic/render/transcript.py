@@ -51,6 +51,8 @@ def _texts(value: object, key: str = "") -> Iterator[str]:
     elif isinstance(value, dict):
         for name, inner in value.items():
             yield from _texts(inner, name)
+    elif key in _CALL_KEYS and isinstance(value, list) and all(type(x) is str for x in value):
+        yield from _texts("".join(value), key)  # the pieces in which the arguments were streamed
     elif isinstance(value, list):
         for item in value:
             yield from _texts(item, key)
