@@ -3,11 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rich.cells import cell_len, set_cell_size
-
 from clinic.render.wording import one_line
-
-_LEAST_CELLS = 10
 
 
 class Line(NamedTuple):
@@ -21,13 +17,6 @@ class Line(NamedTuple):
     right: str = ""
     """Stands at the right edge or, where there is no room, on the next row."""
     right_style: str = "cyan"
-
-
-def fitted(line: Line, width: int) -> Line:
-    """The line, safe to print, and cut short so that it takes one row."""
-    text, room = one_line(line.text), max(width - cell_len(line.lead), _LEAST_CELLS)
-    cut = text if cell_len(text) <= room else set_cell_size(text, room - 1).rstrip() + "…"
-    return line._replace(text=cut, wraps=False)
 
 
 def spaced(sections: Iterable[Iterable[Line]]) -> list[Line]:

@@ -9,9 +9,9 @@ from clinic import commands
 from clinic.adapters import TITLES
 from clinic.columns import aligned
 from clinic.i18n import _, rough_duration
-from clinic.render.lines import Line, fitted
+from clinic.render.lines import Line
 from clinic.render.spreadsheet import to_csv
-from clinic.render.stories import STYLES, cost, title
+from clinic.render.stories import STYLES, cost, fitted, title
 from clinic.render.wording import joined, label, one_line
 from clinic.stories import SessionList, SessionRow
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 
 import msgspec
+from rich.cells import cell_len, set_cell_size
 
 from clinic import commands
 from clinic.adapters import TITLES
 from clinic.i18n import _, duration, usd
 from clinic.paths import last_name
-from clinic.render.lines import Line, fitted
+from clinic.render.lines import Line
 from clinic.render.wording import compact, joined, label, one_line, share
 from clinic.report import Severity
 from clinic.stories import SessionList, SessionRow, Setback, Sighting, Story, Turn
@@ -18,6 +19,7 @@ STYLES = {Severity.HIGH: "red", Severity.MEDIUM: "yellow", Severity.LOW: "", Non
 _FILES_NAMED = 3
 _SETBACKS_NAMED = 3
 _MOSTLY = 0.9
+_LEAST_CELLS = 10
 _INDENT = " " * 5
 
 
@@ -94,6 +96,13 @@ def _finding(finding: Sighting, story: Story) -> Line:
     if finding.severity:
         text = _("{label}: {text}", label=label(finding.severity), text=text)
     return Line(one_line(text), STYLES[finding.severity], "   ! ", STYLES[finding.severity])
+
+
+def fitted(line: Line, width: int) -> Line:
+    """The line, safe to print, and cut short so that it takes one row."""
+    text, room = one_line(line.text), max(width - cell_len(line.lead), _LEAST_CELLS)
+    cut = text if cell_len(text) <= room else set_cell_size(text, room - 1).rstrip() + "…"
+    return line._replace(text=cut, wraps=False)
 
 
 def title(row: SessionRow, is_anonymized: bool) -> str:

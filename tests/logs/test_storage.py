@@ -81,11 +81,15 @@ def contents(folder):
     return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.iterdir()}
 
 
+def with_speaker(excerpt):
+    return excerpt.replace(" ──\n", " ── Call to shell\n") + "\n"
+
+
 def test_evidence_in_a_database_opens(file, write):
     first = evidence(report("--home", file.parents[1], "--excerpts"))[0]
     assert first["locator"] == f"{file / 'stuck%2F1'}#L1"
     assert first["excerpt"].startswith("── L1 ──\ncommand: make --token")
-    assert run("show", first["locator"]).stdout == first["excerpt"] + "\n"
+    assert run("show", first["locator"]).stdout == with_speaker(first["excerpt"])
     assert "hunter2" not in first["excerpt"]
     assert "has no line 6" in run("show", f"{file / 'stuck%2F1'}#L6").stderr
     assert "is a database" in run("show", file).stderr
@@ -170,7 +174,7 @@ def test_documents_are_found_in_a_folder_and_cited_by_line(tmp_path, encoding, n
     ]
     assert second["excerpt"] == '── L6 ──\ncommand: make "{" \ufffd'
     shown = run("show", f"{tmp_path / 'chat.json'}#L3-L8").stdout
-    assert shown == f"{first['excerpt']}\n{second['excerpt']}\n"
+    assert shown == with_speaker(first["excerpt"]) + with_speaker(second["excerpt"])
 
 
 def test_any_line_of_a_document_is_shown_without_secrets(tmp_path):
