@@ -84,6 +84,7 @@ def arguments(scope: Scope) -> list[str]:
         *(f"--home {_path(home)}" for home in scope.homes),
         *filters(scope),
         *([f"--now {_moment(scope.now)}"] if scope.now else []),
+        *([f"--tz {word(scope.timezone)}"] if scope.timezone else []),
         *([f"--model {word(scope.model)}"] if scope.model else []),
         *(f"--set {word(f'{name}={value}')}" for name, value in scope.thresholds.items()),
     ]

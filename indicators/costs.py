@@ -32,7 +32,7 @@ def carrying_cost(tokens: float, usd: float) -> Cost | None:
 
 def requests_cost(tokens: int, usd: float) -> Cost:
     """What whole requests cost."""
-    method = _("what those requests were billed")
+    method = _("those requests, at list prices")
     return Cost(basis=Basis.MEASURED, method=method, usd=usd or None, tokens=tokens)
 
 

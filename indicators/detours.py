@@ -215,8 +215,11 @@ def _start_of(command: Command, failed: Command, name: str, script: str) -> list
     if command.program == name:
         path = re.search(rf"(?<!\S)(?!/)[\w./-]+/{re.escape(name)}(?!\S)", script)
         return [path[0]] if path else []
-    if name in command.arguments[:_LAUNCHER_WORDS] and intent.may_launch(command):
-        return [command.program, *command.arguments[: command.arguments.index(name) + 1]]
+    if name in command.arguments[:_LAUNCHER_WORDS] and intent.may_launch(command, name):
+        # A launcher may be told the package and then the program: `mise x hk -- hk`.
+        start = command.arguments.index(name)
+        is_repeated = command.arguments[start + 1 : start + 3] == ("--", name)
+        return [command.program, *command.arguments[: start + (3 if is_repeated else 1)]]
     is_a_version = command.program.rstrip("0123456789.") == failed.program.rstrip("0123456789.")
     is_alike = is_a_version or (
         failed.arguments == command.arguments != () and intent.are_alike(failed, command)

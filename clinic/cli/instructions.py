@@ -61,7 +61,10 @@ def _describe(found: "RepositoryDiff", options: "Options") -> Iterator[str]:
 
     repository = found.repository
     yield from (f"{repository.name} ({repository.root or repository.key})", "", found.diff, "")
-    for number, line in enumerate(found.lines, 1):
+    told: dict[tuple[str, str, str], InstructionLine] = {}
+    for line in found.lines:  # one name may be corrected on many lines
+        told.setdefault((line.path, line.wrong, line.text), line)
+    for number, line in enumerate(told.values(), 1):
         first, *rest = _explain(line)
         yield from (f"{number}. {first}", *(f"   {text}" for text in rest if text))
     yield ""

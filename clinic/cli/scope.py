@@ -145,6 +145,7 @@ def _take_options(default_zone: str, arguments: dict[str, Any]) -> "Options":
         project=take("project"),
         repo=take("repo"),
         **parse_period(take("since"), take("until"), take("now"), zone),
+        zone_is_given=bool(typed_zone),
         only=names(take("only")),
         thresholds=dict(map(_assignment, take("thresholds"))),
         language=current_language(),

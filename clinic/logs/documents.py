@@ -54,6 +54,16 @@ def read_document(path: str, reader: LogReader) -> Record | None:
     return Record(1, data)
 
 
+def is_cut_short(path: str) -> bool:
+    """Whether a file holds the beginning of one JSON value, but not its end."""
+    data = (_read(path, LogReader()) or b"").strip()
+    try:
+        msgspec.json.decode(data, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError) as error:
+        return data[:1] in (b"{", b"[") and "truncated" in str(error)
+    return False
+
+
 class JsonDocuments(LogFormat):
     """JSON files, gzipped or not. `recognises` is shown the document, or an array's first items."""
 

@@ -238,7 +238,11 @@ class CacheForAnHour(Change):
 
 
 class SwitchModel(Change):
-    """The same tokens at another model's latest rates. Unpriced requests are left as they are."""
+    """The same tokens at another model's latest rates.
+
+    Unpriced requests stay as they are. So do those to a model that gave no reply of its own, such
+    as an advisor.
+    """
 
     is_a_trade = True
 
@@ -246,7 +250,9 @@ class SwitchModel(Change):
         self.sessions, self.rates = frozenset(sessions), latest_rates(model, prices)
 
     def apply(self, session: str, run: Run) -> Run:
-        return replace(run, rates=[own and (self.rates or own) for own in run.rates])
+        main = {step.rates for step in run.steps if step.is_reply} or range(len(run.rates))
+        rates = [(n in main and own and self.rates) or own for n, own in enumerate(run.rates)]
+        return replace(run, rates=rates)
 
 
 class SkipSessions(Change):

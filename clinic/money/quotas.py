@@ -108,26 +108,31 @@ def limits_reached(seen: Iterable[tuple[SessionSummary, Iterable[Hit]]]) -> list
 
 
 def _overruns(session: Session) -> Iterator[Hit]:
-    """The full windows in which requests went on, as they do on credits."""
+    """The full windows in which requests went on, as they do on credits.
+
+    A reading is logged once, so that of a fork, or of a period's start, may be an inherited one.
+    """
     latest: dict[tuple[str, Window], QuotaReading] = {}
-    for reading in session.own(QuotaReading):
+    for reading in (event for event in session.events if type(event) is QuotaReading):
         last = latest.get((reading.allowance, reading.window))
         latest[reading.allowance, reading.window] = reading
         was_full = last and last.is_full and reading.time < (last.resets or inf)
-        if reading.is_full and not was_full and (count := _requests_after(reading, session)):
-            yield Hit(reading.window, reading.resets, reading.time, reading.locator, count)
+        if reading.is_full and not was_full and (requests := _requests_after(reading, session)):
+            sign = requests[0] if reading.inherited else reading
+            yield Hit(reading.window, reading.resets, sign.time, sign.locator, len(requests))
 
 
-def _requests_after(full: QuotaReading, session: Session) -> int:
-    """How many requests followed a reading before its window had room again."""
-    count = 0
-    for event in dropwhile(lambda event: event is not full, session.own_events):
+def _requests_after(full: QuotaReading, session: Session) -> list[Request]:
+    """The session's own requests that followed a reading before its window had room again."""
+    requests = []
+    for event in dropwhile(lambda event: event is not full, session.events):
         if event.time >= (full.resets or inf):
             break
-        count += type(event) is Request
+        if type(event) is Request and not event.inherited:
+            requests.append(event)
         has_room = type(event) is QuotaReading and (
             (event.allowance, event.window, event.is_full) == (full.allowance, full.window, False)
         )
         if has_room:  # it was reset early, and this reading came with the last request
-            return max(0, count - 1)
-    return count
+            return requests[:-1]
+    return requests

@@ -19,6 +19,7 @@ from clinic.i18n import _
 from clinic.locators import STDIN
 from clinic.logs import paths
 from clinic.logs.database import Database
+from clinic.logs.documents import is_cut_short
 from clinic.logs.files import File, exists, unreadable, walk
 from clinic.logs.headless import HeadlessOutput, may_be_output
 from clinic.logs.reader import LogReader
@@ -197,6 +198,8 @@ def _logs_in(
 
 
 def _not_a_log(path: str) -> Problem:
+    if is_cut_short(path):
+        return Problem(path, _("its JSON breaks off before the end, as when a run is killed"))
     return Problem(path, _("not a session log of any harness that clinic knows"))
 
 

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 
 from clinic.errors import ClinicError
 from clinic.logs.paths import canonical, is_remote
+from clinic.provenance import own
 from clinic.report import Scope
 from clinic.setups import Home
 
@@ -28,6 +29,7 @@ class Options(Struct, frozen=True, kw_only=True):
     now_is_given: bool = False
     zone: tzinfo = UTC
     """The time zone in which days begin, and times are shown."""
+    zone_is_given: bool = False
     only: tuple[str, ...] = ()
     thresholds: Mapping[str, object] = {}
     """The thresholds given by names such as `E3.min_count`; these win over the config files."""
@@ -65,6 +67,7 @@ class Options(Struct, frozen=True, kw_only=True):
             until=self.until,
             now=self.now if self.now_is_given else None,
             model=self.model,
+            timezone=own(str(self.zone)) if self.zone_is_given else "",
             thresholds={name: str(value) for name, value in self.thresholds.items()},
         )
 

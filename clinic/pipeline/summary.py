@@ -145,6 +145,10 @@ def _notes(report: Report, comparison: Comparison | None) -> Iterator[str]:
             amount=_dollars(comparison.cost_usd),
             change=_change(comparison),
         )
+    if report.limits:
+        yield _(
+            "You reached a usage limit of your plan {count:time|times}.", count=len(report.limits)
+        )
     if report.follow_up:
         verdicts = Counter(change.metric.verdict for change in report.follow_up)
         better, worse = verdicts[Trend.BETTER], verdicts[Trend.WORSE]

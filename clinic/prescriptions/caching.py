@@ -45,11 +45,11 @@ _HABITS = {
     ),
 }
 _LOOK_INTO_IT = (
-    N_("Look for what empties the cache"),
+    N_("Look for what empties the cache ({cause})"),
     N_("No setting is known to prevent these; something changed early in the request."),
     N_(
-        "Update the agent. If it goes on, check whether a gateway spreads one session"
-        " over several providers or keys."
+        "Update the agent. If it goes on and you use a gateway, check whether that spreads one"
+        " session over several providers or keys."
     ),
 )
 
@@ -81,7 +81,7 @@ def _change_habit(case: Case, signal: Signal[RebuildFacts]) -> Advice:
         cause.value.replace("_", "-"),
         [signal],
         is_hint=not is_avoidable,
-        title=_(title),
+        title=_(title, cause=signal.subject),
         rationale=_(rationale),
         steps=[_(step)],
         forecast=forecast if is_avoidable else None,

@@ -67,8 +67,8 @@ def _lower_the_limit(case: Case[ContextFacts]) -> Advice | Withdrawn:
         title=title,
         rationale=_("Every later request then carries a summary instead of the history."),
         effect=_(
-            "Compacting at {value} tokens ({count:time|times} in these logs) shrinks every later "
-            "request, not only the largest.",
+            "At {value} tokens the agent would have compacted {count:time|times}, each time making "
+            "all later requests smaller.",
             value=value,
             count=savings[value].summaries,
         ),

@@ -7,13 +7,19 @@ from clinic.indicators.base import Signal
 from clinic.indicators.knowledge.stale_instructions import StaleFacts
 from clinic.prescriptions.base import Advice, Case, without_failures
 from clinic.prescriptions.lines import Correction, Line, offer_lines, quoted_path
+from clinic.provenance import as_path, own
 from clinic.report import Withdrawn
 
 
 def correct_instructions(case: Case[StaleFacts]) -> Iterator[Advice | Withdrawn]:
     lines = {signal.id: list(_corrections(signal)) for signal in case.signals}
     by_hand = [
-        _("Correct or remove {name} here: {place}", name=s.subject, place=s.evidence[0].locator)
+        _(
+            "Correct or remove {name} on line {line} of {file}.",
+            name=s.subject,
+            line=own(str(s.facts.first_line)),
+            file=as_path(s.facts.file),
+        )
         for s in case.signals
         if not lines[s.id]
     ]
@@ -21,9 +27,9 @@ def correct_instructions(case: Case[StaleFacts]) -> Iterator[Advice | Withdrawn]
     fields = {
         "rationale": _("The agent trusts them, and looks in the wrong place."),
         "steps": by_hand,
-        "risk": _("The path may exist on another branch."),
+        "risk": _("What it names may exist on another branch or machine."),
     }
-    offered = [line for own in lines.values() for line in own]
+    offered = [line for each in lines.values() for line in each]
     if not offered:
         yield case.advise("paths", title=title, **fields)  # type: ignore[arg-type]
     for advice in offer_lines(case, offered, name="paths", title=title, **fields):

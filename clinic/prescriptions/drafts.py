@@ -78,7 +78,7 @@ def _lines(case: Case[RecurrenceFacts], signal: Signal[RecurrenceFacts]) -> Iter
         return
     hit = set(signal.sessions)
     repo_of = {session.id: session.repo for session in case.sessions if session.id in hit}
-    for repo in sorted(set(repo_of.values())):
+    for repo in sorted(set(repo_of.values()) - facts.other_ways):
         yield Line(
             repo=repo,
             text=advice_for(swap),

@@ -36,9 +36,9 @@ def ask_less(case: Case[ApprovalFacts]) -> Iterator[Advice | Withdrawn]:
         yield case.withdraw("allow", title, reason)
         return
     most_asked = _(
-        N_("Apart from what you refused, it asked {count:time|times}, about {subjects}.")
+        N_("Besides those you refused, the logs show {count:question|questions}, about {subjects}.")
         if refused
-        else N_("It asked {count:time|times}, about {subjects}."),
+        else N_("The logs show {count:question|questions}, about {subjects}."),
         subjects=listing(Counter(a.label for a in approvals if a.answer is not Answer.REFUSED)),
         count=len(approvals) - refused,
     )

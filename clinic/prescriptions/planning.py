@@ -36,7 +36,7 @@ def plan_less(case: Case[PlanningFacts]) -> Iterator[Advice | Withdrawn]:
             forecast=about(_(_MERGED), MergeRequests(spared)),
             risk=_(
                 "You no longer see a checklist of the agent's progress, and on a long task it may "
-                "forget a step. A team of agents needs the list."
+                "forget a step. Keep it if you run teams of agents, which share out work by it."
             ),
             confidence=Confidence.HIGH,
         )

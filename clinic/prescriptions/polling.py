@@ -13,7 +13,7 @@ _FEWEST_SPARED = 0.2  # of the polls; with fewer, the agent waits long enough as
 
 
 def wait_longer(case: Case[PollingFacts]) -> Iterator[Advice | Withdrawn]:
-    title = _("Have the agent wait a minute between checks on a running command")
+    title = _("Have the agent wait a minute between checks on running work")
     for signal in case.signals:
         requests, spare = signal.facts.requests, signal.facts.spare
         if len(spare) < _FEWEST_SPARED * requests:
@@ -39,7 +39,7 @@ def wait_longer(case: Case[PollingFacts]) -> Iterator[Advice | Withdrawn]:
             title=title,
             rationale=_("Each check sends the whole conversation to the model again."),
             effect=_spared(signal.facts),
-            risk=_("The agent may see a command's output up to a minute later, or not obey."),
+            risk=_("The agent may not obey, or may see a slow command's output a minute later."),
         )
 
 

@@ -98,7 +98,8 @@ def _add_rules(
         effect=" ".join([effect, *misses]),
         risk=_(
             "A rule matches words, so it also asks about harmless uses, and another spelling or a "
-            "script gets past it. In an unattended run nobody answers, and the command is refused."
+            "script gets past it. In an unattended run, or a mode that never asks, the command "
+            "is refused instead."
         ),
         check=_("Ask the agent for such a command in a scratch folder: it must ask you first."),
         confidence=Confidence.HIGH,

@@ -1,7 +1,7 @@
 """Which changes to make first, and what they would have saved together."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import isclose
 
 from msgspec.structs import replace
@@ -24,18 +24,14 @@ _LEAST_LEFT = 0.2  # of an action's own saving; with less, those before it have 
 
 
 def top_actions(
-    advice: Iterable[Advice],
+    advice: Sequence[Advice],
     signals: Mapping[str, Signal],
     replay: Replay,
     total_usd: float,
     scope: Scope,
 ) -> list[TopAction]:
     """The changes to make first, each with what it adds to those before it. `signals` are by id."""
-    waiting = {
-        each.id: (each, each.saving)
-        for each in advice
-        if not (each.is_hint or all(signals[finding].minor for finding in each.findings))
-    }
+    waiting = {each.id: (each, each.saving) for each in _candidates(advice, signals)}
     chosen: list[tuple[Advice, Cost | None]] = []
     made: list[Change] = []
     while waiting:
@@ -72,6 +68,18 @@ def top_actions(
         )
         for each, saving in chosen
     ]
+
+
+def _candidates(advice: Sequence[Advice], signals: Mapping[str, Signal]) -> Iterator[Advice]:
+    """The advice for findings that matter. A line to write goes before steps to work out."""
+    lines = (line for each in advice if not each.is_hint for line in each.lines)
+    with_a_line = {id_ for line in lines for id_ in line.findings}
+    for each in advice:
+        notable = {id_ for id_ in each.findings if not signals[id_].minor}
+        if not (each.lines or each.settings):
+            notable -= with_a_line
+        if notable and not each.is_hint:
+            yield each
 
 
 def _cause(advice: Advice) -> tuple[str, ...]:

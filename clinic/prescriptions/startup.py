@@ -26,7 +26,7 @@ def _hide_unused(case: Case[StartupFacts], kind: Load) -> Advice | Withdrawn:
     is_skills = kind is Load.SKILLS
     name = "skills" if is_skills else "agents"
     title = (
-        _("Hide the skills you never use") if is_skills else _("Hide the subagents you never use")
+        _("Hide the skills that go unused") if is_skills else _("Hide the subagents that go unused")
     )
     if case.scope.project or case.scope.repo:
         reason = _(
@@ -42,9 +42,9 @@ def _hide_unused(case: Case[StartupFacts], kind: Load) -> Advice | Withdrawn:
     advice = case.advise(
         name,
         title=title,
-        headline=_("Every request lists skills that you never use")
+        headline=_("Every request lists skills that go unused")
         if is_skills
-        else _("Every request lists subagents that you never use"),
+        else _("Every request lists subagents that go unused"),
         rationale=_("They are no longer listed to the model with every request. Their files stay."),
         effect=_(
             "Hiding {count} unused ones takes up to {tokens} tokens out of each request.",

@@ -64,8 +64,10 @@ def minor_findings(
 
     One that its indicator has already called minor stays so.
     """
-    fixed = {id_ for each in advice if each.lines or each.settings for id_ in each.findings}
-    answered = {id_ for each in advice if _is_specific(each) for id_ in each.findings}
+    helpful = [each for each in advice if _helps(each, threshold)]
+    answered = {id_ for each in helpful for id_ in each.findings}
+    fixed = {id_ for each in helpful if each.settings for id_ in each.findings}
+    fixed.update(id_ for each in advice for line in each.lines for id_ in line.findings)
     signals: dict[str, Signal] = {}
     notable: set[str] = set()
     for own in by_indicator:
@@ -88,9 +90,11 @@ def _notable(share: float, total: float, least: float) -> float:
     return max(share * total, min(least, _LARGE_SHARE * total))
 
 
-def _is_specific(advice: Advice) -> bool:
-    """Whether it names something to do. A hint does if it can be written down or replayed."""
-    return not advice.is_hint or bool(advice.lines or advice.settings or advice.forecast)
+def _helps(advice: Advice, threshold: Threshold) -> bool:
+    """Whether it is worth doing: by its replay if dollars are known, or else by being specific."""
+    if advice.forecast:
+        return not threshold.usd or threshold.is_reached_by(advice.saving)
+    return not advice.is_hint or bool(advice.lines or advice.settings)
 
 
 def _is_urgent(signal: Signal) -> bool:

@@ -102,7 +102,9 @@ def _gaps(usage: Usage) -> Iterator[Line]:
     def titles(harnesses: Sequence[str]) -> str:
         return either([usage.harnesses.get(name, name) for name in harnesses])
 
-    if not usage.limits:
+    # The harnesses that were read either have readings, or are said to lack them.
+    read = {*usage.percentages_not_logged, *(each.harness for each in usage.readings)}
+    if not usage.limits and read - set(usage.limits_not_logged):
         yield Line(_("The logs show no usage limit being reached."))
     if names := usage.limits_not_logged:
         yield Line(_("These logs do not record limits for {harnesses}.", harnesses=titles(names)))

@@ -315,7 +315,7 @@ def why_no_sessions(report: Report) -> str:
 def particulars(prescription: Prescription) -> list[tuple[str, str]]:
     named = (
         (_("Effect"), prescription.effect),
-        (_("Saving"), derivation(prescription.saving)),
+        (_("Saving, if you change nothing else"), derivation(prescription.saving)),
         (_("Risk"), prescription.risk),
         (_("How to check"), prescription.check),
         (_("Tested"), prescription.proof),

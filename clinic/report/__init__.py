@@ -112,6 +112,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     now: datetime | None = None
     thresholds: dict[str, str] = {}
     model: str = ""
+    timezone: str = ""
 
 
 class Searched(Struct, frozen=True):

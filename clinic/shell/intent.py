@@ -87,10 +87,11 @@ def ends_in_a_display(call: ToolCall) -> bool:
     return not steps or _looks(steps[-1]) or _PRINTS_A_RECORD.match(steps[-1].name) is not None
 
 
-def may_launch(command: Command) -> bool:
+def may_launch(command: Command, program: str) -> bool:
     """Whether a program's name among its arguments may be one that it runs."""
-    manages = not _INSTALLING.isdisjoint(command.arguments) or any(
-        word in ("show", "info", "list", "search", "which", "use") for word in command.arguments[:1]
+    before = list(takewhile(lambda word: word != program, command.arguments))
+    manages = not _INSTALLING.isdisjoint(before) or any(
+        word in ("show", "info", "list", "search", "which", "use") for word in before[:1]
     )
     is_about_it = command.program in ("man", "whereis") or _TAKING_NAMES.fullmatch(command.program)
     return not (manages or is_about_it or _looks(command))

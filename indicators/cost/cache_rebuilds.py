@@ -46,7 +46,7 @@ _LABELS = {
     Cause.UNKNOWN: N_("no cause in the log"),
 }
 _EXPLANATIONS = {
-    Cause.IDLE: N_("Each came after a break that was longer than the cache lasts."),
+    Cause.IDLE: N_("Each came after a pause that was longer than the cache lasts."),
     Cause.APPROVAL: N_(
         "Each came after a wait for your approval that was longer than the cache lasts."
     ),
@@ -63,7 +63,7 @@ _EXPLANATIONS = {
 }
 _CAVEATS = {
     Cause.IDLE: N_(
-        "Breaks are part of work, and a longer lifetime makes every cache write cost more."
+        "Pauses are part of work: you take a break, or the agent waits for you or for a subagent."
     ),
     Cause.APPROVAL: N_("The wait may be an estimate, and the call may have deserved a look."),
     Cause.MODEL_SWITCH: N_("The other model may have been worth it."),
@@ -75,7 +75,7 @@ _CAVEATS = {
     Cause.SYSTEM_CHANGE: N_("The provider says that it changed, but not who changed it."),
     Cause.HISTORY_CHANGE: N_("The provider says that it changed, but not who changed it."),
     Cause.COMPACTION: N_("Compacting makes every later request cheaper."),
-    Cause.SUSPECTED: N_("That one follows the other does not prove that it is the cause."),
+    Cause.SUSPECTED: N_("This is a pattern, and no proof of the cause."),
     Cause.UNKNOWN: N_(
         "The agent may have rewritten earlier messages, or the provider dropped the cache; no "
         "setting prevents either."
@@ -90,8 +90,18 @@ class _Suspect(Struct):
     """An event that unexplained rebuilds follow unusually often."""
 
     event: str
-    rate: float
-    usual_rate: float
+    hits: int
+    chances: int
+    other_hits: int
+    other_chances: int
+
+    @property
+    def rate(self) -> float:
+        return self.hits / self.chances
+
+    @property
+    def usual_rate(self) -> float:
+        return self.other_hits / self.other_chances
 
     @property
     def label(self) -> str:
@@ -177,7 +187,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
                 if sum(rebuild.tokens for _session, rebuild in group) < least:
                     minor += len(group)
                 elif group:
-                    signals.append(self._signal(cause, suspect, group, peers))
+                    signals.append(self._signal(cause, suspect, group, peers, environment))
         return Verdict(
             signals=signals,
             reason=reason,
@@ -199,7 +209,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         chances = add_counts(caching.chances for _session, caching in peers)
         hits = Counter(event for _session, rebuild in unexplained for event in rebuild.follows)
         suspects = [
-            _Suspect(event, count / chances[event], (hits[ANYTHING] - count) / others)
+            _Suspect(event, count, chances[event], hits[ANYTHING] - count, others)
             for event, count in sorted(hits.items())
             if count >= self.min_occasions and (others := chances[ANYTHING] - chances[event])
         ]
@@ -207,7 +217,12 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         return max(likely, key=lambda each: each.rate, default=None)
 
     def _signal(
-        self, cause: Cause, suspect: _Suspect | None, group: Found, peers: Observed[Caching]
+        self,
+        cause: Cause,
+        suspect: _Suspect | None,
+        group: Found,
+        peers: Observed[Caching],
+        environment: Environment,
     ) -> Signal[RebuildFacts]:
         group = sorted(group, key=lambda pair: (-pair[1].usd, -pair[1].tokens))
         rebuilds = [rebuild for _session, rebuild in group]
@@ -221,18 +236,23 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         label = _("suspected: {event}", event=suspect.label) if suspect else _(_LABELS[cause])
         if suspect:
             explanation = _(
-                "Each came after {event}. The cache was lost in {rate:.0%} of the requests after "
-                "that, against {usual:.1%} of the others. The agent's version was {versions}.",
+                "Each came after {event}. Counting only requests with that much in the cache and "
+                "no other reason to lose it, such as a pause, it was lost in {hits} of the "
+                "{chances} after {event}, and in {other_hits} of the {other_chances} others. The "
+                "agent's versions: {versions}.",
                 event=suspect.label,
-                rate=suspect.rate,
-                usual=suspect.usual_rate,
+                hits=suspect.hits,
+                chances=suspect.chances,
+                other_hits=suspect.other_hits,
+                other_chances=suspect.other_chances,
                 versions=listing(Counter(session.version or "?" for session, _rebuild in group)),
             )
         else:
             explanation = _(_EXPLANATIONS[cause])
         summary = _(
-            "{count} of {requests} requests lost the cache, and each paid again for {tokens} "
-            "tokens or more. {cause}",
+            "{count} of {requests} {harness} requests lost the cache, and each paid again for "
+            "{tokens} tokens or more. {cause}",
+            harness=environment.title(group[0][0].harness),
             count=len(rebuilds),
             requests=sum(session.requests for session, _caching in peers),
             tokens=self.min_tokens,

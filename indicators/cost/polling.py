@@ -202,7 +202,7 @@ def _most_awaited(stretches: Sequence[Stretch]) -> list[tuple[str, int]]:
 
 
 def _evidence(stretch: Stretch) -> Evidence:
-    note = _("the first of {count} checks in a row", count=stretch.requests)
+    note = _("{count} requests in a row that only checked", count=stretch.requests)
     if stretch.seconds:
         note = _("{checks}, over {time:duration}", checks=note, time=stretch.seconds)
     if awaited := _most_awaited([stretch]):

@@ -112,12 +112,16 @@ class RecurringJob(Indicator[str, JobFacts], frozen=True):
             summary=summary,
             caveat=_("The job may be worth what it costs."),
             evidence=(
-                Evidence(start, _("the start of a run"))
+                Evidence(start, _note(costs[start]))
                 for start in sorted(costs, key=lambda start: -costs[start])
             ),
             cost=cost,
             facts=JobFacts(first.job, [session.id for session in everyone]),
         )
+
+
+def _note(usd: float) -> str:
+    return _("the start of a run that cost {usd:usd}", usd=usd) if usd else _("the start of a run")
 
 
 def _with_subagents(

@@ -139,15 +139,15 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
         harness = environment.title(first.harness)
         summary = _(
             "A recent {harness} session started with a list of {entries}, about {size} "
-            "tokens that are sent again with every request. Across "
-            "{sessions:session|sessions}, you and the agent used {used} of them. {price}",
+            "tokens that are sent again with every request. The logs show {used} of them in use, "
+            "though {sessions:session|sessions} had such a list. {price}",
             harness=harness,
             entries=_("{count:skill|skills}", count=len(latest.listed))
             if is_skills
             else _("{count:added subagent|added subagents}", count=len(latest.listed)),
             size=size,
             used=len({min(own) for own in uses.values() if own}),
-            sessions=headcount(starts),
+            sessions=headcount((s, own) for s, own, _load in shown),
             price=_price(carriers),
         )
         yield self.signal(
@@ -244,7 +244,7 @@ def _price(starts: Starts) -> str:
     usd = 1000 * sum(start.usd_per_token for _session, start in starts)
     return (
         _(
-            "In the sessions affected, each 1,000 tokens at the start cost {usd:usd} in all.",
+            "Every 1,000 tokens taken out would have saved about {usd:usd} in these sessions.",
             usd=usd,
         )
         if usd

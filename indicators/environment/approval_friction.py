@@ -2,17 +2,28 @@ from collections import Counter
 from statistics import median
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clinic import shell
 from clinic.i18n import N_, _
-from clinic.indicators.base import Check, Count, Factor, SessionIndicator
+from clinic.indicators.base import (
+    Check,
+    Count,
+    Environment,
+    Factor,
+    Observed,
+    SessionIndicator,
+    Signal,
+    Verdict,
+)
 from clinic.indicators.environment.risks import risk_of
 from clinic.indicators.wording import listing
 from clinic.money.timing import ABSENT_AFTER, waiting_time
-from clinic.records import Answer, Approval, Kind, LogFeature, Session
+from clinic.records import Answer, Approval, Kind, LogFeature, Role, Session
 from clinic.report import Basis, Confidence, Cost, Evidence, Severity
 from clinic.shell.spelling import is_plain
 
+_QUIET_SESSIONS = 20
 _LABELS = {
     Answer.ALLOWED: N_("allowed"),
     Answer.REFUSED: N_("refused"),
@@ -46,7 +57,8 @@ class ApprovalFriction(SessionIndicator[ApprovalFacts], frozen=True):
     answers and questions left unanswered are counted apart. Where the log has no wait, one of over
     10 seconds is estimated for a request's only call: an edit's duration, or the time before a
     command began to run. That is never done in a mode that does not ask. One wait costs at most 15
-    minutes, after which the person is taken to have left.
+    minutes, after which the person is taken to have left. The finding is minor if the latest 20
+    sessions asked nothing, as after a change of mode.
 
     False alarms: you want to be asked. A slow hook looks like an estimated wait.
 
@@ -80,8 +92,9 @@ class ApprovalFriction(SessionIndicator[ApprovalFacts], frozen=True):
                 filter(None, [_questions(asked, is_complete), _waits(asked), _left_out(asked)])
             ),
             caveat=_(
-                "This log does not record every question, so they are inferred from the calls. A "
-                "rule may have answered some, and a slow hook looks like a wait."
+                "This log does not record every question, so they are inferred from the calls, and "
+                "those that you answered quickly may be missing. A rule may have answered some, "
+                "and a slow hook looks like a wait."
             )
             if is_inferred and not is_complete
             else _("Being asked is the point for commands that can do harm."),
@@ -91,6 +104,13 @@ class ApprovalFriction(SessionIndicator[ApprovalFacts], frozen=True):
         )
         return Check(len(asked), [signal], set_aside)
 
+    def conclude(
+        self, seen: Observed[Check[ApprovalFacts] | None], environment: Environment
+    ) -> Verdict[ApprovalFacts]:
+        verdict = SessionIndicator.conclude(self, seen, environment)
+        quiet = _quiet_since(seen)
+        return replace(verdict, signals=[_if_settled(s, quiet[s.harness]) for s in verdict.signals])
+
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
             "No session asked for your approval {threshold} times or more. The most was {peak}, in "
@@ -99,6 +119,29 @@ class ApprovalFriction(SessionIndicator[ApprovalFacts], frozen=True):
             peak=peak,
             threshold=self.min_count,
         )
+
+
+def _quiet_since(seen: Observed[Check[ApprovalFacts] | None]) -> Counter[str]:
+    """By harness, how many of a person's sessions have worked since the last question."""
+    dated = [(s.started, s, check.peak) for s, check in seen if check and s.started]
+    quiet = Counter[str]()
+    for _started, session, asked in sorted(dated, key=lambda each: each[0]):
+        if asked:
+            quiet[session.harness] = 0
+        elif session.role is Role.MAIN and session.tool_calls and not session.scripted:
+            quiet[session.harness] += 1
+    return quiet
+
+
+def _if_settled(signal: Signal[ApprovalFacts], quiet_sessions: int) -> Signal[ApprovalFacts]:
+    if quiet_sessions < _QUIET_SESSIONS:
+        return signal
+    summary = _(
+        "{summary} The latest {count} sessions show no question, so this may be settled already.",
+        summary=signal.summary,
+        count=quiet_sessions,
+    )
+    return replace(signal, summary=summary, minor=True)
 
 
 def _questions(asked: list[Approval], is_complete: bool) -> str:
@@ -119,8 +162,8 @@ def _questions(asked: list[Approval], is_complete: bool) -> str:
         )
         if is_complete
         else N_(
-            "The agent seems to have asked for your approval {count:time|times}, for {subjects}. "
-            "Your answers: {answers}."
+            "The agent seems to have asked for your approval at least {count:time|times}, for "
+            "{subjects}. Your answers: {answers}."
         )
     )
     return _(message, count=len(asked), subjects=subjects, answers=given)

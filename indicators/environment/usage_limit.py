@@ -76,15 +76,19 @@ class UsageLimit(Indicator[Spending, LimitFacts], frozen=True):
         first, name = limit.first, _(_NAMES[limit.first.window])
         shares = sorted(_shares(limit, seen), key=lambda share: (-share.usd, -share.requests))
         harness = environment.title(limit.session.harness)
-        summary = _what_happened(limit, harness, name, environment.zone)
-        if shares:
-            summary = _("{event} {window}", event=summary, window=_what_ran(shares))
+        sentences = [_what_happened(limit, harness, name, environment.zone)]
+        if not limit.refusals and (usd := _usd_beyond(limit, seen)):
+            sentences.append(_("That work was worth about {usd:usd} at list prices.", usd=usd))
+        if not limit.refusals and sum(share.requests for share in shares) == 1:
+            sentences.append(_("The quota was already gone when these logs first show it."))
+        elif shares:
+            sentences.append(_what_ran(shares))
         return self.signal(
             [session for session, _hit in limit.signs],
             key=(limit.session.harness, first.window.value, limit.session.id, first.time),
             subject=name,
             severity=Severity.MEDIUM,
-            summary=summary,
+            summary=" ".join(sentences),
             caveat=_("Chats and other machines use the same quota, and are not in these logs."),
             evidence=(
                 Evidence(
@@ -109,6 +113,15 @@ def _shares(limit: Limit, seen: Observed[Spending]) -> Iterator[WindowWork]:
             yield WindowWork(session, len(costs), sum(costs))
 
 
+def _usd_beyond(limit: Limit, seen: Observed[Spending]) -> float:
+    """What the requests cost that were made with the window full."""
+    spent = {session.id: spending.requests for session, spending in seen}
+    return sum(
+        sum([usd for time, usd in spent[session.id] if time > hit.time][: hit.requests_beyond])
+        for session, hit in limit.signs
+    )
+
+
 def _what_happened(limit: Limit, harness: str, name: str, zone: tzinfo) -> str:
     day = datetime.fromtimestamp(limit.first.time, zone)
     when = _("{year:d}-{month:02d}-{day:02d}", year=day.year, month=day.month, day=day.day)
@@ -123,8 +136,8 @@ def _what_happened(limit: Limit, harness: str, name: str, zone: tzinfo) -> str:
             count=limit.refusals,
         )
     return _(
-        "{harness} used up its {limit} on {date}, and made {count:more request|more requests} "
-        "before it was reset.",
+        "{harness} used up its {limit} on {date}, and made at least "
+        "{count:more request|more requests} before it was reset.",
         harness=harness,
         limit=name,
         date=when,

@@ -147,8 +147,6 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
             _("`{path}` in {count} sessions", path=file.path, count=file.sessions)
             for file in files[:_MOST_NAMED]
         ]
-        if more := len(files) - len(named):
-            named.append(_("{count:other file|other files}", count=more))
         repo = pairs[0][0].repo
         return self.signal(
             [session for session, _read in pairs],
@@ -156,8 +154,15 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
             subject=environment.repository(repo),
             severity=severity_of(cost, of_total=total_usd),
             summary=_(
-                "The agent read {files:big file|big files} whole {reads} times, and got over "
-                "{size} characters each time: {which}.",
+                N_(
+                    "The agent read {files:big file|big files} whole {reads} times, and got over "
+                    "{size} characters each time: {which}."
+                )
+                if len(files) == len(named)
+                else N_(
+                    "The agent read {files:big file|big files} whole {reads} times, and got over "
+                    "{size} characters each time. These cost most: {which}."
+                ),
                 files=len(files),
                 size=self.min_chars,
                 reads=len(reads),

@@ -25,8 +25,8 @@ _MEANT_TO_BE_READ = (Kind.DELEGATE, Kind.SKILL, Kind.PLAN, Kind.ASK)
 
 class _Excuse(Enum):
     ECHO = N_("results of edits")
-    MEANT = N_("subagent reports, skills and plans")
-    EDITED = N_("reads of files that the session went on to edit")
+    MEANT = N_("subagent reports, skills or plans")
+    EDITED = N_("results that show a file which the session then edited")
 
 
 class Result(Struct, array_like=True):
@@ -93,17 +93,18 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
         calls = [call for output in large for call in output.calls]
         cost = carrying(bill, calls)
         ranked = sorted(large, key=lambda o: (-sum(map(bill.carried_usd, o.calls)), -o.chars))
-        summary = self._summary(len(seen), large, set_aside)
+        caveat = _("The agent may have needed all of it, as in a review.")
         if any(output.main.cell for output in seen):
-            summary = _(
-                "{summary} A code cell counts as one result, or as none if it called no tool.",
-                summary=summary,
+            caveat = _(
+                "{caveat} When it calls tools from a script, all that the script prints is one "
+                "result. Scripts that call no tool are not counted.",
+                caveat=caveat,
             )
         signal = self.signal(
             [session],
             severity=severity_of(cost),
-            summary=summary,
-            caveat=_("The agent may have needed all of it, as in a review."),
+            summary=self._summary(len(seen), large, set_aside),
+            caveat=caveat,
             evidence=(Evidence(output.main.locator, _with_size(output)) for output in ranked),
             cost=cost,
             calls=[output.main.locator for output in large],
@@ -141,7 +142,7 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
             )
         return _(
             "{over} of {calls} tool results were over {size} characters long. Leaving out "
-            "{excused} with a good reason ({reasons}), the other {count} add up to {chars} "
+            "{excused} that may have been needed ({reasons}), the other {count} add up to {chars} "
             "characters, and came from {which}.",
             excused=excused.total(),
             reasons="; ".join(reason for reason, _count in excused.most_common()),
@@ -205,7 +206,7 @@ def _printed_by(call: ToolCall) -> str:
 
 def _source(output: Output) -> str:
     first, *others = dict.fromkeys(shell.outline(call.awaited or call) for call in output.calls)
-    return _("a code cell that began with {command}", command=first) if others else first
+    return _("a script that began with {command}", command=first) if others else first
 
 
 def _with_size(output: Output) -> str:
@@ -215,8 +216,8 @@ def _with_size(output: Output) -> str:
         which = listing(Counter(map(describe, output.calls)))
         what = _("one result for {count} calls, to {which}", count=len(output.calls), which=which)
     elif call.awaited:
-        what = _("{poll}, with more output of {command}", poll=what, command=describe(call.awaited))
-    return _("{call}: {chars} characters", call=what, chars=output.chars)
+        what = _("more output of {command}", command=describe(call.awaited))
+    return _("{call}: {chars} characters reached the model", call=what, chars=output.chars)
 
 
 def _reads_a_skill(call: ToolCall) -> bool:

@@ -53,6 +53,7 @@ class RecurrenceFacts(Struct):
     programs: list[str]  # that the failed commands started
     swap: Swap | None
     requests: list[Place]  # that would not have been made without the failure
+    other_ways: frozenset[str] = frozenset()  # the repositories where only another swap was made
 
 
 class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True):
@@ -168,7 +169,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
                 "{failure} It ran into this {count:time|times}, in {hit} of the "
                 "{sessions:session|sessions} that worked in {repos}."
             ),
-            failure=shape.in_words(),
+            failure=_as_typed(shape, swap).in_words(),
             count=len(group),
             hit=count_families(group),
             sessions=count_families(peers),
@@ -193,7 +194,9 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
             severity=Severity.MEDIUM,
             confidence=Confidence.HIGH if is_proven else Confidence.MEDIUM,
             summary=hedged(summary, suspected, len(group)),
-            caveat=_("The agent may have been checking for something that is optional."),
+            caveat=_("The way round that the agent found need not be the best fix.")
+            if swap
+            else _("The failure may be harmless, as when the agent checks for something optional."),
             evidence=_evidence(occurrences, swap),
             cost=cost_of(o.waste for o in occurrences),
             calls=[o.locator for o in occurrences],
@@ -202,8 +205,21 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
                 sorted({o.started for o in occurrences} - {""}),
                 swap,
                 [request for o in occurrences for request in o.waste.requests],
+                _with_other_ways(group, swap),
             ),
         )
+
+
+def _with_other_ways(
+    group: list[tuple[SessionSummary, Occurrence]], swap: Swap | None
+) -> frozenset[str]:
+    made = [(session.repo, o.fix.swap) for session, o in group if o.fix and o.fix.swap]
+    return frozenset(dict(made).keys() - {repo for repo, own in made if own == swap})
+
+
+def _as_typed(shape: Shape, swap: Swap | None) -> Shape:
+    """The shape with a missing file named as the one that worked is: from the project's folder."""
+    return replace(shape, program=swap.wrong) if swap and shape.tool == "file" else shape
 
 
 def _places(repos: set[str], environment: Environment) -> str:

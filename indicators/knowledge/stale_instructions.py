@@ -36,6 +36,7 @@ Trips = list[tuple[SessionSummary, Trip]]
 class StaleFacts(Struct):
     name: str
     file: str
+    first_line: int
     lines: list[int]
     """Those that can be corrected, by putting one name in the place of the other."""
     instead: str
@@ -129,6 +130,9 @@ class StaleInstructions(Indicator[Observation, StaleFacts], frozen=True):
     ) -> Signal[StaleFacts]:
         name, line = cited[0].name, cited[0].line
         can_correct = instead and " " not in instead and not text.lesson
+        if cited[0].is_program:  # one session's way round may hold only for that day
+            agreeing = [pair for pair in trips if pair[1].instead == instead]
+            can_correct = can_correct and count_families(agreeing) > 1
         lines = [citation.line for citation in cited] if can_correct else []
         wasted = [trip.waste for _session, trip in trips]
         signal = self.signal(
@@ -153,7 +157,7 @@ class StaleInstructions(Indicator[Observation, StaleFacts], frozen=True):
             # Without a correction, a recurring failure's own finding has the better advice.
             calls=[trip.locator for _session, trip in trips] if can_correct else (),
             facts=StaleFacts(
-                name, text.path, lines, instead, [r for w in wasted for r in w.requests]
+                name, text.path, line, lines, instead, [r for w in wasted for r in w.requests]
             ),
         )
         signal.project = text.folder
@@ -222,11 +226,11 @@ def _sentences(text: Text, cited: Citation, trips: Trips, instead: str) -> Itera
             **where,
         )
     if instead and cited.is_program:
-        yield _("The agent then used {name}.", name=instead)
+        yield _("The agent then used `{name}`.", name=instead)
     elif instead:
         yield _("It most likely means {name}.", name=as_path(instead))
     if trips:
-        yield _("{count:session|sessions} tripped on it.", count=count_families(trips))
+        yield _("At least {count:session|sessions} tripped on it.", count=count_families(trips))
 
 
 def _coverage(

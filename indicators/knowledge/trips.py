@@ -8,7 +8,14 @@ from msgspec import Struct
 
 from clinic import redact
 from clinic.indicators.detours import Detours, Waste
-from clinic.indicators.failures import Cause, cause, describe_failure, missing_program
+from clinic.indicators.failures import (
+    Cause,
+    cause,
+    describe_failure,
+    is_suspect,
+    missing_program,
+    setbacks,
+)
 from clinic.indicators.knowledge.near_matches import nearest
 from clinic.money.bill import PricedSession
 from clinic.paths import resolve
@@ -34,13 +41,14 @@ class Trip(Struct, array_like=True):
 def find_trips(session: PricedSession) -> Iterator[Trip]:
     calls = session.own(ToolCall)
     detours = cache(lambda: Detours(session))
+    failed = set(map(id, setbacks(session)))
     for index, call in enumerate(calls):
-        if call.outcome is not Outcome.FAILED:
+        if id(call) not in failed:
             continue
         if program := call.command and missing_program(call.error):
             way = detours().way_round(call)
             found = [(program, True, way.instead if way else "")]
-        elif cause(call) is Cause.PATH:
+        elif call.outcome is Outcome.FAILED and cause(call) is Cause.PATH:
             found = list(_missing_files(call, calls[index + 1 :], session.project))
         else:
             continue
@@ -54,7 +62,7 @@ def programs_run(session: PricedSession) -> list[str]:
     """The programs that began a command which worked, unless they went missing afterwards."""
     ran = set()
     for call in session.own(ToolCall):
-        if call.outcome is Outcome.FAILED:
+        if call.outcome is Outcome.FAILED or is_suspect(call):
             ran.discard(missing_program(call.error))
         elif call.outcome is Outcome.OK and (first := _PROGRAM.match(call.command)):
             ran.add(first[1])

@@ -41,6 +41,32 @@ def test_the_diff_is_shown_with_its_evidence_and_nothing_is_written(kiln):
     assert (kiln / "CLAUDE.md").read_bytes() == LINT.encode()
 
 
+def test_a_name_on_many_lines_is_explained_once(kiln):
+    (kiln / "CLAUDE.md").write_text("Read `.glazerc.yml`.\n" * 3)
+    shown = clinic(kiln, "instructions", "--only", "K4").output
+    assert (shown.count("+Read `.glazerc.yaml`."), shown.count(" becomes ")) == (3, 1)
+
+
+@pytest.mark.parametrize(("sessions", "is_corrected"), [(1, False), (2, True)])
+def test_a_program_is_corrected_only_if_two_sessions_agree(kiln, sessions, is_corrected):
+    (kiln / "CLAUDE.md").write_text("Run `glaze fire`.")
+    write_logs(kiln.parent, [kiln] * sessions, calls=way_round("bin/glaze"), day=5)
+    shown = clinic(kiln, "instructions", "--only", "K4").output
+    assert ("+Run `bin/glaze fire`." in shown) == is_corrected
+
+
+def test_a_repository_with_its_own_way_round_does_not_get_that_of_another(kiln):
+    write_logs(kiln.parent, [kiln] * 3, calls=way_round("uvx glaze"), day=5)
+    write_logs(kiln.parent, [clone(kiln.parent / "wheel")], calls=way_round("bin/glaze"), day=6)
+    shown = clinic(kiln, "instructions", "--only", "K3").output
+    assert (shown.count("+- Run `uvx glaze` instead"), "wheel" in shown) == (1, False)
+
+
+def way_round(start):
+    missing = ("Bash", {"command": "glaze fire"}, "Exit code 127\nbash: glaze: command not found")
+    return [missing, ("Bash", {"command": f"{start} fire"}, "")]
+
+
 @pytest.mark.parametrize("id_", ["instructions-kiln", "K4-paths"])
 def test_apply_changes_one_name_and_undo_keeps_later_edits(kiln, id_):
     file = kiln / "CLAUDE.md"
@@ -56,7 +82,7 @@ def test_apply_changes_one_name_and_undo_keeps_later_edits(kiln, id_):
 def test_compare_judges_a_line_by_its_own_failure_in_its_own_repository(kiln, since, verdict):
     apply(kiln)
     write_logs(kiln.parent, [kiln] * 10, day=20, **{"missing": "other.md"} | since)
-    write_logs(kiln.parent, [clone(kiln.parent / "oven")] * 10, day=20, **TRIP)
+    write_logs(kiln.parent, [clone(kiln.parent / "wheel")] * 10, day=20, **TRIP)
     metric = json.loads(clinic(kiln, "compare", 1, "--format", "json").output)["metrics"][0]
     assert (metric["name"], metric["verdict"], metric["after"]["sessions"]) == (
         "line_1",

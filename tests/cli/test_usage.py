@@ -231,3 +231,14 @@ def test_a_session_before_the_period_is_not_taken_for_one_whose_log_is_gone(home
     report = json.loads(run("report", "--format=json", "--only=E1", "--since=7d"))
     comparison = report["summary"]["comparison"]
     assert comparison["earlier_usd"] == pytest.approx(comparison["cost_usd"], rel=0.2)
+
+
+@pytest.mark.parametrize(("harness", "would_show"), [("dsh", False), ("claude-code", True)])
+def test_only_logs_that_record_limits_are_said_to_show_none(home, harness, would_show):
+    write_home(home, harness, [Script("work", WORK)])
+    assert ("no usage limit" in run("usage", "--jobs=1")) == would_show
+
+
+def test_a_typed_zone_stays_in_the_commands_of_a_report(home):
+    write_home(home, "codex", [Script("work", WORK)])
+    assert run("report", "--jobs=1", "--tz=+8").endswith(" --tz 'UTC+08:00'\n")

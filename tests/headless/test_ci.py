@@ -42,10 +42,17 @@ def test_what_was_piped_is_not_offered_to_show_which_says_why():
     assert (done.exit_code, "does not keep" in done.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("text", ["", "Error: not logged in\n", '[{"type": "system"'])
-def test_junk_on_standard_input_fails_strict(text):
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("", "not a session log"),
+        ("Error: not logged in\n", "not a session log"),
+        ('[{"type": "system"', "its JSON breaks off"),
+    ],
+)
+def test_junk_on_standard_input_fails_strict(text, reason):
     done = clinic("report", "-", "--strict", piped=text)
-    assert (done.exit_code, "<stdin>: not a session log" in done.stderr) == (1, True)
+    assert (done.exit_code, f"<stdin>: {reason}" in done.stderr) == (1, True)
 
 
 def test_endless_input_is_refused(monkeypatch):

@@ -62,6 +62,13 @@ def test_a_run_that_was_killed_gives_a_lower_bound(tmp_path):
     assert (totals.cache_write_tokens, totals.cost_is_lower_bound) == (9400, True)
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_document_that_was_cut_short_says_so(tmp_path, indent):
+    (tmp_path / "run.json").write_text(json.dumps(claude_run(), indent=indent)[:-40])
+    (problem,) = diagnose(tmp_path / "run.json").problems
+    assert "breaks off" in problem.reason
+
+
 def test_a_subagent_gets_its_own_tokens_and_a_side_request_its_own_model(tmp_path):
     inside = {"parent": "a1", "agent_id": "helper"}
     used = by_model(15, 13_000, 13_500, 1000) | by_model(300, 0, 0, 20, "claude-haiku-4-5")

@@ -21,7 +21,7 @@ def test_what_a_cell_printed_is_one_result():
     (finding,) = judge("E3", session(*cells, run("pwd", "/app"), run("unanswered"))).findings
     assert finding.summary.startswith("5 of 6 tool results were over 8,192 characters long, 45,000")
     assert {each.note for each in finding.evidence} == {
-        "one result for 3 calls, to git diff, ls and make: 9,000 characters"
+        "one result for 3 calls, to git diff, ls and make: 9,000 characters reached the model"
     }
 
 
@@ -63,7 +63,9 @@ def test_calls_on_one_line_are_one_piece_of_evidence():
     made.events[1].line = 1
     (finding,) = judge("E3", made).findings
     assert len(finding.evidence) == 4
-    assert finding.evidence[0].note == "read 0.py: 9,000 characters; read 1.py: 9,000 characters"
+    assert finding.evidence[0].note.split("; ") == [
+        f"read {number}.py: 9,000 characters reached the model" for number in (0, 1)
+    ]
 
 
 def test_a_summary_is_new_even_if_the_context_is_now_shorter_than_at_the_start():

@@ -235,6 +235,12 @@ class TestApprovalFriction:
         summary = judge("N3", session(approvals)).findings[0].summary
         assert "allowed (2 times), not answered (once), not logged (once) and refused" in summary
 
+    @pytest.mark.parametrize(("quiet", "is_minor"), [(19, False), (20, True)])
+    def test_questions_that_have_stopped_are_minor(self, quiet, is_minor):
+        asking = session([self.asked()] * 5)
+        (finding,) = judge("N3", asking, *(session(run("ls")) for _ in range(quiet))).findings
+        assert (finding.minor, "settled already" in finding.summary) == (is_minor, is_minor)
+
     def test_a_policy_is_not_a_person(self):
         assert status("N3", [self.asked()] * 4, self.asked(automatic=True)) == "clear"
 

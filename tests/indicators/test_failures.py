@@ -245,6 +245,13 @@ def test_every_lesson_command_of_a_report_saves_advice_that_would_be_delivered(t
     }
 
 
+def test_a_launcher_that_names_the_package_and_the_program_is_quoted_whole(tmp_path):
+    write(tmp_path, helpers.MISSING, Run("mise x cider -- cider install"))
+    offered = helpers.report(tmp_path, only=("K3",)).prescriptions
+    lines = [line.text for each in offered for line in each.lines]
+    assert lines == ["Run `mise x cider -- cider` instead of `cider`."]
+
+
 @pytest.mark.parametrize("then", [helpers.FIX, Run("git status")])
 def test_a_line_is_offered_only_with_the_command_that_worked(tmp_path, then):
     write(tmp_path, helpers.MISSING, then)

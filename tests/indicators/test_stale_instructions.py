@@ -31,7 +31,7 @@ def test_a_name_that_sessions_trip_on_in_any_worktree(kiln):
     (finding,) = judged(kiln).findings
     assert finding.summary == (
         "Line 3 of CLAUDE.md names .glazerc.yml, which does not exist. "
-        "It most likely means .glazerc.yaml. 3 sessions tripped on it."
+        "It most likely means .glazerc.yaml. At least 3 sessions tripped on it."
     )
     assert (finding.severity, finding.evidence[0].locator) == ("medium", f"{kiln}/CLAUDE.md#L3")
 
@@ -100,6 +100,14 @@ def test_a_missing_program_counts_where_a_line_prescribes_it(kiln, text, is_foun
     (kiln / "CLAUDE.md").write_text(text)
     write_logs(kiln.parent, [kiln] * 3, calls=[NO_PNPM])
     assert [finding.subject for finding in judged(kiln).findings] == ["pnpm"] * is_found
+
+
+def test_a_missing_program_counts_where_a_pipe_hides_the_exit_code(kiln):
+    (kiln / "CLAUDE.md").write_text("Run `pnpm test`.")
+    piped = ("Bash", {"command": "pnpm test 2>&1 | tail"}, "")
+    write_logs(kiln.parent, [kiln] * 3, calls=[piped], output="bash: pnpm: command not found")
+    (finding,) = judged(kiln).findings
+    assert (finding.subject, len(finding.sessions)) == ("pnpm", 3)
 
 
 def test_a_program_that_has_been_installed_since_is_not_missing(kiln):

@@ -4,7 +4,8 @@ from clinic.fixtures.scenarios.model import session
 from clinic.fixtures.script import Quota, Read
 from clinic.logs.reader import LogReader
 from clinic.money.quotas import quota_of
-from clinic.records import Window
+from clinic.records import QuotaReading, Window
+from tests import sessions
 
 
 def quota(home, *steps):
@@ -29,3 +30,12 @@ def test_requests_in_a_full_window_count_once(tmp_path):
 
 def test_the_request_that_shows_an_early_reset_was_not_in_the_full_window(tmp_path):
     assert not quota(tmp_path, Quota(100), Read("a"), Quota(1)).hits
+
+
+def test_a_fork_goes_on_in_the_full_window_that_it_inherited():
+    full = sessions.event(
+        QuotaReading, allowance="", window=Window.FIVE_HOUR, percent=100, inherited=True
+    )
+    copied = sessions.request(inherited=True)
+    (hit,) = quota_of(sessions.session(full, copied, [sessions.request()] * 2)).hits
+    assert (hit.requests_beyond, hit.locator) == (2, "log#L3")

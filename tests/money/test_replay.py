@@ -17,7 +17,7 @@ from clinic.money.changes import (
 from clinic.money.prices import Price
 from clinic.money.replay import Replay, Saving
 from clinic.money.steps import pack
-from clinic.records import Compaction, Request, ToolCall
+from clinic.records import Compaction, Purpose, Request, ToolCall
 from tests.sessions import PRICE, request, run, session
 
 MICRO = 1e-6
@@ -137,6 +137,12 @@ def test_another_model_is_priced_as_the_user_says_and_unpriced_requests_stay_out
     logged = Logged(request(input=1000, output=100), request("our-own-model", input=9000))
     assert logged.saves(SwitchModel(logged.ids, "half", PRICES)) == 7500
     assert logged.saves(SwitchModel(logged.ids, "our-own-model", PRICES)) == 0
+
+
+def test_another_model_leaves_an_advisor_as_it_is():
+    advice = request("claude-opus-4-6", input=50_000, purpose=Purpose.ADVICE)
+    logged = Logged(request(input=1000, output=100), advice)
+    assert logged.saves(SwitchModel(logged.ids, "half", PRICES)) == 7500
 
 
 def test_a_context_that_shrinks_below_a_price_step_gets_the_lower_rates():

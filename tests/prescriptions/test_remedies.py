@@ -200,7 +200,7 @@ def test_top_actions_are_few_and_never_claim_the_same_tokens(home, monkeypatch):
         *[Run("make", "make: not found", 127)] * 12,
         *[Read("a.py")] * 3,
     ]
-    both = session(LOUD.steps, HEAVY.steps * 3)
+    both = session(LOUD.steps * 2, HEAVY.steps * 3)
     report = diagnose(home, "claude-code", [both, session(trouble, name="trouble")])
     top = [action.prescription for action in report.top_actions]
     assert len(top) == 3 < len(report.prescriptions)

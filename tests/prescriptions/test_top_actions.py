@@ -55,7 +55,7 @@ def test_a_reset_to_a_remote_branch_is_routine(home, target, is_minor):
 @pytest.mark.parametrize(("weight", "is_first"), [(1, True), (0.01, False)])
 def test_compacting_is_ranked_below_its_saving(home, monkeypatch, weight, is_first):
     monkeypatch.setattr("clinic.prescriptions.savings._WEIGHT_OF_A_TRADE", weight)
-    report = diagnose(home, "claude-code", [session(LOUD.steps, HEAVY.steps * 3)])
+    report = diagnose(home, "claude-code", [session(LOUD.steps * 2, HEAVY.steps * 3)])
     assert (report.top_actions[0].prescription == "C9-claude-code-compact") == is_first
 
 

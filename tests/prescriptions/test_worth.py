@@ -61,9 +61,13 @@ def test_with_nothing_specific_to_do_it_takes_five_percent(given, figures, is_mi
     assert bool(minor_findings([[signal(cost=cost(**figures))]], given, THRESHOLD)) == is_minor
 
 
-def test_a_habit_that_can_be_replayed_is_specific_even_if_it_saves_little():
-    afresh = advice(["a"], is_hint=True, forecast=about(""))
-    assert not minor_findings([[signal(cost=cost(usd=2))]], [afresh], THRESHOLD)
+@pytest.mark.parametrize(
+    ("costs", "saves", "is_minor"), [(9, 1.99, True), (9, 2, False), (10, 0.1, False)]
+)
+def test_a_fix_that_saves_little_counts_as_none(costs, saves, is_minor):
+    fix = advice(["a"], settings=ONE_LINE, forecast=about(""), saving=cost(usd=saves))
+    signals = [signal(cost=cost(usd=costs), sessions=list("stu"))]
+    assert bool(minor_findings([signals], [fix], THRESHOLD)) == is_minor
 
 
 @pytest.mark.parametrize(("usd", "is_minor"), [(0.02, True), (0.1, False)])
