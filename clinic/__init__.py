@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from clinic.errors import ClinicError
     from clinic.report import Report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["ClinicError", "Report", "diagnose"]
 
 _MODULES = {"ClinicError": "errors", "Report": "report", "diagnose": "api"}

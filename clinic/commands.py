@@ -96,7 +96,7 @@ def filters(scope: Scope) -> list[str]:
         *(("--harness", word(harness)) for harness in scope.harnesses),
         ("--project", scope.project and _path(scope.project)),
         ("--repo", scope.repo and _path(scope.repo)),
-        ("--since", scope.since and _moment(scope.since)),
+        ("--since", scope.since and _moment(scope.since.replace(microsecond=0))),
         ("--until", scope.until and _moment(scope.until)),
     ]
     return [f"{option} {value}" for option, value in given if value]

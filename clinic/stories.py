@@ -42,6 +42,7 @@ class SessionList(Struct, kw_only=True):
     rows_in_all: int
     cost_usd: float
     """Of all the rows, shown or not."""
+    cost_is_lower_bound: bool
     id_chars: int
     """How much of its end tells each id here from all the others; 0 if it takes the whole id."""
     sessions: list[SessionRow]

@@ -42,7 +42,7 @@ CAUSE_LABELS = {
     Cause.LOGIN: N_("login or signing failed"),
     Cause.PERMISSION: N_("permission denied"),
     Cause.NETWORK: N_("no connection"),
-    Cause.PATH: N_("file or folder not found"),
+    Cause.PATH: N_("no such file, folder or program"),
     Cause.NOT_FOUND: N_("not found on the server"),
     Cause.SERVICE: N_("server down or busy"),
     Cause.REJECTED: N_("rejected by the server"),
@@ -55,6 +55,7 @@ _WORDING = {
         r"command not found|sh: (?:\d+: )?\S+: not found|is not recognized"
         r"|commandnotfoundexception"
         r"|executable file not found|no module named|cannot find module|linker \S+ not found"
+        r"|^error: no such (?:sub)?command"
     ),
     Cause.LOGIN: lazy_pattern(
         r"not logged in|unauthorized|authentication (?:failed|required)|bad credentials"
@@ -96,6 +97,7 @@ _NEVER_STARTED = lazy_pattern(
     r"|^\S*python[\w.]*: no module named"
     r"|^(?:\S*/)?(?:(?:ba|z)?sh|\(eval\)):.*(?:no such file|permission denied)"
     r"|missing script|no rule to make target|no task \S+ found"
+    r"|^(?:\S+: )?error: (?:no such (?:sub)?command|unexpected argument|unrecognized arguments)"
 )
 _STOPPED_BY_TIMEOUT = 124  # the way to try a server: `timeout 10 npm start`
 _TERMINATED = (143, 144)  # `pkill -f` finds the shell that runs it too

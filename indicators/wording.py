@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from clinic.i18n import N_, _, all_of
+from clinic.records import Role, Session
 
 
 def listing(counts: Mapping[str, int], most: int = 4) -> str:
@@ -10,8 +11,9 @@ def listing(counts: Mapping[str, int], most: int = 4) -> str:
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
     is_counted = any(count > 1 for count in counts.values())
     items = [counted(name, count) if is_counted else name for name, count in ranked[:most]]
-    if others := len(ranked[most:]):
-        items.append(_("{count:other|others}", count=others))
+    if rest := [count for _name, count in ranked[most:]]:
+        others = _("{count:other|others}", count=len(rest))
+        items.append(counted(others, sum(rest)) if sum(rest) > len(rest) else others)
     return all_of(items) if items else ""
 
 
@@ -19,6 +21,11 @@ def counted(name: str, count: int) -> str:
     return _(
         N_("{name} (once)") if count == 1 else N_("{name} ({count} times)"), name=name, count=count
     )
+
+
+def worker(session: Session) -> str:
+    """What to call a session in a finding that is about it alone."""
+    return _("the subagent") if session.role is Role.SUBAGENT else _("the session")
 
 
 def no_tools_used(sessions: int) -> str:

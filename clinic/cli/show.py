@@ -36,7 +36,7 @@ def show(locator: str, raw: bool, offset: int, limit: int) -> None:
     from clinic.logs import paths
     from clinic.pipeline.lookup import headings
     from clinic.render import evidence
-    from clinic.render.transcript import Transcript
+    from clinic.render.transcript import transcript
 
     whole = Locator.parse(locator)
     page = Locator(paths.canonical(whole.path), whole.first + offset, whole.last)
@@ -57,17 +57,13 @@ def show(locator: str, raw: bool, offset: int, limit: int) -> None:
             break
         following = number + line.rstrip().count(b"\n") + 1
         rows.append((number, line))
-    speakers = {} if raw else headings(page.path)
-    transcript = Transcript(speakers)
-    passages = [text for row in rows if speakers and (text := transcript.passage(*row))]
-    if transcript.has_text:
+    if raw:
+        click.echo("\n".join(evidence.raw(line) for _number, line in rows))
+    else:
+        passages = transcript(rows, headings(page.path, following))
         click.echo("\n".join(passages))
         if left_out := len(rows) - len(passages):
             note = _("{count:line|lines} with no new text left out; --raw has all.", count=left_out)
             click.echo(note, err=True)
-    else:
-        for number, line in rows:
-            heading = f"── L{number} ── {speakers.get(number, '')}".rstrip()
-            click.echo(evidence.raw(line) if raw else f"{heading}\n{evidence.readable(line)}")
     if more:
         click.echo(more, err=True)

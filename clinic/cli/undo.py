@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 @click.option("--last", is_flag=True, help="Undo the latest change that is still in force.")
 @click.option("--home", metavar="DIR", help="Only the changes that were made in this home.")
 @click.option("--close", is_flag=True, help="Only mark it as undone, and leave the files alone.")
+@click.option("--yes", "-y", is_flag=True, expose_value=False, hidden=True)  # a habit from `apply`
 def undo(name: str | None, last: bool, home: str | None, close: bool) -> None:
     """Take back a change of `apply` or `install`. Other edits to its files are kept.
 

@@ -91,10 +91,8 @@ def _too_early(metric: Metric) -> str:
     if metric.before.sessions < MIN_SESSIONS:
         return _(
             "There are {before:session|sessions} before and {after} after. It takes "
-            "{needed} on each side, so {more} more needed, and waiting cannot add earlier"
-            " ones.",
+            "{needed} on each side, and waiting will not add earlier ones.",
             needed=MIN_SESSIONS,
-            more=metric.sessions_needed,
             **counts,
         )
     return _(

@@ -64,9 +64,9 @@ def _for_all(actions: Sequence[TopAction], first: Cause, report: Report) -> Caus
         evidence=first.evidence
         if all(action.reason == first.evidence for action in actions)
         else _(
-            "{summary} It also happens in {more:other repository|other repositories}.",
+            "{summary} That is in one of {count} repositories.",
             summary=first.evidence,
-            more=len(actions) - 1,
+            count=len(actions),
         ),
         saving=replace((bounds or savings)[0], usd=total) if savings else None,
         share=sum(action.share or 0 for action in actions) or None,

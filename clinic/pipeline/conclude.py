@@ -23,6 +23,7 @@ from clinic.records import Kind, LogFeature, Role
 from clinic.report import Coverage, IndicatorResult, SetAside, Status
 
 _WORTH_A_NOTE = 0.02  # of a harness's calls, whose outcome is unknown
+_LEAST_SHARE_TO_CLEAR = 0.2  # of the sessions; the others do not log what is needed
 _FEATURES = {
     LogFeature.USAGE: N_("the tokens of each request"),
     LogFeature.FINAL_OUTPUT: N_("how much the model wrote"),
@@ -173,9 +174,17 @@ def _with_verdict(
 def _if_known(
     result: IndicatorResult, indicator: Indicator[Any], sessions: Sequence[SessionAnalysis]
 ) -> IndicatorResult:
-    """The result, unless it is "clear" and too many of the outcomes that it needs are unknown."""
+    """The result, unless it is "clear" and too much of what it needs is unknown."""
     if result.status is not Status.CLEAR:
         return result
+    logged = [session for session in sessions if indicator.needs <= session.provides]
+    if len(logged) < _LEAST_SHARE_TO_CLEAR * len(sessions):
+        reason = _(
+            "Nothing was found, but of {all:session|sessions} only {logged} could be checked.",
+            all=_count(sessions),
+            logged=len(logged),
+        )
+        return replace(result, status=Status.INSUFFICIENT, reason=reason)
     outcomes = outcomes_of(indicator.needs_outcomes, (session.outcomes for session in sessions))
     if outcomes.can_clear:
         return result
@@ -218,7 +227,9 @@ def _coverage(
         title, notes = environment.titles[harness], []
         logged = [session for session in own if indicator.needs <= session.provides]
         if len(logged) < len(own):
-            lacking = indicator.needs - frozenset.intersection(*{each.provides for each in own})
+            missed = [indicator.needs - each.provides for each in own]
+            # What all those sessions lack, or else what any does.
+            lacking = frozenset.intersection(*filter(None, missed)) or frozenset().union(*missed)
             note = _(
                 "{harness} does not log {what} for {count:session|sessions} here.",
                 harness=title,

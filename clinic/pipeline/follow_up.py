@@ -63,7 +63,7 @@ def compare_change(options: Options, name: str) -> Comparison:
     change = next((c for c in reversed(named) if home and c.home == str(home.path)), None)
     if not change:
         raise ClinicError(
-            f"Change {named[-1].id} was made in {named[-1].home}; read that home alone."
+            f"Change {named[-1].id} was made in {named[-1].home}. Give that folder as --home."
         )
     if not change.answers_a_finding:
         raise ClinicError(

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from clinic.errors import ClinicError
 from clinic.indicators.base import group_by
 from clinic.locators import locate
-from clinic.money.quotas import Limit, Reading, limits_reached
+from clinic.money.quotas import RESET_DRIFT, Limit, Reading, limits_reached
 from clinic.money.slices import Slice
 from clinic.money.windows import Windows
 from clinic.pipeline.options import Options
@@ -49,7 +49,12 @@ class Quotas:
         return self._windows[account]
 
     def limits(self, chosen: Sequence[Work]) -> Iterator[UsedUp]:
-        for limit in limits_reached((work.session, work.quota.hits) for work in chosen):
+        """Those that the chosen work ran into, each from when any work first did."""
+        signs = [(work.session, hit) for work in chosen for hit in work.quota.hits]
+        everything = (work for own in self._work.values() for work in own)
+        for limit in limits_reached((work.session, work.quota.hits) for work in everything):
+            if not any(limit.covers(*sign) for sign in signs):
+                continue
             zone, first = self._zone, limit.first
             published = replace(
                 limit.published(),
@@ -96,11 +101,18 @@ class Quotas:
         if not (first.resets and first.window.seconds):
             return None
         start = first.resets - first.window.seconds
-        own = self._work.get((limit.session.home, limit.session.harness), [])
+        account = limit.session.home, limit.session.harness
+        own, windows = self._work.get(account, []), self.windows(account)
+
+        def is_in_the_window(time: float) -> bool:
+            if first.window is Window.FIVE_HOUR and start - RESET_DRIFT <= time < start:
+                return windows.at(time) == windows.at(first.time)  # as the rows have it
+            return start <= time < first.resets
+
         sessions = {work.session.id: work.session for work in own}
         spenders: dict[str, Spender] = {}
         for work in own:
-            slices = [each for each in work.slices if start <= each.time < first.resets]
+            slices = [each for each in work.slices if is_in_the_window(each.time)]
             top, seen = work.session, set()
             while slices and top.parent in sessions and top.id not in seen:
                 seen.add(top.id)

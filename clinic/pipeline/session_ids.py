@@ -60,9 +60,17 @@ def _fitting(wanted: str, families: Sequence[Family]) -> dict[str, Family]:
         ids = {each.id.lower(): each.id for each in family}
         if wanted in ids:
             return {ids[wanted]: family}
-        if fit := next((i for i in ids if i.startswith(wanted) or i.endswith(wanted)), None):
+        if fit := next((i for i in ids if _fits(i, wanted)), None):
             fitting.setdefault(ids[fit], family)
     return fitting
+
+
+def _fits(id_: str, wanted: str) -> bool:
+    """Whether it is the id's start or its end, or both around the `…` with which ids are shown."""
+    start, is_shortened, end = wanted.replace("...", "…").partition("…")
+    if is_shortened:
+        return id_.startswith(start) and id_.endswith(end)
+    return id_.startswith(wanted) or id_.endswith(wanted)
 
 
 def _near(wanted: str, families: Sequence[Family]) -> dict[str, Family]:

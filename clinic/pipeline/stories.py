@@ -80,6 +80,7 @@ class Catalogue:
             sessions_in_all=len(self._families),
             rows_in_all=len(jobs),
             cost_usd=_cost(self._families),
+            cost_is_lower_bound=_is_lower_bound(self._families),
             id_chars=chars_needed([runs[0][0].id for runs in shown], self._families),
             sessions=[self._row(runs, self._title(runs[0][0]) if titles else "") for runs in shown],
             problems=self._problems,
@@ -195,9 +196,7 @@ class Catalogue:
                 (h.ended - h.started).total_seconds() for h in heads if h.started and h.ended
             ),
             cost_usd=_cost(runs),
-            cost_is_lower_bound=any(
-                each.requests_unpriced or each.requests_without_final_output for each in members
-            ),
+            cost_is_lower_bound=_is_lower_bound(runs),
             is_partial=any(map(self._is_cut, members)),
             subagents=sum(each.role is Role.SUBAGENT for family in runs for each in family[1:]),
             log=head.log,
@@ -230,6 +229,11 @@ def _job(family: Family) -> object:
     """What the runs of one scripted job share, and no other session has."""
     head = family[0]
     return (head.home, head.harness, head.repo, head.job) if head.job else id(head)
+
+
+def _is_lower_bound(families: Sequence[Family]) -> bool:
+    members = (each for family in families for each in family)
+    return any(each.requests_unpriced or each.requests_without_final_output for each in members)
 
 
 def _cost(runs: Sequence[Family]) -> float:

@@ -38,6 +38,7 @@ _PURPOSES = {
     Part.OUTPUT: N_("what the model wrote: code, replies and reasoning"),
     Part.SUBAGENTS: N_("the work of subagents"),
     Part.AUXILIARY: N_("background requests, such as summaries and reviews"),
+    Part.UNATTRIBUTED: N_("content that the logs do not show, such as images"),
 }
 
 
@@ -85,7 +86,7 @@ def _headline(report: Report, comparison: Comparison | None) -> str:
 
 def _dollars(amount: float, *, is_bound: bool = False) -> str:
     if amount < _WHOLE_DOLLARS:
-        return own(usd(int(amount * 100) / 100 if is_bound and amount >= 0.01 else amount))
+        return own(usd(amount))
     return own(f"${int(amount) if is_bound else round(amount):,}")
 
 

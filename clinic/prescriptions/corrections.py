@@ -25,7 +25,7 @@ def correct_instructions(case: Case[StaleFacts]) -> Iterator[Advice | Withdrawn]
     ]
     title = _("Correct the lines that send the agent wrong")
     fields = {
-        "rationale": _("The agent trusts them, and looks in the wrong place."),
+        "rationale": _("The agent trusts them, and tries what is not there."),
         "steps": by_hand,
         "risk": _("What it names may exist on another branch or machine."),
     }

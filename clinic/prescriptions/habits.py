@@ -131,9 +131,7 @@ _REPAIRS: dict[Cause | None, str] = {
     Cause.LOGIN: N_("Log in, or unlock your key, before the session starts ({failure})."),
     Cause.PERMISSION: N_("Give the agent access, or say in {file} where it may work ({failure})."),
     Cause.NETWORK: N_("Check the network or proxy, or say in {file} that it is off ({failure})."),
-    Cause.PATH: N_(
-        "If the agent will need this path again, give the right one in {file} ({failure})."
-    ),
+    Cause.PATH: N_("If the agent will need it again, say in {file} where it is ({failure})."),
     Cause.REJECTED: N_("Say in {file} what the server allows, such as how to merge ({failure})."),
     Cause.SERVICE: N_("Check the service's status page; the fault was not yours ({failure})."),
 }

@@ -156,7 +156,7 @@ def _ask_for_less(case: Case[ResultFacts], kinds: frozenset[Kind]) -> Iterator[A
     signals = [s for s in case.signals if any(r.kind in kinds for r in s.facts.oversized)]
     fields: dict[str, Any] = {
         "title": _("Have the agent ask for less output at a time"),
-        "rationale": _("No setting helps with these results, so the agent must ask for less."),
+        "rationale": _("No setting cuts just these results, so the agent must ask for less."),
         "effect": _(
             "Later requests paid again and again for {count:long tool result|long tool results}, "
             "of {chars} characters in all.",

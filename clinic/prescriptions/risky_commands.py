@@ -85,9 +85,11 @@ def _add_rules(
     controls = case.controls
     uses = [(signal.facts.risk, spelling) for signal, spelling in caught]
     rules = [*_rules(controls, uses, powershell=False), *_rules(controls, uses, powershell=True)]
+    spellings = [spelling for _signal, spelling in caught]
+    new = [s for s in spellings if controls.ask_before([_pattern(controls, s)], s.powershell)]
     effect = _(
         "With a permission rule, the agent would have asked you before {uses}.",
-        uses=listing(Counter(own(f"`{spelling}`") for _signal, spelling in caught)),
+        uses=listing(Counter(own(f"`{spelling}`") for spelling in new or spellings)),
     )
     misses = [_("No rule would catch these: {uses}.", uses=_listed(missed))] if missed else []
     advice = case.advise(

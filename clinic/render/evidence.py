@@ -45,6 +45,8 @@ def read_lines(locator: Locator) -> Iterator[tuple[int, bytes]]:
                 found = True
                 yield number, mask(line.decode(errors="replace")).encode() if mask else line
     if not found:
+        if reader.problems and not number:
+            raise ClinicError(f"{locator.path}: {reader.problems[0].reason}.")
         cause = reader.problems[0].reason if reader.problems else f"it ends at line {number}"
         raise ClinicError(f"{locator.path} has no line {locator.first}: {cause}.")
 

@@ -104,8 +104,8 @@ def _gaps(usage: Usage) -> Iterator[Line]:
 
     # The harnesses that were read either have readings, or are said to lack them.
     read = {*usage.percentages_not_logged, *(each.harness for each in usage.readings)}
-    if not usage.limits and read - set(usage.limits_not_logged):
-        yield Line(_("The logs show no usage limit being reached."))
+    if usage.rows and not usage.limits and read - set(usage.limits_not_logged):
+        yield Line(_("These sessions ran into no usage limit."))
     if names := usage.limits_not_logged:
         yield Line(_("These logs do not record limits for {harnesses}.", harnesses=titles(names)))
     if names := usage.percentages_not_logged:

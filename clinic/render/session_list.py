@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from clinic import commands
 from clinic.adapters import TITLES
 from clinic.columns import aligned
-from clinic.i18n import _, rough_duration
+from clinic.i18n import N_, _, rough_duration
 from clinic.render.lines import Line
 from clinic.render.spreadsheet import to_csv
 from clinic.render.stories import STYLES, cost, fitted, title
@@ -31,7 +31,9 @@ def list_lines(view: SessionList, width: int) -> Iterator[Line]:
         )
         return
     heading = _(
-        "{count:session|sessions} cost {cost:usd} at list prices. Times are in {zone}.",
+        N_("{count:session|sessions} cost at least {cost:usd} at list prices. Times are in {zone}.")
+        if view.cost_is_lower_bound
+        else N_("{count:session|sessions} cost {cost:usd} at list prices. Times are in {zone}."),
         count=view.sessions_in_all,
         cost=view.cost_usd,
         zone=view.timezone,

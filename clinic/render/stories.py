@@ -131,8 +131,11 @@ def figures(story: Story) -> list[str]:
     amount = usd(story.cost_usd)
     if story.cost_is_lower_bound:
         amount = _("at least {amount}", amount=amount) if story.cost_usd else _("Unpriced")
+    prompts = _("{count:prompt|prompts}", count=story.prompts)
+    if (untyped := len(story.turns) - story.prompts) > 0:
+        prompts = _("{prompts} and {count:other turn|other turns}", prompts=prompts, count=untyped)
     counts = (
-        (story.prompts, _("{count:prompt|prompts}", count=story.prompts)),
+        (story.prompts, prompts),
         (story.requests, _("{count:request|requests}", count=story.requests)),
         (story.tool_calls, _("{count:call|calls}", count=story.tool_calls)),
         (story.subagents, _("{count:subagent|subagents}", count=story.subagents)),

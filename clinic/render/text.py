@@ -76,18 +76,20 @@ def _totals(report: Report, rest: str) -> Iterator[Line]:
 
 def _nothing_found(report: Report, rest: str) -> Iterator[Line]:
     yield Line(_("No sessions were found"), "bold")
+    yield Line(say.why_no_sessions(report))
     yield Line(_("Looked in:"))
     places = [
         Line(f"{place.path} ({say.searched(place)})", lead="  ", wraps=False)
         for place in report.searched
     ]
     yield from _some(places, rest, _MAX_PLACES)
-    yield Line(say.why_no_sessions(report))
 
 
 def _actions(report: Report, detailed: bool) -> Iterator[Line]:
     if report.top_actions:
         yield Line(_("What to do first"), "bold")
+    if sum(action.saving is not None for action in report.top_actions) > 1:
+        yield Line(_("Each saving is what that action adds to those above it."), "dim", "  ")
     applicable = {each.id for each in report.prescriptions if each.applicable}
     for number, action in enumerate(report.top_actions, 1):
         title = say.joined(action.title, say.reach(action, report), say.saving(action.saving))

@@ -1,6 +1,6 @@
 """A log's rows as a transcript: what was said, called and returned, without the bookkeeping."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import DecodeError
 
@@ -11,7 +11,23 @@ _TEXT_KEYS = frozenset({"text", "content", "output", "message", "result", "error
 _CALL_KEYS = frozenset({"input", "arguments", "args"})
 
 
-class Transcript:
+def transcript(rows: Sequence[tuple[int, bytes]], headings: Mapping[int, str]) -> list[str]:
+    """A passage for each row that says something; if none does, each row as an outline."""
+    own = {number: _heading(number, line, headings) for number, line in rows}
+    reader = _Reader(own)
+    passages = [text for row in rows if headings and (text := reader.passage(*row))]
+    if reader.has_text:
+        return passages
+    return [f"── L{n} ── {own[n]}".rstrip() + f"\n{readable(line)}" for n, line in rows]
+
+
+def _heading(number: int, line: bytes, headings: Mapping[int, str]) -> str:
+    """In a document a row spans many lines, and the calls lie within their message's row."""
+    spanned = range(number, number + line.rstrip().count(b"\n") + 1)
+    return " · ".join(dict.fromkeys(filter(None, map(headings.get, spanned))))
+
+
+class _Reader:
     """Turns rows into passages. Logs repeat themselves, so what was just shown is left out."""
 
     def __init__(self, headings: Mapping[int, str]) -> None:

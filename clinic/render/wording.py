@@ -68,7 +68,7 @@ _METHODS = {
     Basis.BOUND: N_("Upper bound: {method}."),
 }
 _EVERY_ONE = N_("{harness} {sessions:session|sessions}")
-_SOME = N_("{harness} {sessions:session|sessions} (the data is logged for {logged})")
+_SOME = N_("{harness} {sessions:session|sessions} ({logged} of them with all the data needed)")
 _WORTH_A_FIGURE = 0.005
 _HALF_A_CENT, _WHOLE_DOLLARS = 0.005, 10
 _DEMO = N_("`clinic demo` shows a report on made-up sessions.")

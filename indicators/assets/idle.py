@@ -148,10 +148,7 @@ class IdleIndicator(Indicator[list[str], IdleFacts], frozen=True):
             )
             return Verdict(judged=False, reason=reason)
         if not settled:
-            reason = _(
-                "There is nothing to check: your settings have 0 of these for the projects in "
-                "these logs."
-            )
+            reason = _("There is nothing to check: 0 are set up for the projects in these logs.")
             return Verdict(judged=False, reason=reason)
         reason = _(
             "Your settings have {count}, and each was used in the last {days:day|days} or"

@@ -51,8 +51,8 @@ class ContextBloat(SessionIndicator[ContextFacts], frozen=True):
             severity=severity_of(cost),
             summary=_(
                 "The conversation grew to {growth:.1f}× its first size over {requests} "
-                "requests. Only {share:.0%} of what was sent came from the cache, so the rest"
-                " was paid for in full.",
+                "requests. The cache held {share:.0%} of what was sent, and the rest was paid for "
+                "in full.",
                 growth=growth,
                 requests=len(requests),
                 share=cached / total,

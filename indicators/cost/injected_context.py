@@ -73,8 +73,9 @@ class InjectedContext(SessionIndicator, frozen=True):
 
     def when_clear(self, peak: float, sessions: int) -> str:
         return _(
-            "Across {sessions:session|sessions}, at most {peak} characters that you did not type "
-            "were added to one. The threshold is {threshold} characters in {count} additions.",
+            "No session had both {count} additions of text that you did not type, and {threshold} "
+            "characters of it. The most was {peak} characters, in {sessions:session|sessions} "
+            "checked.",
             sessions=sessions,
             count=self.min_count,
             threshold=self.min_chars,

@@ -22,7 +22,7 @@ from clinic.indicators.costs import severity_of
 from clinic.money.bill import PricedSession
 from clinic.money.startup import LABELS, UNEXPLAINED
 from clinic.records import Load, LogFeature, Role
-from clinic.report import Basis, Confidence, Cost, Evidence
+from clinic.report import Basis, Confidence, Cost, Evidence, SessionSummary
 
 _LISTS = (Load.SKILLS, Load.AGENTS)
 
@@ -99,13 +99,19 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
             lone += unmatched
         if lone:
             set_aside[_("sessions that started heavier, but too few to show a pattern")] = lone
+        lists = sum(bool(start.lists) for _session, start in starts)
         reason = _(
             "In {sessions:session|sessions}, the first request usually holds {tokens} tokens "
-            "besides your prompt. No large, unused list of skills or subagents was found, in the "
-            "{lists:log that shows|logs that show} such lists.",
+            "besides your prompt. {lists}",
             sessions=headcount(starts),
-            lists=sum(bool(start.lists) for _session, start in starts),
             tokens=round(median(start.tokens for _session, start in starts)),
+            lists=_(
+                "No large, unused list of skills or subagents was found, in the "
+                "{count:log that shows|logs that show} such lists.",
+                count=lists,
+            )
+            if lists
+            else _("No log shows a list of skills or subagents, so none could be checked."),
         )
         return Verdict(signals=signals, reason=reason, set_aside=set_aside)
 
@@ -139,8 +145,8 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
         harness = environment.title(first.harness)
         summary = _(
             "A recent {harness} session started with a list of {entries}, about {size} "
-            "tokens that are sent again with every request. The logs show {used} of them in use, "
-            "though {sessions:session|sessions} had such a list. {price}",
+            "tokens that are sent again with every request. The logs show only {used} of them in "
+            "use, though {sessions:session|sessions} started with such a list. {price}",
             harness=harness,
             entries=_("{count:skill|skills}", count=len(latest.listed))
             if is_skills
@@ -157,9 +163,7 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
             severity=severity_of(cost, of_total=environment.total_usd),
             confidence=Confidence.MEDIUM,
             summary=summary.strip(),
-            caveat=_(
-                "Some may be kept for a rare task, or be used in sessions that were not read."
-            ),
+            caveat=_may_be_needed([session for session, _start, _load in shown]),
             evidence=[Evidence(latest.locator, _("the list, as the model was last shown it"))],
             cost=cost,
             causes=[
@@ -207,6 +211,17 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
             cost=cost,
             facts=StartupFacts(None, {}, spare),
         )
+
+
+def _may_be_needed(sessions: list[SessionSummary]) -> str:
+    caveat = _("Some may be kept for a rare task, or be used in sessions that were not read.")
+    if scripted := sum(session.scripted for session in sessions):
+        return _(
+            "{caveat} Scripts started {count} of these sessions, which says little about your own.",
+            caveat=caveat,
+            count=scripted,
+        )
+    return caveat
 
 
 def _spellings(name: str, file: str) -> set[str]:

@@ -93,8 +93,8 @@ class ApprovalFriction(SessionIndicator[ApprovalFacts], frozen=True):
             ),
             caveat=_(
                 "This log does not record every question, so they are inferred from the calls, and "
-                "those that you answered quickly may be missing. A rule may have answered some, "
-                "and a slow hook looks like a wait."
+                "those that you answered quickly may be missing. Some waits may have been for "
+                "a slow hook, and not for you."
             )
             if is_inferred and not is_complete
             else _("Being asked is the point for commands that can do harm."),

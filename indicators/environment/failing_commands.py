@@ -16,7 +16,7 @@ from clinic.indicators.failures import (
     is_suspect,
     is_verdict,
 )
-from clinic.indicators.wording import counted
+from clinic.indicators.wording import counted, worker
 from clinic.money.bill import PricedSession
 from clinic.records import Event, Kind, LogFeature, Outcome, Prompt, Session, ToolCall
 from clinic.report import Confidence, Evidence, Severity
@@ -69,8 +69,17 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
         is_proven = any(causes) and len(failures) - suspected >= self.min_count
         known_first = sorted(causes, key=lambda name: (not name, -causes[name]))
         summary = _(
-            "{failed} of the session's {commands:command|commands} failed. Leaving out normal work "
-            "such as failing tests, that is {count} (the threshold is {threshold}): {causes}.",
+            N_(
+                "{failed} of {worker}'s {commands:command|commands} failed. Leaving out what "
+                "looks like normal work, such as failing tests, that is {count} (the threshold is "
+                "{threshold}): {causes}."
+            )
+            if len(failed) > len(failures)
+            else N_(
+                "{failed} of {worker}'s {commands:command|commands} failed (the threshold is "
+                "{threshold}): {causes}."
+            ),
+            worker=worker(session),
             failed=len(failed),
             count=len(failures),
             commands=len(commands),

@@ -136,8 +136,8 @@ def _what_happened(limit: Limit, harness: str, name: str, zone: tzinfo) -> str:
             count=limit.refusals,
         )
     return _(
-        "{harness} used up its {limit} on {date}, and made at least "
-        "{count:more request|more requests} before it was reset.",
+        "{harness} had used up its {limit} by {date}, and made at least "
+        "{count:more request|more requests} past that limit, probably on paid credits.",
         harness=harness,
         limit=name,
         date=when,

@@ -147,6 +147,7 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
             _("`{path}` in {count} sessions", path=file.path, count=file.sessions)
             for file in files[:_MOST_NAMED]
         ]
+        which = N_("These cost most: {files}.") if files[_MOST_NAMED:] else N_("That is {files}.")
         repo = pairs[0][0].repo
         return self.signal(
             [session for session, _read in pairs],
@@ -154,19 +155,13 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
             subject=environment.repository(repo),
             severity=severity_of(cost, of_total=total_usd),
             summary=_(
-                N_(
-                    "The agent read {files:big file|big files} whole {reads} times, and got over "
-                    "{size} characters each time: {which}."
-                )
-                if len(files) == len(named)
-                else N_(
-                    "The agent read {files:big file|big files} whole {reads} times, and got over "
-                    "{size} characters each time. These cost most: {which}."
-                ),
+                "{files:big file was|big files were} read whole in {sessions} or more sessions: "
+                "{reads} reads in all, each of over {size} characters. {which}",
+                sessions=self.min_sessions,
                 files=len(files),
                 size=self.min_chars,
                 reads=len(reads),
-                which=all_of(named),
+                which=_(which, files=all_of(named)),
             ),
             caveat=_("The agent may have needed all of a file, as when it reviews or rewrites it."),
             evidence=(

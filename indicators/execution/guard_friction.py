@@ -20,7 +20,7 @@ from clinic.indicators.failures import (
     recovery,
     went_wrong,
 )
-from clinic.indicators.wording import listing, no_tools_used
+from clinic.indicators.wording import listing, no_tools_used, worker
 from clinic.money.bill import PricedSession
 from clinic.records import Guard, Kind, LogFeature, Outcome, ToolCall
 from clinic.report import Evidence, Severity
@@ -84,9 +84,10 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
             [session],
             severity=Severity.LOW,
             summary=_(
-                "{count} of the session's {calls} tool calls were edits that the tool turned down "
+                "{count} of {worker}'s {calls} tool calls were edits that the tool turned down "
                 "(the threshold is {threshold}): {kinds}.",
                 count=len(guarded),
+                worker=worker(session),
                 calls=len(session.own(ToolCall)),
                 threshold=self.min_count,
                 kinds=listing(Counter(_(_LABELS[kind]) for kind in kinds)),
@@ -109,8 +110,8 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
         note = _(
             "The logs show {failures:failed call|failed calls} in all: {plain} in the course of "
             "normal work (failed tests, edits turned down, mistyped calls) and {attributable} for "
-            "other reasons. After {unrecovered} of them, the log shows no success of that tool in "
-            "the next {calls} calls.",
+            "other reasons. In {unrecovered} of all these cases, that tool had no success in the "
+            "next {calls} calls.",
             failures=failures,
             plain=failures - attributable,
             attributable=attributable,

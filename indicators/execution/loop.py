@@ -5,6 +5,7 @@ from clinic.indicators.base import ALL_BUT_POLLS, Check, Count, SessionIndicator
 from clinic.indicators.detours import Detours, cost_of
 from clinic.indicators.execution.repeats import excused, is_polling, repeated, stretches
 from clinic.indicators.failures import describe, describe_failure, hedged, is_suspect
+from clinic.indicators.wording import worker
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Outcome, ToolCall
 from clinic.report import Confidence, Evidence, Severity
@@ -69,8 +70,9 @@ class Loop(SessionIndicator, frozen=True):
         proven = len(run) - suspected
         summary = _(
             "The agent made the same call ({call}) {count} times, changing nothing in between, and "
-            "got the same error each time. The threshold is {threshold}, and the session made "
-            "{calls:call|calls}.",
+            "got the same error each time. The threshold is {threshold} times. In all, {worker} "
+            "made {calls:call|calls}.",
+            worker=worker(session),
             call=describe(first),
             count=len(run),
             threshold=self.min_count,

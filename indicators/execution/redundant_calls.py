@@ -6,6 +6,7 @@ from clinic.indicators.costs import carrying, severity_of
 from clinic.indicators.effects import drives_a_screen
 from clinic.indicators.execution.repeats import excused, is_polling, repeated, stretches
 from clinic.indicators.failures import describe, is_suspect, went_wrong
+from clinic.indicators.wording import worker
 from clinic.money.bill import PricedSession
 from clinic.records import Kind, LogFeature, Outcome, ToolCall
 from clinic.report import Evidence
@@ -70,8 +71,9 @@ class RedundantCalls(SessionIndicator, frozen=True):
             severity=severity_of(cost),
             summary=_(
                 "The agent made the same call ({call}) {count} times, changing nothing in between, "
-                "and got the same result each time. The threshold is {threshold}, and the session "
-                "made {calls:call|calls}.",
+                "and got the same result each time. The threshold is {threshold} times. In all, "
+                "{worker} made {calls:call|calls}.",
+                worker=worker(session),
                 call=describe(first),
                 count=len(run),
                 threshold=self.min_count,

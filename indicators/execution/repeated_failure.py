@@ -4,7 +4,7 @@ from clinic.i18n import N_, _
 from clinic.indicators.base import ALL_BUT_POLLS, Check, Count, SessionIndicator, Share
 from clinic.indicators.detours import Detours, cost_of
 from clinic.indicators.failures import as_a_floor, describe, describe_failure, hedged, is_suspect
-from clinic.indicators.wording import listing
+from clinic.indicators.wording import listing, worker
 from clinic.money.bill import PricedSession
 from clinic.records import LogFeature, Outcome, ToolCall
 from clinic.report import Confidence, Evidence, Severity
@@ -47,10 +47,11 @@ class RepeatedFailure(SessionIndicator, frozen=True):
         suspected = sum(map(is_suspect, failures))
         proven = (len(failures) - suspected) / len(calls)
         summary = _(
-            "{count} of the session's {calls} tool calls failed, which is {share:.0%} (the "
+            "{count} of {worker}'s {calls} tool calls failed, which is {share:.0%} (the "
             "threshold is {threshold:.0%}): {which}.",
             count=len(failures),
             calls=len(calls),
+            worker=worker(session),
             share=share,
             threshold=self.max_share,
             which=listing(Counter(map(describe, failures))),

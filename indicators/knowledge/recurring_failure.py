@@ -21,7 +21,6 @@ from clinic.indicators.failures import (
     failed_program,
     hedged,
     is_suspect,
-    unknown_outcomes,
 )
 from clinic.indicators.knowledge.recurrences import Fix, Swap, advice_from, recurrences
 from clinic.indicators.knowledge.shapes import Shape
@@ -45,7 +44,6 @@ class Occurrence(Struct, array_like=True):
 class Failures(Struct, array_like=True):
     occurrences: list[Occurrence]
     shapeless: int
-    unknown: int  # commands of which the log does not say how they ended
 
 
 class RecurrenceFacts(Struct):
@@ -101,8 +99,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
             )
             for call, shape, alone, fix in recurrences(session, detours)
         ]
-        unknown = unknown_outcomes(session.own(ToolCall))
-        return Failures(occurrences, len(detours.failures) - len(occurrences), unknown)
+        return Failures(occurrences, len(detours.failures) - len(occurrences))
 
     def conclude(
         self, seen: Observed[Failures | None], environment: Environment
@@ -157,18 +154,10 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
         suspected = sum(o.is_suspect for o in occurrences)
         repos = {session.repo for session, _occurrence in group}
         peers = [pair for pair in active if pair[0].repo in repos]
-        is_command = any(o.started for o in occurrences)
-        is_floor = suspected or (is_command and any(seen.unknown for _session, seen in peers))
+        # Always a floor: exit codes get lost, and a search for what is missing does not fail.
         summary = _(
-            N_(
-                "{failure} It ran into this at least {count:time|times}, in at least {hit} of the "
-                "{sessions:session|sessions} that worked in {repos}."
-            )
-            if is_floor
-            else N_(
-                "{failure} It ran into this {count:time|times}, in {hit} of the "
-                "{sessions:session|sessions} that worked in {repos}."
-            ),
+            "{failure} That happened at least {count:time|times}, in at least {hit} of the "
+            "{sessions:session|sessions} in {repos}.",
             failure=_as_typed(shape, swap).in_words(),
             count=len(group),
             hit=count_families(group),
@@ -178,9 +167,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
         if swap:
             count = sum(o.fix is not None and o.fix.swap == swap for o in occurrences)
             summary = _(
-                N_("{summary} Each time it went on to use `{right}`.")
-                if count == len(group) and not is_floor
-                else N_("{summary} In {count:case|cases} it went on to use `{right}`."),
+                "{summary} In {count:case|cases} the agent went on to use `{right}`.",
                 summary=summary,
                 count=count,
                 right=as_path(swap.right) if swap.is_path else swap.right,
@@ -194,7 +181,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
             severity=Severity.MEDIUM,
             confidence=Confidence.HIGH if is_proven else Confidence.MEDIUM,
             summary=hedged(summary, suspected, len(group)),
-            caveat=_("The way round that the agent found need not be the best fix.")
+            caveat=_("What the agent used instead may not be the best fix.")
             if swap
             else _("The failure may be harmless, as when the agent checks for something optional."),
             evidence=_evidence(occurrences, swap),

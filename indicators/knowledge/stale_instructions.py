@@ -63,8 +63,8 @@ class StaleInstructions(Indicator[Observation, StaleFacts], frozen=True):
     code blocks, examples, placeholders, build output and sentences about creating or avoiding a
     file. A path that exists under any folder of the repository is not stale. A program counts only
     in code with arguments, and if no later session ran it. Low, or medium if a session failed on
-    it. The check is not clear if over a fifth of the cited paths, and at least three, could not be
-    checked, or if the instructions of over a fifth of the sessions are unknown.
+    it. The check is not clear if over a fifth of the cited paths, and at least three or all, could
+    not be checked, or if the instructions of over a fifth of the sessions are unknown.
 
     False alarms: a file that exists only on another branch, or only after a build.
 
@@ -215,7 +215,9 @@ def _sentences(text: Text, cited: Citation, trips: Trips, instead: str) -> Itera
     where = {"line": str(cited.line), "file": os.path.basename(text.path)}
     if cited.is_program:
         yield _(
-            "Line {line} of {file} says to run `{name}`, which was not found.",
+            "Line {line} of {file} says to run `{name}`. That program was not found in at least "
+            "{count:session|sessions}.",
+            count=count_families(trips),
             name=cited.name,
             **where,
         )
@@ -229,7 +231,7 @@ def _sentences(text: Text, cited: Citation, trips: Trips, instead: str) -> Itera
         yield _("The agent then used `{name}`.", name=instead)
     elif instead:
         yield _("It most likely means {name}.", name=as_path(instead))
-    if trips:
+    if trips and not cited.is_program:
         yield _("At least {count:session|sessions} tripped on it.", count=count_families(trips))
 
 
@@ -244,9 +246,8 @@ def _coverage(
         cited=checked + unchecked,
         files=files,
     )
-    is_patchy = unchecked >= _FEWEST_UNKNOWN and unchecked > _MOST_UNKNOWN_SHARE * (
-        checked + unchecked
-    )
+    is_many = unchecked >= _FEWEST_UNKNOWN or not checked
+    is_patchy = is_many and unchecked > _MOST_UNKNOWN_SHARE * (checked + unchecked)
     if is_patchy:
         reason += " " + _("The others may be examples, or their repository is not on this machine.")
     if is_blind := unseen > _MOST_UNKNOWN_SHARE * sessions:

@@ -163,7 +163,8 @@ def test_an_ambiguous_or_unknown_id_lists_the_near_ones(home):
         assert words in result.stderr
         assert "  orchard\n" in result.stderr
         assert all(id_ in result.stderr for id_ in listed)
-    assert {view("session", typed)["id"] for typed in (one[:8], one[-8:].upper())} == {one}
+    spellings = (one[:8], one[-8:].upper(), f"{one[:8]}…{one[-4:]}")
+    assert {view("session", typed)["id"] for typed in spellings} == {one}
 
 
 def test_the_ids_in_the_list_are_long_enough_to_be_unique(home):

@@ -7,7 +7,7 @@ from clinic import diagnose
 from clinic.cli import clinic
 from clinic.fixtures import HARNESSES, write_home
 from clinic.fixtures.script import Ask, Say, Script
-from clinic.render.transcript import Transcript
+from clinic.render.transcript import transcript
 
 
 @pytest.mark.parametrize("harness", HARNESSES)
@@ -20,4 +20,9 @@ def test_a_request_shows_its_tokens(tmp_path, harness):
 
 def test_streamed_arguments_are_not_shown_again_in_pieces():
     row = b'{"arguments": "ls -l src", "stream": [{"args": ["ls -", "l src"]}]}'
-    assert Transcript({3: "Call"}).passage(3, row) == "── L3 ── Call\n  ls -l src"
+    assert transcript([(3, row)], {3: "Call"}) == ["── L3 ── Call\n  ls -l src"]
+
+
+def test_a_message_that_spans_lines_is_headed_with_its_calls():
+    row = b'{\n"calls": [\n{"args": "ls"}]}'
+    assert transcript([(3, row)], {3: "Agent", 5: "Call"}) == ["── L3 ── Agent · Call\n  ls"]

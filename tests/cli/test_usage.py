@@ -242,3 +242,11 @@ def test_only_logs_that_record_limits_are_said_to_show_none(home, harness, would
 def test_a_typed_zone_stays_in_the_commands_of_a_report(home):
     write_home(home, "codex", [Script("work", WORK)])
     assert run("report", "--jobs=1", "--tz=+8").endswith(" --tz 'UTC+08:00'\n")
+
+
+def test_a_period_does_not_move_the_time_at_which_a_limit_was_reached(home):
+    over = [Ask(), Quota(100, weekly=True), Read("a.py"), Say()]
+    write_home(home, "codex", [Script("first", [*over, Wait(40), *over])])
+    (limit,) = usage()["limits"]
+    later = datetime.fromisoformat(limit["reached"]) + timedelta(minutes=30)
+    assert [each["reached"] for each in usage("--since", later)["limits"]] == [limit["reached"]]

@@ -3,7 +3,7 @@
 import pytest
 
 from clinic.money.bill import price
-from clinic.records import Compaction, Outcome
+from clinic.records import Compaction, Outcome, Role
 from tests.sessions import edit, event, judge, read, request, run, session
 
 
@@ -44,15 +44,21 @@ def test_a_share_of_a_cells_result_is_not_a_files_length(others, is_found):
     assert bool(judge("E7", *made).findings) == is_found
 
 
-@pytest.mark.parametrize(("outcome", "is_floor"), [(Outcome.OK, False), (Outcome.UNKNOWN, True)])
-def test_a_count_of_failures_is_a_floor_where_outcomes_are_unknown(outcome, is_floor):
+def test_a_count_of_recurrences_is_a_floor():
     failing = [session(run("python a.py", "zsh: command not found: python", 127)) for _ in range(3)]
-    (finding,) = judge("K3", *failing, session(run("make", code=None, outcome=outcome))).findings
-    assert ("at least 3 times, in at least 3 of the 4 sessions" in finding.summary) == is_floor
+    (finding,) = judge("K3", *failing, session(run("make"))).findings
+    assert "at least 3 times, in at least 3 of the 4 sessions" in finding.summary
+
+
+@pytest.mark.parametrize("id_", ["E1", "E2", "N1"])
+def test_a_subagents_calls_are_not_called_the_sessions(id_):
+    helper = session([run("tool", "zsh: command not found: tool", 127)] * 10, role=Role.SUBAGENT)
+    summary = judge(id_, helper).findings[0].summary
+    assert ("the subagent" in summary, "the session" in summary) == (True, False)
 
 
 @pytest.mark.parametrize(("outcome", "is_floor"), [(Outcome.OK, False), (Outcome.UNKNOWN, True)])
-def test_so_is_one_sessions_count(outcome, is_floor):
+def test_a_sessions_count_of_failures_is_a_floor_where_outcomes_are_unknown(outcome, is_floor):
     failing = [run(f"tool{n}", f"zsh: command not found: tool{n}", 127) for n in range(3)]
     (finding,) = judge("N1", session(failing, run("make", code=None, outcome=outcome))).findings
     assert ("does not record how 1 command ended" in finding.summary) == is_floor

@@ -20,19 +20,24 @@ class TestFailingCommands:
             ),
             (
                 run("sh test.sh", "sh: 0: cannot open test.sh: No such file", 2),
-                "not found (2 times)",
+                "folder or program (2 times)",
             ),
-            (run("grep x gone", "grep: gone: No such file or directory", 2), "not found (2 times)"),
+            (
+                run("grep x gone", "grep: gone: No such file or directory", 2),
+                "folder or program (2 times)",
+            ),
             (run("mkdir /x", "mkdir: cannot create directory: Permission denied", 1), "permission"),
+            (run("cargo deny check", "error: no such command: `deny`", 101), "installed (2 times)"),
+            (run("cargo test a b", "error: unexpected argument 'b' found", 1), "wrong arguments"),
             (run("curl x", "curl: (6) Could not resolve host: x", 6), "no connection"),
             (run("git pull", "fatal: Could not resolve host: x", 1), "no connection"),
             (
                 run("cd web && make", "(eval):cd:1: no such file or directory: web", 1),
-                "not found (2 times)",
+                "folder or program (2 times)",
             ),
             (
                 run("cd web && make", "/bin/bash: line 1: cd: web: No such file", 1),
-                "not found (2 times)",
+                "folder or program (2 times)",
             ),
             (run("npm install vitest", "npm error: getaddrinfo ENOTFOUND", 1), "no connection"),
             (run("rm build", "rm: cannot remove 'build': Permission denied", 1), "permission"),

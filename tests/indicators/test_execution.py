@@ -170,4 +170,4 @@ class TestGuardFriction:
         result = judge("E6", session([STOPPED] * 4, edit(), run("pytest", code=1), FAIL))
         assert result.status == "clear"
         assert "6 failed calls in all: 5 in the course of normal work" in result.notes[0]
-        assert "After 2 of them" in result.notes[0]
+        assert "In 2 of all these cases" in result.notes[0]

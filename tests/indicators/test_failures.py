@@ -183,7 +183,7 @@ class TestWayRound:
         found = [read(f"{right}/{name}.py") for name in "ab" if right]
         sessions = thrice(gone(f"{wrong}/a.py"), gone(f"{wrong}/b.py"), read("x.md"), found)
         (finding,) = judge("K3", *sessions).findings
-        assert "ran into this 6 times" in finding.summary
+        assert "at least 6 times" in finding.summary
 
     def test_one_file_that_has_moved_is_no_wrong_root(self):
         (finding,) = judge("K3", *thrice(gone("lib/a.py"), read("src/a.py"))).findings

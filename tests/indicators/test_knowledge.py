@@ -189,7 +189,10 @@ class TestStaleInstructions:
         ],
     )
     def test_only_unmistakable_paths(self, judged, text):
-        assert judged(text).status == "clear"
+        assert judged(f"Read `src/here.py`.\n\n{text}").status == "clear"
+
+    def test_checking_none_of_the_paths_is_not_clear(self, judged):
+        assert judged("For example `docs/gone.md`.").status == "insufficient"
 
     def test_a_project_elsewhere_is_not_judged(self):
         assert judge("K4", session(read())).status == "insufficient"

@@ -12,6 +12,10 @@ from tests.sessions import judge, run, session
         ({"rg": 1, "cat": 1}, "cat and rg"),
         ({"rg": 1, "cat": 1200}, "cat (1,200 times) and rg (once)"),
         (dict.fromkeys("abcde", 1), "a, b, c, d and 1 other"),
+        (
+            dict.fromkeys("abcdef", 2),
+            "a (2 times), b (2 times), c (2 times), d (2 times) and 2 others (4 times)",
+        ),
     ],
 )
 def test_counts_are_listed_in_words(counts, words):
