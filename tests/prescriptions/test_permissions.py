@@ -54,6 +54,12 @@ def test_each_spelling_gets_a_rule_and_only_that_makes_it_as_good(home, run, rul
     assert "Nothing to change" in reasons(diagnose(home, files=with_rules(*rules)), "N2")
 
 
+def test_the_effect_leaves_out_what_a_rule_already_catches(home):
+    runs = session(Run("rm -rf a"), Run("git reset --hard HEAD~1"))
+    report = diagnose(home, "claude-code", [runs], with_rules("Bash(rm *)"))
+    assert given(report, "N2-claude-code-ask").effect.endswith("before `git reset --hard`.")
+
+
 def test_what_no_rule_sees_is_named_and_is_never_as_good(home):
     runs = session(Run("rm -rf a"), Run("bash -c 'rm -rf b'"))
     report = diagnose(home, "claude-code", [runs], with_rules("Bash(rm *)"))
