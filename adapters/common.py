@@ -13,6 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from clinic import redact
 from clinic.adapters import errors
+from clinic.patterns import lazy_pattern
 from clinic.records import Kind, Outcome, Prompt, ToolCall
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
@@ -23,7 +24,9 @@ LAST_SECOND = 32_503_680_000
 
 _FREE_TEXT_ARGUMENTS = frozenset({"description", "justification"})
 _RANGE_STARTS = ("offset", "start_line")
-_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED_SCRIPT = lazy_pattern(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
+)
 _NO_OUTPUT = re.compile(r"(?:\((?:\w+ completed with )?no output\))?")
 _ERROR_WINDOW = 4000
 _OPENING_CHARS = 1000
@@ -155,7 +158,7 @@ def typed_prompt(text: str, salt: bytes | None, *, path: str, line: int, time: f
     normal = " ".join(words).rstrip(".!?。 ")
     prompt = Prompt(path=path, line=line, time=time, chars=len(text), length=len(normal))
     prompt.opening = text[:_OPENING_CHARS]
-    prompt.words = None if _UNSPACED_SCRIPT.search(normal) else len(words)
+    prompt.words = len(words) if normal.isascii() or not _UNSPACED_SCRIPT.search(normal) else None
     if salt is not None:
         data = normal.encode(errors="replace")
         prompt.fingerprint = hashlib.blake2b(data, key=salt, digest_size=12).hexdigest()

@@ -8,7 +8,7 @@ import sys
 
 def main() -> None:
     # A run makes many objects and few cycles, so the usual collections mostly find nothing.
-    gc.set_threshold(50_000, 2)
+    gc.set_threshold(700_000, 2)
     atexit.register(gc.freeze)  # nor is there any use in one at the end
     arguments = sys.argv[1:]
     if arguments[:1] in (["hook"], ["statusline"]) and {"-h", "--help"}.isdisjoint(arguments):

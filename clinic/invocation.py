@@ -26,7 +26,7 @@ def program() -> str:
 
 def runnable(text: str) -> str:
     """The text with the program named in each command that stands in backticks."""
-    return text if _program == _NAME else _IN_BACKTICKS.sub(lambda _match: program(), text)
+    return _IN_BACKTICKS.sub(lambda _match: program(), text) if "`" in text else text
 
 
 def note_start(script: str) -> None:

@@ -262,8 +262,8 @@ def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
 
 def headcount(sessions: Iterable[SessionSummary | tuple[SessionSummary, object]]) -> Headcount:
     """The sessions and subagents, counted for a message. Warm-ups and reviewers are left out."""
-    roles = Counter((each[0] if isinstance(each, tuple) else each).role for each in sessions)
-    return Headcount(roles[Role.MAIN], roles[Role.SUBAGENT])
+    roles = [(each[0] if isinstance(each, tuple) else each).role for each in sessions]
+    return Headcount(roles.count(Role.MAIN), roles.count(Role.SUBAGENT))
 
 
 def count_families(seen: Observed[object]) -> int:

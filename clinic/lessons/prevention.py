@@ -135,7 +135,7 @@ def _exposed(
         family
         for family in families
         if (family.repo, family.harness) in places
-        or any(delivery.lesson in ids for delivery in family.deliveries)
+        or (ids and any(delivery.lesson in ids for delivery in family.deliveries))
     ]
 
 

@@ -82,10 +82,15 @@ def _walk_local(
             elif identity not in visited:
                 visited.add(identity)
                 with os.scandir(path) as entries:
-                    found = [e.path for e in entries if wanted(e.path) or os.path.isdir(e)]
+                    found = [e.path for e in entries if wanted(e.path) or _is_folder(e)]
                 pending += sorted(found, reverse=True)
         except OSError as error:
             problems.append(unreadable(path, error))
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    """Only a link takes a call to the system, and one that leads nowhere is no folder."""
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
 
 
 def open_binary(path: str) -> BinaryIO:

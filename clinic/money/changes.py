@@ -8,6 +8,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+import msgspec
 from msgspec.structs import replace
 
 from clinic.money.bill import Place
@@ -34,12 +35,11 @@ class Change:
     def apply(self, session: str, run: Run) -> Run:
         raise NotImplementedError
 
-    def in_session(self, session: str) -> str:
-        """All that decides what it does to one session. Its mappings are by a session's id."""
+    def in_session(self, session: str) -> bytes:
+        """All that decides what it does to one session. Its dictionaries are by a session's id."""
         own = (v for name, v in vars(self).items() if name != "sessions")
-        return repr(
-            (type(self).__name__, *(v[session] if isinstance(v, Mapping) else v for v in own))
-        )
+        facts = [v[session] if isinstance(v, dict) else v for v in own]
+        return msgspec.msgpack.encode((type(self).__name__, facts))
 
 
 class _AtPlaces(Change):
@@ -86,7 +86,7 @@ class ShrinkStartup(Change):
     """Each session starts with that many tokens fewer. `tokens` are by its id."""
 
     def __init__(self, tokens: Mapping[str, float]) -> None:
-        self.sessions = self.tokens = tokens
+        self.sessions = self.tokens = dict(tokens)
 
     def apply(self, session: str, run: Run) -> Run:
         gone = min(self.tokens[session], run.startup)

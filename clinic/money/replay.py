@@ -80,9 +80,7 @@ class Replay:
     def _digests(self, change: Change) -> dict[str, bytes]:
         """For each session that a change affects, a hash of its requests and of the change."""
         return {
-            session: xxh3_128_digest(
-                self._digest_of_run(session) + change.in_session(session).encode()
-            )
+            session: xxh3_128_digest(self._digest_of_run(session) + change.in_session(session))
             for session in change.sessions
             if session in self._packed
         }

@@ -117,8 +117,6 @@ def analyse_source(source: Source, cut: Cut, settings: AnalysisSettings) -> byte
             reason = _("could not be examined: {error}", error=type(error).__name__)
             problem = Problem(source.files[0].path, reason)
             return msgspec.msgpack.encode(SourceAnalysis(problems=[problem]))
-        finally:
-            gc.collect(1)  # a parser's parts refer to each other, and hold all its records
 
 
 def load_sessions(source: Source, cut: Cut, reader: LogReader) -> list[Session]:

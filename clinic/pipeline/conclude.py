@@ -227,7 +227,7 @@ def _coverage(
         title, notes = environment.titles[harness], []
         logged = [session for session in own if indicator.needs <= session.provides]
         if len(logged) < len(own):
-            missed = [indicator.needs - each.provides for each in own]
+            missed = [indicator.needs - provides for provides in {each.provides for each in own}]
             # What all those sessions lack, or else what any does.
             lacking = frozenset.intersection(*filter(None, missed)) or frozenset().union(*missed)
             note = _(
@@ -239,7 +239,7 @@ def _coverage(
             notes.append(note)
         kinds = indicator.needs_outcomes
         outcomes = outcomes_of(kinds, (session.outcomes for session in logged))
-        doubtful = logged if outcomes.unknown else ()
+        doubtful = [s for s in logged if s.summary.tool_outcomes_unknown] if kinds else []
         unclear = [each for each in doubtful if not outcomes_of(kinds, [each.outcomes]).can_clear]
         covered = len(logged) - len(unclear)
         if unclear and outcomes.unknown > _WORTH_A_NOTE * outcomes.calls:
@@ -252,7 +252,6 @@ def _coverage(
                 count=_count(unclear),
             )
             notes.append(note)
-        coverage.append(
-            Coverage(harness, len(own), covered, " ".join(notes), _count(own).subagents)
-        )
+        subagents = [each.summary.role for each in own].count(Role.SUBAGENT)
+        coverage.append(Coverage(harness, len(own), covered, " ".join(notes), subagents))
     return coverage

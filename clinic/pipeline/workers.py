@@ -1,5 +1,6 @@
 """Running the work on each source: in this process, in several, or on a cluster."""
 
+import gc
 from collections.abc import Generator, Iterator, Sequence
 
 from clinic import __version__
@@ -26,7 +27,11 @@ def run(
     is_small = len(batches) < 2 or sum(map(_weight, tasks)) < IN_PROCESS_BYTES
     is_piped = any(source.is_piped for source, _cut in tasks)  # only this process has it
     if not tasks or is_piped or (not options.scheduler and (options.jobs == 1 or is_small)):
-        yield from ((index, analyse_source(*task, settings)) for index, task in enumerate(tasks))
+        for batch in batches:
+            analyses = (analyse_source(*tasks[index], settings) for index in batch)
+            yield from zip(batch, analyses, strict=True)
+            if len(batches) > 1:
+                _free_parsers()
         return
 
     from concurrent.futures import as_completed
@@ -46,7 +51,14 @@ def run(
 def _analyse_all(tasks: Sequence[Task], settings: AnalysisSettings, version: str) -> list[bytes]:
     if version != __version__:
         raise ClinicError(f"A worker has clinic {__version__}; it needs {version}, as here.")
-    return [analyse_source(source, cut, settings) for source, cut in tasks]
+    analyses = [analyse_source(source, cut, settings) for source, cut in tasks]
+    _free_parsers()
+    return analyses
+
+
+def _free_parsers() -> None:
+    """A parser's parts refer to each other, and hold all its records."""
+    gc.collect(1)
 
 
 def _batches(tasks: Sequence[Task]) -> Iterator[list[int]]:

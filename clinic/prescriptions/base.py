@@ -5,6 +5,7 @@ Advice with `edits` can be carried out by `clinic apply`. Remedies are listed in
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any, Generic
 
 from msgspec import Struct
@@ -87,7 +88,7 @@ class Advice(Prescription, kw_only=True):
         )
 
 
-class Case(Struct, Generic[Facts], kw_only=True):
+class Case(Struct, Generic[Facts], kw_only=True, dict=True):
     """What a remedy is given: the findings, with the sessions, settings and replay behind them."""
 
     indicator: Indicator[Any]
@@ -111,20 +112,20 @@ class Case(Struct, Generic[Facts], kw_only=True):
     taught: frozenset[str] = frozenset()
     """The ids of the findings that have a lesson."""
 
-    @property
+    @cached_property
     def projects(self) -> list[str]:
         """The folders of the sessions with a finding, each as it is called in the main checkout."""
         in_main = self.environment.repositories.in_main_checkout
         ids = {session for signal in self.signals for session in signal.sessions}
         return sorted({in_main(session.project) for session in self.sessions if session.id in ids})
 
-    @property
+    @cached_property
     def version(self) -> str:
         """The harness's version in the latest log."""
         dated = [(s.ended, s.version) for s in self.sessions if s.ended and s.version]
         return max(dated)[1] if dated else ""
 
-    @property
+    @cached_property
     def controls(self) -> Controls:
         """What can be set in this harness. Nothing can, if the findings are of several."""
         kind = ADAPTERS[self.harness].load_controls() if self.harness else Controls

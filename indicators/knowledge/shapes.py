@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
@@ -45,9 +46,7 @@ class Shape(Struct, frozen=True, array_like=True, eq=False):
 
     @property
     def id(self) -> str:
-        return (
-            self.sealed or xxh3_64_hexdigest("\n".join(self.hashed).encode(errors="replace"))[:10]
-        )
+        return self.sealed or _id_of(self.hashed)
 
     @property
     def is_a_missing_program(self) -> bool:
@@ -93,6 +92,11 @@ class Shape(Struct, frozen=True, array_like=True, eq=False):
         is_ours = self.error in (_MISSING, _FORBIDDEN)
         who = f"{self.program or self.tool}: "
         return who + (_(self.error) if is_ours else self.error.removeprefix(who))
+
+
+@lru_cache(maxsize=1024)  # every comparison of two shapes asks
+def _id_of(parts: tuple[str, ...]) -> str:
+    return xxh3_64_hexdigest("\n".join(parts).encode(errors="replace"))[:10]
 
 
 def shape_of(call: ToolCall, project: str) -> Shape | None:
