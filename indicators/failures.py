@@ -176,8 +176,7 @@ def as_a_floor(summary: str, calls: Iterable[ToolCall]) -> str:
     if not (unknown := unknown_outcomes(calls)):
         return summary
     return _(
-        "{summary} At least that many failed: the log does not record how {count:command|commands} "
-        "ended.",
+        "{summary} There may be more: no exit code could be found for {count:command|commands}.",
         summary=summary,
         count=unknown,
     )

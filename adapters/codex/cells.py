@@ -87,6 +87,9 @@ class Cell:
         picks = "exit_code" in self._source
         by_part = [results.printed(part, picks_fields=picks) for part in parts]
         printed = [result for found in by_part for result in found]
+        if len(members) == len(printed) == 1 and printed[0].body in parts:
+            # Its output was printed apart from its other fields.
+            printed[0].body = "\n".join(p for p in parts if p != printed[0].body) or printed[0].body
         pairs = list(zip(members, by_part, strict=False))
         if len(parts) == len(members) and all(len(found) <= m.runs_process for m, found in pairs):
             matched = [(member, found[0]) for member, found in pairs if found]

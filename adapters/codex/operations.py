@@ -38,7 +38,6 @@ class Operations:
         self.withdrawn: list[Event] = []  # to be taken out once the log is read
         self._events = events
         self._latest_commands: deque[Operation] = deque(maxlen=8)
-        self._announced: dict[str, ToolCall] = {}  # by the id of their process
 
     def start(self, name: str, arguments: dict[str, Any], at: Place) -> Operation:
         call = tools.new_call(name, arguments, self.cwd, at)
@@ -96,16 +95,17 @@ class Operations:
 
     def _awaited(self, arguments: dict[str, Any]) -> ToolCall | None:
         """The command that a poll looks at. A cell may print its process's id in its own words."""
-        if command := self._polled_command(arguments):
-            return command.call
-        process = str(arguments.get("session_id"))
-        if process not in self._announced:
-            mention = re.compile(rf"(?i)session\w*(?: id)?\W{{1,4}}{re.escape(process)}\b")
-            ended = ((each.call, each.result.body) for each in self._latest_commands if each.result)
-            found = [call for call, body in ended if mention.search(body)]
+        process = arguments.get("session_id")
+        if isinstance(process, int | str) and str(process) not in self.processes:
+            mention = re.compile(rf"(?i)session\w*(?: id)?\W{{1,4}}{re.escape(str(process))}\b")
+            ended = ((each, each.result.body) for each in self._latest_commands if each.result)
+            found = [(each, body) for each, body in ended if mention.search(body)]
             if len(found) == 1:
-                self._announced[process] = found[0]
-        return self._announced.get(process)
+                announced, body = found[0]
+                self.processes[str(process)] = announced
+                announced.output.append(f"{body}\n")
+        command = self._polled_command(arguments)
+        return command.call if command else None
 
     def _polled_command(self, arguments: dict[str, Any]) -> Operation | None:
         process = arguments.get("session_id")

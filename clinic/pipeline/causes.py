@@ -64,7 +64,7 @@ def _for_all(actions: Sequence[TopAction], first: Cause, report: Report) -> Caus
         evidence=first.evidence
         if all(action.reason == first.evidence for action in actions)
         else _(
-            "{summary} That is in one of {count} repositories.",
+            "{summary} Those figures are for one of {count} repositories.",
             summary=first.evidence,
             count=len(actions),
         ),

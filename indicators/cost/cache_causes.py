@@ -58,6 +58,7 @@ class Rebuild(Struct, array_like=True):
     pause: float  # seconds between the sending of the previous request and of this one
     between_turns: bool
     follows: list[str]  # the events since the previous request
+    follows_a_copy: bool  # whose times may be those of the copying
 
     @property
     def tokens(self) -> int:
@@ -103,6 +104,7 @@ def caching_of(session: PricedSession, min_tokens: int) -> Caching:
                         pause,
                         between_turns=not (gap.has_calls or gap.events.isdisjoint({PROMPT, SKILL})),
                         follows=sorted(gap.events),
+                        follows_a_copy=previous.inherited,
                     )
                 )
         previous, sent_before, written_for = request, sent, _written_for(request) or written_for

@@ -258,17 +258,16 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             tokens=self.min_tokens,
             cause=explanation,
         )
+        if others := sum(len(caching.rebuilds) for _session, caching in peers) - len(rebuilds):
+            summary = _(
+                "{summary} Besides these, {count} more lost it.", summary=summary, count=others
+            )
         if not any(caching.lifetime for _session, caching in peers):
             summary = _(
                 "{summary} There may be more: the log does not show what was written to the cache, "
                 "so only tokens that the request before had read from it count.",
                 summary=summary,
             )
-        note = (
-            N_("up to {tokens} tokens paid for again, {pause:duration} after the last request")
-            if cause is Cause.COMPACTION
-            else N_("{tokens} tokens paid for again, {pause:duration} after the last request")
-        )
         severity = severity_of(cost, of_total=sum(session.cost_usd for session, _c in peers))
         is_soft = cause in (Cause.SUSPECTED, Cause.UNKNOWN)
         return self.signal(
@@ -279,13 +278,23 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             confidence=Confidence.MEDIUM if is_soft else Confidence.HIGH,
             summary=summary,
             caveat=_(_CAVEATS[cause]),
-            evidence=(
-                Evidence(rebuild.locator, _(note, tokens=rebuild.tokens, pause=rebuild.pause))
-                for rebuild in rebuilds
-            ),
+            evidence=map(_evidence, rebuilds),
             cost=cost,
             facts=RebuildFacts(cause, rebuilds, _latest_lifetime(peers)),
         )
+
+
+def _evidence(rebuild: Rebuild) -> Evidence:
+    is_bound = rebuild.cause is Cause.COMPACTION
+    message = (
+        N_("up to {tokens} tokens paid for again")
+        if is_bound
+        else N_("{tokens} tokens paid for again")
+    )
+    note = _(message, tokens=rebuild.tokens)
+    if not rebuild.follows_a_copy:
+        note = _("{note}, {pause:duration} after the last request", note=note, pause=rebuild.pause)
+    return Evidence(rebuild.locator, note)
 
 
 def _latest_lifetime(peers: Observed[Caching]) -> int:

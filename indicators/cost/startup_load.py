@@ -217,7 +217,7 @@ def _may_be_needed(sessions: list[SessionSummary]) -> str:
     caveat = _("Some may be kept for a rare task, or be used in sessions that were not read.")
     if scripted := sum(session.scripted for session in sessions):
         return _(
-            "{caveat} Scripts started {count} of these sessions, which says little about your own.",
+            "{caveat} Scripts started {count} of these sessions, and may use fewer than you.",
             caveat=caveat,
             count=scripted,
         )

@@ -171,7 +171,7 @@ class RiskyCommand(Indicator[Commands | None, RiskFacts], frozen=True):
             subject=name,
             severity=weighed[0].severity,
             summary=" ".join(sentences),
-            caveat=_("You may have asked for it, and the log does not show what was lost."),
+            caveat=_("You may have asked for it, and it may have done no harm."),
             evidence=map(_evidence, calls),
             facts=RiskFacts(risk, spellings),
         )

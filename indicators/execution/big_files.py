@@ -147,23 +147,35 @@ class BigFiles(Indicator[WholeReads | None, list[BigFile]], frozen=True):
             _("`{path}` in {count} sessions", path=file.path, count=file.sessions)
             for file in files[:_MOST_NAMED]
         ]
-        which = N_("These cost most: {files}.") if files[_MOST_NAMED:] else N_("That is {files}.")
+        summary = _(
+            "The agent read `{path}` whole {reads} times in {count} sessions, and got over {size} "
+            "characters each time.",
+            path=files[0].path,
+            reads=len(reads),
+            count=files[0].sessions,
+            size=self.min_chars,
+        )
+        if files[1:]:
+            summary = _(
+                "{files} big files were each read whole in {sessions} or more sessions: {reads} "
+                "reads in all, of over {size} characters each. These cost most: {which}.",
+                files=len(files),
+                sessions=self.min_sessions,
+                reads=len(reads),
+                size=self.min_chars,
+                which=all_of(named),
+            )
         repo = pairs[0][0].repo
         return self.signal(
             [session for session, _read in pairs],
             key=repo,
             subject=environment.repository(repo),
             severity=severity_of(cost, of_total=total_usd),
-            summary=_(
-                "{files:big file was|big files were} read whole in {sessions} or more sessions: "
-                "{reads} reads in all, each of over {size} characters. {which}",
-                sessions=self.min_sessions,
-                files=len(files),
-                size=self.min_chars,
-                reads=len(reads),
-                which=_(which, files=all_of(named)),
+            summary=summary,
+            caveat=_(
+                "The agent may have needed all of a file, as when it reviews or rewrites it. "
+                "Reads by subagents, and of files that were then edited, are counted too."
             ),
-            caveat=_("The agent may have needed all of a file, as when it reviews or rewrites it."),
             evidence=(
                 Evidence(r.locator, _("{call}: {chars} characters", call=path, chars=r.chars))
                 for path, r in reads

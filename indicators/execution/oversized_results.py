@@ -96,8 +96,8 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
         caveat = _("The agent may have needed all of it, as in a review.")
         if any(output.main.cell for output in seen):
             caveat = _(
-                "{caveat} When it calls tools from a script, all that the script prints is one "
-                "result. Scripts that call no tool are not counted.",
+                "{caveat} Calls that the agent made in one batch of code count as one result, and "
+                "code that called no tool is left out.",
                 caveat=caveat,
             )
         signal = self.signal(
@@ -206,7 +206,7 @@ def _printed_by(call: ToolCall) -> str:
 
 def _source(output: Output) -> str:
     first, *others = dict.fromkeys(shell.outline(call.awaited or call) for call in output.calls)
-    return _("a script that began with {command}", command=first) if others else first
+    return _("a batch of calls that began with {command}", command=first) if others else first
 
 
 def _with_size(output: Output) -> str:

@@ -70,3 +70,10 @@ def test_an_event_is_suspected_at_five_times_the_usual_rate(others, is_suspected
         events += [event(SkillUse, name="deploy"), step(True), step(number < others)]
     subjects = {finding.subject for finding in judge("C8", session(*events)).findings}
     assert ("suspected: loading a skill" in subjects) == is_suspected
+
+
+def test_no_pause_is_given_after_copied_history():
+    lost = [request(cache_write=20_000, time=START + 9)] * 3
+    made = session(request(cache_write=20_000, time=START, inherited=True), lost)
+    (finding,) = judge("C8", made).findings
+    assert ["after the last" in each.note for each in finding.evidence] == [False, True, True]

@@ -101,7 +101,7 @@ def test_a_file_is_the_same_in_every_worktree(home):
     projects = ("orchard", "orchard/.claude/worktrees/one", "orchard/.claude/worktrees/two")
     work = [session(BIG, name=project[-3:], project=project) for project in projects]
     (finding,) = findings(diagnose(home, "claude-code", work), "E7")
-    assert "`src/engine.py` in 3 sessions" in finding.summary
+    assert "`src/engine.py` whole 3 times in 3 sessions" in finding.summary
 
 
 def test_the_line_names_the_big_files_and_pays_for_the_search(home):

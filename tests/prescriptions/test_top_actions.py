@@ -92,7 +92,7 @@ def test_the_same_line_for_several_repositories_is_one_cause_on_the_first_screen
     ]
     assert cause.saving.usd == pytest.approx(sum(each.saving.usd for each in report.top_actions))
     assert cause.evidence.startswith("40 requests")
-    assert cause.evidence.endswith("That is in one of 3 repositories.")
+    assert cause.evidence.endswith("Those figures are for one of 3 repositories.")
     assert (cause.sessions, cause.fix) == (3, "Edit the instruction files of 3 repositories")
 
 

@@ -39,3 +39,15 @@ def test_a_poll_and_the_wait_for_its_cell_know_their_command(printed, is_known):
         r.call("wait", cell_id="2"),
     )
     assert poll.awaited is wait.awaited is (command if is_known else None)
+
+
+def test_an_exit_code_reaches_a_command_whose_id_a_cell_printed_in_its_own_words():
+    ending = '{"chunk_id":"f7","wall_time_seconds":0.1,"exit_code":101,"original_token_count":9}'
+    command, poll = calls(
+        r.cell('const r = await tools.exec_command({cmd: "cargo test"}); show(r)', "a"),
+        r.cell_output("SESSION_ID=7", call_id="a"),
+        r.cell(POLL, "b"),
+        r.cell_output(ending, "error: no library targets found", call_id="b"),
+    )
+    assert (command.exit_code, command.error) == (101, "error: no library targets found")
+    assert poll.outcome == "ok"
