@@ -184,7 +184,7 @@ class Attribution:
         return new_rate, (rest - new * new_rate) / old
 
     def _book(self, owner: Content | Part, usd: float) -> None:
-        if isinstance(owner, Part):
+        if isinstance(owner, str):  # a `Part`, which is slower to ask for
             self.parts[owner] += usd
             return
         self.carried_usd[id(owner)] += usd

@@ -6,7 +6,7 @@ only for what it has not seen.
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from functools import cache
 
 import genai_prices
@@ -48,6 +48,14 @@ def day_of(model: str, provider: str, tier: str, region: str, midnight: datetime
     return day
 
 
+def last_change(model: str, provider: str) -> date:
+    """The last day on which the model's prices change, other than by the hour or the weekday."""
+    info = _find(model, provider)
+    days = [getattr(each, "start_date", date.min) for each in _constraints(info)] if info else []
+    is_deepseek = info and info.id.startswith(_DEEPSEEK_WITH_PEAKS)
+    return max([_WEEKENDS_OFF_PEAK.date() if is_deepseek else date(1970, 1, 1), *days])
+
+
 def latest_of(family: str) -> str:
     """The id of the newest Claude of a family such as `sonnet`."""
     pattern = re.compile(rf"claude-{family}-(\d+)(?:-(\d\d?))?")
@@ -70,10 +78,13 @@ def _find(model: str, provider: str) -> ModelInfo | None:
     return None
 
 
-def _varies_by_hour(info: ModelInfo) -> bool:
+def _constraints(info: ModelInfo) -> list[object]:
     prices = [*(info.prices if isinstance(info.prices, list) else ()), *(info.price_variants or ())]
-    constraints = (getattr(price, "constraint", None) for price in prices)
-    return any(each and not hasattr(each, "start_date") for each in constraints)
+    return [each for price in prices if (each := getattr(price, "constraint", None))]
+
+
+def _varies_by_hour(info: ModelInfo) -> bool:
+    return any(not hasattr(each, "start_date") for each in _constraints(info))
 
 
 def _standard(info: ModelInfo, when: datetime) -> Rates | None:

@@ -1,6 +1,9 @@
 """Which rates hold for a request: the user's own, or else those of the price list, offline."""
 
-from datetime import UTC, datetime
+from bisect import bisect
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+from operator import itemgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,6 +13,7 @@ from clinic.money.prices import Day, Price, Prices, Rates
 from clinic.records import Request
 
 _DAY = 86_400
+_WEEK = 7
 # For a request without a time. The clock would make its price depend on when it was first read.
 _LATEST = datetime(2100, 1, 1, 12, tzinfo=UTC).timestamp()
 _ALIASES = ("opus", "sonnet", "haiku", "fable")
@@ -23,6 +27,8 @@ class Extracts(Struct):
 
     days: dict[tuple[str, str, str, str, int], Day] = {}
     """By model, provider, tier, region, and days since the epoch."""
+    settled: dict[tuple[str, str], int] = {}
+    """By model and provider, the day from which its prices repeat every week."""
     aliases: dict[str, str] = {}
     edition: tuple[str, str] | None = None
 
@@ -31,6 +37,7 @@ class Extracts(Struct):
 
     def add(self, other: "Extracts") -> None:
         self.days |= other.days
+        self.settled |= other.settled
         self.aliases |= other.aliases
         self.edition = self.edition or other.edition
 
@@ -78,23 +85,43 @@ def _own_price(model: str, prices: Prices) -> Price | None:
 
 def _listed(model: str, provider: str, tier: str, region: str, time: float) -> Rates | None:
     day, second = divmod(int(time), _DAY)
-    key = model, provider, tier, region, day
-    if key not in extracts.days:
-        extracts.days[key] = _look_up(*key)
-    return next(rates for start, rates in reversed(extracts.days[key]) if start <= second)
+    if (model, provider) not in extracts.settled:
+        extracts.settled[model, provider] = _settled(model, provider)
+    days: Sequence[int] = [day]
+    if day >= (settled := extracts.settled[model, provider]):
+        # One week stands for all later ones, so that a new day does not need the list.
+        days, day = range(settled, settled + _WEEK), settled + (day - settled) % _WEEK
+    terms = model, provider, tier, region
+    if (*terms, day) not in extracts.days:
+        extracts.days.update({(*terms, each): _look_up(*terms, each) for each in days})
+    changes = extracts.days[(*terms, day)]
+    return changes[bisect(changes, second, key=itemgetter(0)) - 1][1]
+
+
+def _settled(model: str, provider: str) -> int:
+    model, _speed = model_ids.without_speed(model_ids.plain(model))
+    if _is_unlisted(model, provider):
+        return 0
+
+    from clinic.money import price_list
+
+    return (price_list.last_change(_unaliased(model), provider) - date(1970, 1, 1)).days + 1
 
 
 def _look_up(model: str, provider: str, tier: str, region: str, day: int) -> Day:
     model, speed = model_ids.without_speed(model_ids.plain(model))
-    if model_ids.is_free(model, provider):
-        return [(0, _FREE)]
-    if not model or model_ids.is_ollama_cloud(model, provider):
-        return [(0, None)]
+    if _is_unlisted(model, provider):
+        return [(0, _FREE if model_ids.is_free(model, provider) else None)]
 
     from clinic.money import price_list
 
     midnight = datetime.fromtimestamp(day * _DAY, UTC)
     return price_list.day_of(_unaliased(model), provider, tier or speed, region, midnight)
+
+
+def _is_unlisted(model: str, provider: str) -> bool:
+    is_free = model_ids.is_free(model, provider)
+    return is_free or not model or model_ids.is_ollama_cloud(model, provider)
 
 
 def _unaliased(model: str) -> str:

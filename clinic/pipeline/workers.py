@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 
 from clinic import __version__
 from clinic.errors import ClinicError
+from clinic.money import tariffs
 from clinic.pipeline.analysis import AnalysisSettings, Cut, analyse_source
 from clinic.pipeline.discover import Source
 from clinic.pipeline.options import Options
@@ -45,15 +46,22 @@ def run(
             for batch in batches
         }
         for future in as_completed(pending):
-            yield from zip(pending.pop(future), future.result(), strict=True)
+            analysed, rates = future.result()
+            tariffs.extracts.add(rates)
+            yield from zip(pending.pop(future), analysed, strict=True)
 
 
-def _analyse_all(tasks: Sequence[Task], settings: AnalysisSettings, version: str) -> list[bytes]:
+def _analyse_all(
+    tasks: Sequence[Task], settings: AnalysisSettings, version: str
+) -> tuple[list[bytes], tariffs.Extracts]:
+    """The analyses, with the rates that were looked up for them, which the cache keeps too."""
     if version != __version__:
         raise ClinicError(f"A worker has clinic {__version__}; it needs {version}, as here.")
     analyses = [analyse_source(source, cut, settings) for source, cut in tasks]
     _free_parsers()
-    return analyses
+    rates = tariffs.Extracts()
+    rates.add(tariffs.extracts)  # a copy, as another thread of a Dask worker may add to them
+    return analyses, rates
 
 
 def _free_parsers() -> None:

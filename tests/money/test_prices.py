@@ -1,11 +1,12 @@
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from genai_prices import Usage, calc_price
 
 from clinic.money.bill import price
-from clinic.money.price_list import latest_of
+from clinic.money.price_list import day_of, latest_of
 from clinic.money.prices import Price
+from clinic.money.tariffs import rates_for
 from tests.sessions import PRICE, request, session
 
 
@@ -35,6 +36,25 @@ def test_tiers_dates_and_hours_agree_with_the_price_list(model, when, cached):
     assert charge(made).usd == pytest.approx(
         float(calc_price(usage, model, genai_request_timestamp=moment).total_price)
     )
+
+
+@pytest.mark.parametrize("model", ["claude-opus-4-6", "deepseek-v4-flash", "gpt-5.5", "o3"])
+@pytest.mark.parametrize("tier", ["", "fast", "flex"])
+def test_one_week_stands_for_the_later_ones(model, tier):
+    for day in range(0, 900, 11):
+        midnight = datetime(2025, 1, 1, tzinfo=UTC) + timedelta(days=day)
+        for second, rates in day_of(model, "", tier, "", midnight):
+            made = request(model, tier=tier, time=midnight.timestamp() + second)
+            assert rates_for(made, {}) == rates
+
+
+def test_a_new_day_does_not_need_the_price_list(monkeypatch):
+    def on(day):
+        return rates_for(request("gpt-5.5", time=4e9 + day * 86_400), {})
+
+    known = on(0)
+    monkeypatch.delattr("clinic.money.price_list.day_of")
+    assert on(100) == known
 
 
 def test_each_cache_lifetime_has_its_own_price():
