@@ -5,8 +5,9 @@ few fields that are marked as raw hold text from the conversation, and are never
 seconds since the epoch, or 0 where the log has none.
 """
 
+from collections.abc import Callable
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import TypeVar
 
 from msgspec import Struct, field
@@ -308,6 +309,7 @@ class Delivery(Event, kw_only=True):
 
 
 E = TypeVar("E", bound=Event)
+T = TypeVar("T")
 
 
 class LoggedInstructions(Struct, frozen=True):
@@ -397,6 +399,19 @@ class Session(Struct, kw_only=True, dict=True):
         for event in self.own_events:
             groups.setdefault(type(event), []).append(event)
         return groups
+
+
+def once_per_session(derive: Callable[[Session], T]) -> Callable[[Session], T]:
+    """Keep on each complete session what several indicators derive from it. None may change it."""
+
+    @wraps(derive)
+    def remembered(session: Session) -> T:
+        known: dict[str, T] = vars(session)
+        if derive.__qualname__ not in known:
+            known[derive.__qualname__] = derive(session)
+        return known[derive.__qualname__]
+
+    return remembered
 
 
 class PromptMark(Struct, frozen=True, array_like=True, gc=False):

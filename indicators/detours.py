@@ -19,7 +19,7 @@ from clinic.indicators.failures import (
 )
 from clinic.money.bill import Bill, Place
 from clinic.paths import resolve
-from clinic.records import Outcome, Prompt, Purpose, Request, Session, ToolCall
+from clinic.records import Outcome, Prompt, Purpose, Request, Session, ToolCall, once_per_session
 from clinic.report import Basis, Cost
 from clinic.shell import Command, intent
 
@@ -137,6 +137,11 @@ class Detours:
         ]
         likeness, way = max(ways, key=lambda pair: pair[0], default=(0, None))
         return way if likeness >= _ALIKE else None
+
+
+@once_per_session
+def detours_of(session: Session) -> Detours:
+    return Detours(session)
 
 
 class _Step(Struct, eq=False):

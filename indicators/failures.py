@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from functools import lru_cache
 
 from clinic import redact, shell
 from clinic.i18n import N_, _
 from clinic.paths import resolve
 from clinic.patterns import lazy_pattern
-from clinic.records import Kind, Outcome, Session, ToolCall
+from clinic.records import Kind, Outcome, Session, ToolCall, once_per_session
 from clinic.shell import intent
 from clinic.shell.command import program_name
 
@@ -133,6 +134,7 @@ def worked(call: ToolCall) -> bool:
     return call.outcome in (Outcome.OK, Outcome.UNKNOWN) and not is_suspect(call)
 
 
+@once_per_session
 def setbacks(session: Session) -> list[ToolCall]:
     """The session's calls that went wrong, or are suspected of it."""
     found: dict[object, ToolCall] = {}
@@ -204,9 +206,12 @@ def _runs_what_is_missing(call: ToolCall) -> bool:
 
 
 def cause(call: ToolCall) -> Cause | None:
-    error = call.error.lower()
-    named = next((cause for cause, wording in _WORDING.items() if wording.search(error)), None)
-    return named or (Cause.PROGRAM if call.exit_code == 127 else None)
+    return _named_in(call.error.lower()) or (Cause.PROGRAM if call.exit_code == 127 else None)
+
+
+@lru_cache(maxsize=256)  # each indicator asks about the same errors
+def _named_in(error: str) -> Cause | None:
+    return next((cause for cause, wording in _WORDING.items() if wording.search(error)), None)
 
 
 def is_verdict(call: ToolCall) -> bool:

@@ -81,6 +81,16 @@ class Operations:
         elif call.kind is Kind.PLAN and result.outcome is not Outcome.UNKNOWN:
             self.withdrawn += operation.events[1:]  # the plan stays as it was
 
+    def rule_saved(self, message: str) -> None:
+        """Note a yes, of which the log tells only by the rule that was saved with it."""
+        start = " ".join(re.findall(r'"([^"]*)"', message))
+        for operation in reversed(self._latest_commands):
+            asked = operation.events[-1]
+            if isinstance(asked, Approval) and start and start in operation.call.command:
+                if asked.answer is Answer.UNRECOGNISED:
+                    asked.answer = Answer.ALLOWED
+                return
+
     def _polled(self, poll: Operation, result: Result) -> Result:
         """Take in a poll's result. An exit belongs to the command, not the poll that saw it."""
         if result.exit_code is None and not result.process:

@@ -37,6 +37,7 @@ from clinic.records import (
 
 _ROW = msgspec.json.Decoder(rows.Row)
 _ENVELOPES = frozenset({"response_item", "event_msg"})
+_RULE_SAVED = "Approved command prefix saved:"
 _BOOKKEEPING = frozenset({"world_state", "inter_agent_communication_metadata"})
 
 
@@ -202,6 +203,8 @@ class _Thread:
         if data.role == "assistant":
             self.responses.add_reply(sum(map(len, texts)))
             return
+        if data.role == "developer" and texts and texts[0].startswith(_RULE_SAVED):
+            self.operations.rule_saved(texts[0])
         kinds = (data.provenance and data.provenance.content_item_kinds) or []
         for index, text in enumerate(texts):
             kind = kinds[index] if index < len(kinds) else None

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from clinic.indicators.detours import Detours
 from clinic.indicators.knowledge.recurrences import Fix, recurrences
 from clinic.indicators.knowledge.shapes import Shape
 from clinic.lessons.entries import Lesson
@@ -39,8 +38,9 @@ def find_occurrences(session: Session, lessons: Sequence[Lesson]) -> Occurrences
     failures, deliveries = [], []
     delivered: list[str] = []
     read = 0
-    shaped = {id(each.call): each for each in recurrences(session, Detours(session))}
-    for event in session.events:
+    shaped = {id(each.call): each for each in recurrences(session)}
+    has_lessons = any(type(event) is Delivery for event in session.events)
+    for event in session.events if has_lessons else (each.call for each in shaped.values()):
         if type(event) is Delivery:
             delivered.append(event.lesson)
             if not event.inherited:

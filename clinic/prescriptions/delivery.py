@@ -36,7 +36,7 @@ def _install_hook(case: Case, hook: Installation) -> Advice | Withdrawn:
         check=_("After a call that matches a lesson, the session's log holds `[clinic lesson`."),
         source=f"{program()} hook --help",
         proven_on=list(hook.proven_on),
-        proof=_("Proven on {versions}.", versions=", ".join(hook.proven_on)),
+        proof=_("Seen to take effect on {versions}.", versions=", ".join(hook.proven_on)),
     )
     if hook.obstacle:
         return advice.withdrawn(hook.obstacle)

@@ -89,6 +89,7 @@ def _cheaper_model(case: Case[JobFacts], signal: Signal[JobFacts]) -> Advice | N
         steps=[
             _(controls.script_model_step, model=own(model.change.value)),
             _(_FIND_THE_SCRIPT),
+            _("While you are there, have it skip the runs in which it has nothing to do."),
         ],
         effect=signal.summary,
         forecast=about(

@@ -121,10 +121,11 @@ def _state_proof(case: Case, advice: Advice, setting: Setting) -> None:
         return
     versions = ", ".join(setting.proven_on)
     if case.version in case.controls.proofs_as_logged(setting) or not case.version:
-        advice.proof = _("Proven on {versions}.", versions=versions)
+        advice.proof = _("Seen to take effect on {versions}.", versions=versions)
     else:
         advice.proof = _(
-            "Proven on {versions}; not proven on {version}, which wrote your latest log.",
+            "Seen to take effect on {versions}; not proven on {version}, which wrote your latest "
+            "log.",
             versions=versions,
             version=case.version,
         )

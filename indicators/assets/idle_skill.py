@@ -5,13 +5,14 @@ from clinic.i18n import N_, _
 from clinic.indicators.assets.idle import DAY, IdleFacts, IdleIndicator, Installed, Window
 from clinic.indicators.base import Environment, Observed, Signal, group_by
 from clinic.provenance import named
-from clinic.records import Kind, Load, Session, SkillUse, ToolCall
+from clinic.records import Kind, Load, Session, SkillUse, ToolCall, once_per_session
 from clinic.report import Confidence, Evidence, Severity
 from clinic.setups import Setup
 
 _SKILL_FILE = re.compile(r"([^\s/\\\"']{1,100})[/\\]SKILL\.md")
 
 
+@once_per_session
 def skills_used(session: Session) -> list[str]:
     """The skills that were invoked, or whose file was read."""
     names = {use.name for use in session.own(SkillUse)}

@@ -83,7 +83,8 @@ class _Gap(Struct):
 
 
 def caching_of(session: PricedSession, min_tokens: int) -> Caching:
-    rebuilds, chances = [], Counter[str]()
+    rebuilds = []
+    chances: list[str] = []
     previous: Request | None = None
     written_for, sent_before = 0, 0.0
     for gap, request in _requests(session):
@@ -92,7 +93,7 @@ def caching_of(session: PricedSession, min_tokens: int) -> Caching:
             pause = max(0, sent - sent_before) if sent_before else 0
             cause = _cause(previous, gap, request, pause, written_for)
             if cause is Cause.UNKNOWN and previous.cache_read + previous.cache_write >= min_tokens:
-                chances.update(gap.events)
+                chances += gap.events
             charge = session.bill.charge(request)
             if charge.rebuilt_tokens >= min_tokens:
                 rebuilds.append(
@@ -108,7 +109,7 @@ def caching_of(session: PricedSession, min_tokens: int) -> Caching:
                     )
                 )
         previous, sent_before, written_for = request, sent, _written_for(request) or written_for
-    return Caching(rebuilds, dict(chances), written_for)
+    return Caching(rebuilds, dict(Counter(chances)), written_for)
 
 
 def _requests(session: PricedSession) -> Iterator[tuple[_Gap, Request]]:

@@ -249,19 +249,24 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
             )
         else:
             explanation = _(_EXPLANATIONS[cause])
+        total = sum(len(caching.rebuilds) for _session, caching in peers)
         summary = _(
-            "{count} of {requests} {harness} requests lost the cache, and each paid again for "
-            "{tokens} tokens or more. {cause}",
+            N_(
+                "{total} of {requests} {harness} requests lost the cache and paid again for "
+                "{tokens} tokens or more. This finding is about {count} of them. {cause}"
+            )
+            if total > len(rebuilds)
+            else N_(
+                "{total} of {requests} {harness} requests lost the cache and paid again for "
+                "{tokens} tokens or more. {cause}"
+            ),
+            total=total,
             harness=environment.title(group[0][0].harness),
             count=len(rebuilds),
             requests=sum(session.requests for session, _caching in peers),
             tokens=self.min_tokens,
             cause=explanation,
         )
-        if others := sum(len(caching.rebuilds) for _session, caching in peers) - len(rebuilds):
-            summary = _(
-                "{summary} Besides these, {count} more lost it.", summary=summary, count=others
-            )
         if not any(caching.lifetime for _session, caching in peers):
             summary = _(
                 "{summary} There may be more: the log does not show what was written to the cache, "

@@ -111,9 +111,10 @@ class HeavyContext(Indicator[HeavyRequests | None, ContextFacts], frozen=True):
             severity=severity_of(cost, of_total=sum(session.cost_usd for session, _load in peers)),
             summary=_(
                 "Out of {sessions:session|sessions}, {count} kept a conversation of over {tokens} "
-                "tokens for many requests, and each request sent all of it again. Those {requests} "
-                "requests made up {share:.0%} of all that {agent} sent. The cost given is only "
-                "for their part above that size.",
+                "tokens for {least} requests or more, and each request sent all of it again. Those "
+                "{requests} requests made up {share:.0%} of all the tokens that {agent} sent. The "
+                "cost given is only for their part above that size.",
+                least=self.min_requests,
                 sessions=headcount(peers),
                 count=len(loads),
                 agent=own(name),

@@ -16,7 +16,7 @@ from clinic.indicators.base import (
 from clinic.indicators.costs import requests_cost, severity_of
 from clinic.indicators.responses import responses
 from clinic.money.bill import Place, PricedSession
-from clinic.records import Kind, LogFeature
+from clinic.records import Kind, LogFeature, ToolCall
 from clinic.report import Evidence, SessionSummary
 
 
@@ -66,6 +66,7 @@ class PlanOnlyRequests(Indicator[Planning, PlanningFacts], frozen=True):
 
     def observe(self, session: PricedSession) -> Planning:
         bill = session.bill
+        plans = any(call.kind is Kind.PLAN for call in session.own(ToolCall))
         found = [
             PlanRequest(
                 calls[0].locator,
@@ -74,7 +75,7 @@ class PlanOnlyRequests(Indicator[Planning, PlanningFacts], frozen=True):
                 request.context,
                 bill.place(request),
             )
-            for request, calls, _turn in responses(session)
+            for request, calls, _turn in (responses(session) if plans else ())
             if calls and all(call.kind is Kind.PLAN for call in calls)
         ]
         return Planning([], len(found), True) if session.teams else Planning(found, 0, False)

@@ -17,6 +17,7 @@ _OF_THE_TASK = frozenset(
         *("shell_mode", "user_shell_command"),
     }
 )
+_EXPANSIONS = ("skill", "meta")
 
 
 class Start(Struct, array_like=True):
@@ -29,6 +30,7 @@ class Start(Struct, array_like=True):
     lists: list[Loaded]
     tokens_per_char: float
     usd_per_token: float  # over the whole session
+    expands_a_command: bool  # whose text can attach files that the log does not hold
 
 
 Starts = list[tuple[SessionSummary, Start]]
@@ -41,11 +43,9 @@ def start_of(session: PricedSession) -> Start | None:
     if session.role is not Role.MAIN or not (opening := opening_of(session)):
         return None
     request = opening.request
-    task = sum(
-        session.bill.tokens(each)
-        for each in takewhile(lambda event: event is not request, session.own_events)
-        if type(each) is Injection and each.source in _OF_THE_TASK
-    )
+    before = takewhile(lambda event: event is not request, session.own_events)
+    added = [each for each in before if type(each) is Injection and each.source in _OF_THE_TASK]
+    task = sum(map(session.bill.tokens, added))
     return Start(
         request.locator,
         request.model,
@@ -54,6 +54,7 @@ def start_of(session: PricedSession) -> Start | None:
         [each for each in opening.loaded if each.listed],
         opening.tokens_per_char,
         usd_per_token(session),
+        any(each.source in _EXPANSIONS for each in added),
     )
 
 
@@ -61,7 +62,8 @@ def heavier(starts: Starts, min_difference: int) -> tuple[Heavier, int]:
     """The sessions that start heavier than comparable ones, and the number of one-offs besides."""
     heavy: Heavier = []
     lone = 0
-    alike = group_by(starts, lambda p: (p[0].home, p[0].version, p[0].scripted, p[1].model))
+    comparable = (pair for pair in starts if not pair[1].expands_a_command)
+    alike = group_by(comparable, lambda p: (p[0].home, p[0].version, p[0].scripted, p[1].model))
     for group in alike.values():
         ranked = sorted((start for _session, start in group), key=lambda start: start.tokens)
         light = [s for s in ranked if s.tokens < ranked[0].tokens + min_difference]

@@ -49,8 +49,9 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
 
     Guards: a log that opens in mid-conversation is not judged. An entry counts as unused only once
     it was listed in `min_sessions` sessions. Only sessions with the same version and model are
-    compared, and it takes two on each side. Unused tool definitions are left to C6, and unused MCP
-    servers to A1. Sizes are estimated at four characters a token.
+    compared, unless they open with a slash command, which can attach files unseen. It takes two on
+    each side. Unused tool definitions are left to C6, and unused MCP servers to A1. Sizes are
+    estimated at four characters a token.
 
     False alarms: a skill that is kept for a rare task; first prompts with many images.
 
@@ -183,15 +184,15 @@ class StartupLoad(Indicator[Use, StartupFacts], frozen=True):
         grown = max(start.parts, key=lambda part: start.parts[part] - usual.parts.get(part, 0))
         repository = environment.repository(session.repo)
         summary = _(
-            "{count} of {sessions:session|sessions} in {repository} started much heavier than "
-            "others with the same version and model: at worst with {tokens} tokens besides the "
-            "prompt, against {usual}. {cause} {price}",
+            "At least {count} of {sessions:session|sessions} in {repository} started much heavier "
+            "than others with the same version and model: at worst with {tokens} tokens besides "
+            "the prompt, against {usual}. {cause} {price}",
             count=len(heavy),
             sessions=headcount(starts),
             repository=repository,
             tokens=round(start.tokens),
             usual=round(usual.tokens),
-            cause=_("The logs do not say what was added.")
+            cause=_("The logs do not itemise the difference.")
             if grown == UNEXPLAINED
             else _("The part that grew most: {part}.", part=_(LABELS[grown])),
             price=_price(carriers),
@@ -217,7 +218,7 @@ def _may_be_needed(sessions: list[SessionSummary]) -> str:
     caveat = _("Some may be kept for a rare task, or be used in sessions that were not read.")
     if scripted := sum(session.scripted for session in sessions):
         return _(
-            "{caveat} Scripts started {count} of these sessions, and may use fewer than you.",
+            "{caveat} Scripts started {count} of these sessions, and your own may need more.",
             caveat=caveat,
             count=scripted,
         )

@@ -28,7 +28,7 @@ _LABELS = {
     Answer.ALLOWED: N_("allowed"),
     Answer.REFUSED: N_("refused"),
     Answer.UNANSWERED: N_("not answered"),
-    Answer.UNRECOGNISED: N_("not logged"),
+    Answer.UNRECOGNISED: N_("unknown"),
 }
 
 

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from clinic.i18n import N_, _, all_of
 from clinic.indicators.base import Check, Count, SessionIndicator
-from clinic.indicators.detours import Detours, cost_of
+from clinic.indicators.detours import cost_of, detours_of
 from clinic.indicators.failures import (
     CAUSE_LABELS,
     LASTING_CAUSES,
@@ -59,7 +59,7 @@ class FailingCommands(SessionIndicator[FailureFacts], frozen=True):
         commands = [call for call in session.own(ToolCall) if call.kind is Kind.SHELL]
         if not commands:
             return None
-        detours = Detours(session)
+        detours = detours_of(session)
         failures, set_aside = _unexplained_failures(session, detours.failures)
         if len(failures) < self.min_count:
             return Check(len(failures), set_aside=set_aside)

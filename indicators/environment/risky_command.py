@@ -137,7 +137,7 @@ class RiskyCommand(Indicator[Commands | None, RiskFacts], frozen=True):
         for family in families.values():
             made = [folder for _session, commands in family for folder in commands.folders_made]
             signals += [
-                self._signal(session, risk, uses, made)
+                self._signal(session, risk, uses, made, commands.temporary)
                 for session, commands in family
                 for risk, uses in group_by(commands.uses, lambda use: use.risk).items()
             ]
@@ -152,15 +152,25 @@ class RiskyCommand(Indicator[Commands | None, RiskFacts], frozen=True):
         )
 
     def _signal(
-        self, session: SessionSummary, risk: Risk, uses: list[Use], made: list[tuple[int, Moment]]
+        self,
+        session: SessionSummary,
+        risk: Risk,
+        uses: list[Use],
+        made: list[tuple[int, Moment]],
+        temporary: int,
     ) -> Signal[RiskFacts]:
         weighed = sorted((_weigh(use, made) for use in uses), key=lambda each: each.severity.rank)
         calls = [same[0] for same in group_by(weighed, lambda each: each.use.locator).values()]
         excuses = list(dict.fromkeys(each.excuse for each in weighed))
         spellings = [use.spelling for use in uses]
         name = own(name_of(risk, spellings))
+        used = (
+            N_("Outside temporary folders, the agent used `{risk}` in {count:command|commands}.")
+            if temporary
+            else N_("The agent used `{risk}` in {count:command|commands}.")
+        )
         sentences = [
-            _("The agent used `{risk}` in {count:command|commands}.", risk=name, count=len(calls)),
+            _(used, risk=name, count=len(calls)),
             _("It targeted {what}.", what=either(excuses)) if all(excuses) else _(_DANGERS[risk]),
         ]
         if refused := sum(each.use.outcome is Outcome.REFUSED for each in calls):

@@ -12,7 +12,7 @@ from clinic.indicators.base import (
     Verdict,
     headcount,
 )
-from clinic.indicators.detours import Detours, cost_of
+from clinic.indicators.detours import cost_of, detours_of
 from clinic.indicators.failures import (
     RECOVERY_CALLS,
     describe,
@@ -97,7 +97,7 @@ class GuardFriction(Indicator[Friction | None], frozen=True):
                 Evidence(call.locator, f"{describe(call)}: {_(_LABELS[kind])}")
                 for call, kind in zip(guarded, kinds, strict=True)
             ),
-            cost=cost_of([Detours(session).waste(session.bill, guarded)]),
+            cost=cost_of([detours_of(session).waste(session.bill, guarded)]),
             calls=[call.locator for call in guarded],
         )
 

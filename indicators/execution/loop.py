@@ -2,7 +2,7 @@ from itertools import groupby
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import ALL_BUT_POLLS, Check, Count, SessionIndicator, Signal, group_by
-from clinic.indicators.detours import Detours, cost_of
+from clinic.indicators.detours import Detours, cost_of, detours_of
 from clinic.indicators.execution.repeats import excused, is_polling, repeated, stretches
 from clinic.indicators.failures import describe, describe_failure, hedged, is_suspect
 from clinic.indicators.wording import worker
@@ -41,7 +41,7 @@ class Loop(SessionIndicator, frozen=True):
         calls = session.own(ToolCall)
         if not calls:
             return None
-        detours = Detours(session)
+        detours = detours_of(session)
         failed = set(map(id, detours.failures))
         errors = [c for c in calls if id(c) in failed or c.outcome in _STOPPED]
         keys = repeated(errors, min(2, self.min_count))

@@ -2,7 +2,7 @@ from collections import Counter
 
 from clinic.i18n import N_, _
 from clinic.indicators.base import ALL_BUT_POLLS, Check, Count, SessionIndicator, Share
-from clinic.indicators.detours import Detours, cost_of
+from clinic.indicators.detours import cost_of, detours_of
 from clinic.indicators.failures import as_a_floor, describe, describe_failure, hedged, is_suspect
 from clinic.indicators.wording import listing, worker
 from clinic.money.bill import PricedSession
@@ -38,7 +38,7 @@ class RepeatedFailure(SessionIndicator, frozen=True):
         calls = [c for c in everything if c.outcome not in (Outcome.REFUSED, Outcome.CANCELLED)]
         if len(calls) < self.min_calls:
             return None
-        detours = Detours(session)
+        detours = detours_of(session)
         failures = detours.failures
         share = len(failures) / len(calls)
         set_aside = {_("refused or cancelled calls"): len(everything) - len(calls)}

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from clinic import redact
-from clinic.indicators.detours import Detours, missed_path
+from clinic.indicators.detours import Detours, detours_of, missed_path
 from clinic.indicators.failures import Cause, cause, describe, missing_program
 from clinic.indicators.knowledge.roots import wrong_roots
 from clinic.indicators.knowledge.shapes import Shape, program_shape, root_shape, shape_of
 from clinic.paths import below
-from clinic.records import Outcome, Session, ToolCall
+from clinic.records import Outcome, Session, ToolCall, once_per_session
 
 _PLAIN_PATH = re.compile(r"[\w./:@+~-]{1,120}")  # with spaces, it could be prose
 
@@ -43,7 +43,12 @@ class Recurrence(NamedTuple):
     fix: Fix | None
 
 
-def recurrences(session: Session, detours: Detours) -> Iterator[Recurrence]:
+@once_per_session
+def recurrences(session: Session) -> list[Recurrence]:
+    return list(_recurrences(session, detours_of(session)))
+
+
+def _recurrences(session: Session, detours: Detours) -> Iterator[Recurrence]:
     project = session.project
     shaped = [
         (call, shape, detours.way_round(call))

@@ -15,7 +15,7 @@ from clinic.indicators.base import (
     count_families,
     group_by,
 )
-from clinic.indicators.detours import Detours, Waste, cost_of
+from clinic.indicators.detours import Waste, cost_of, detours_of
 from clinic.indicators.failures import (
     as_suspected,
     failed_program,
@@ -86,7 +86,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
     def observe(self, session: PricedSession) -> Failures | None:
         if not session.own(ToolCall):
             return None
-        detours = Detours(session)
+        detours = detours_of(session)
         occurrences = [
             Occurrence(
                 shape,
@@ -97,7 +97,7 @@ class RecurringFailure(Indicator[Failures | None, RecurrenceFacts], frozen=True)
                 detours.waste(session.bill, [call]),
                 fix,
             )
-            for call, shape, alone, fix in recurrences(session, detours)
+            for call, shape, alone, fix in recurrences(session)
         ]
         return Failures(occurrences, len(detours.failures) - len(occurrences))
 

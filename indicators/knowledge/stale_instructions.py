@@ -228,7 +228,7 @@ def _sentences(text: Text, cited: Citation, trips: Trips, instead: str) -> Itera
             **where,
         )
     if instead and cited.is_program:
-        yield _("The agent then used `{name}`.", name=instead)
+        yield _("One way round it was `{name}`.", name=instead)
     elif instead:
         yield _("It most likely means {name}.", name=as_path(instead))
     if trips and not cited.is_program:

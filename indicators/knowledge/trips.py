@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 from msgspec import Struct
 
 from clinic import redact
-from clinic.indicators.detours import Detours, Waste
+from clinic.indicators.detours import Waste, detours_of
 from clinic.indicators.failures import (
     Cause,
     cause,
     describe_failure,
     is_suspect,
     missing_program,
-    setbacks,
 )
 from clinic.indicators.knowledge.near_matches import nearest
 from clinic.money.bill import PricedSession
@@ -40,13 +38,13 @@ class Trip(Struct, array_like=True):
 
 def find_trips(session: PricedSession) -> Iterator[Trip]:
     calls = session.own(ToolCall)
-    detours = cache(lambda: Detours(session))
-    failed = set(map(id, setbacks(session)))
+    detours = detours_of(session)
+    failed = set(map(id, detours.failures))
     for index, call in enumerate(calls):
         if id(call) not in failed:
             continue
         if program := call.command and missing_program(call.error):
-            way = detours().way_round(call)
+            way = detours.way_round(call)
             found = [(program, True, way.instead if way else "")]
         elif call.outcome is Outcome.FAILED and cause(call) is Cause.PATH:
             found = list(_missing_files(call, calls[index + 1 :], session.project))
@@ -54,7 +52,7 @@ def find_trips(session: PricedSession) -> Iterator[Trip]:
             continue
         for name, is_program, instead in found:
             if redact.mask_secrets(name + instead) == name + instead:
-                note, waste = describe_failure(call), detours().waste(session.bill, [call])
+                note, waste = describe_failure(call), detours.waste(session.bill, [call])
                 yield Trip(name, is_program, instead, call.locator, note, waste)
 
 

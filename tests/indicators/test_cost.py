@@ -191,3 +191,11 @@ class TestHeavyContext:
     def test_just_under(self):
         assert status("C9", [request(cache_read=160_000)] * 9) == "clear"
         assert status("C9", [request(cache_read=150_000)] * 10) == "clear"
+
+
+@pytest.mark.parametrize(("source", "expected"), [("hook", "finding"), ("meta", "clear")])
+def test_a_slash_command_can_attach_files_so_its_start_is_not_compared(source, expected):
+    light = [session(prompt(), request(input=20_000)) for _ in range(2)]
+    added = event(Injection, source=source, chars=400)
+    heavy = [session(prompt(), added, request(input=40_000)) for _ in range(2)]
+    assert judge("C12", *light, *heavy).status == expected

@@ -238,7 +238,7 @@ class TestApprovalFriction:
     def test_answers_are_counted_apart(self):
         approvals = [self.asked(answer=answer) for answer in (*Answer, Answer.ALLOWED)]
         summary = judge("N3", session(approvals)).findings[0].summary
-        assert "allowed (2 times), not answered (once), not logged (once) and refused" in summary
+        assert "allowed (2 times), not answered (once), refused (once) and unknown" in summary
 
     @pytest.mark.parametrize(("quiet", "is_minor"), [(19, False), (20, True)])
     def test_questions_that_have_stopped_are_minor(self, quiet, is_minor):

@@ -225,3 +225,12 @@ def test_a_malformed_call_ran_no_command():
     answer = r.output("failed to parse function arguments: invalid type")
     (call,) = calls(r.call("exec_command", cmd="git reset --hard"), answer)
     assert (call.outcome, call.command) == (Outcome.FAILED, "")
+
+
+@pytest.mark.parametrize(
+    ("prefix", "answer"), [("mkdir", Answer.ALLOWED), ("rm", Answer.UNRECOGNISED)]
+)
+def test_a_saved_rule_shows_that_its_command_was_allowed(prefix, answer):
+    saved = r.message("developer", f'Approved command prefix saved:\n- ["{prefix}"]')
+    (approval,) = r.parse(r.settings(), ESCALATED, r.output(r.exit_text(0)), saved).own(Approval)
+    assert approval.answer is answer
