@@ -84,7 +84,7 @@ class Bench(NamedTuple):
         return usages
 
 
-def run(command: Sequence[str], environment: dict[str, str], growing: Path | None) -> Usage:
+def run(command: Sequence[str], environment: dict[str, str], growing: Path | None = None) -> Usage:
     if growing:
         with growing.open("ab") as log:
             log.write(b"\n" if growing.suffix == ".jsonl" else zstandard.compress(b"\n"))
@@ -214,6 +214,7 @@ def main(
     keep: Path | None,
 ) -> None:
     harnesses = harnesses or (() if original else LINE_HARNESSES)
+    writers: dict[str, Callable[[int], Callable[[Path], object]]]
     writers = {harness: partial(_bulk, harness) for harness in harnesses}
     if original:
         writers["multiplied"] = lambda size: partial(multiply, original, size=size)
