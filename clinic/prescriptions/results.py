@@ -190,14 +190,14 @@ def _loud_commands(signals: list[Signal[ResultFacts]], kinds: frozenset[Kind]) -
     recurring = [
         own
         for own in group_by(results, lambda result: result.command).values()
-        if len({result.place.session for result in own}) >= _FEWEST_SESSIONS
+        if len({result.session for result in own}) >= _FEWEST_SESSIONS
     ]
     loudest = sorted(recurring, key=lambda own: -sum(r.chars for r in own))[:_MOST_COMMANDS]
     if not loudest:
         return None
     commands = [own[0].command for own in loudest]
     cuts = [result for own in loudest for result in own]
-    sessions, size = {result.place.session for result in cuts}, signals[0].facts.threshold
+    sessions, size = {result.session for result in cuts}, signals[0].facts.threshold
     return Line(
         repo=signals[0].repo,
         text=_(

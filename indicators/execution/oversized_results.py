@@ -6,7 +6,15 @@ from msgspec.structs import replace
 
 from clinic import shell
 from clinic.i18n import N_, _
-from clinic.indicators.base import Check, Count, Environment, Observed, SessionIndicator, Verdict
+from clinic.indicators.base import (
+    Check,
+    Count,
+    Environment,
+    Observed,
+    SessionIndicator,
+    Signal,
+    Verdict,
+)
 from clinic.indicators.costs import carrying, severity_of
 from clinic.indicators.execution.outputs import Output, outputs
 from clinic.indicators.failures import describe
@@ -29,13 +37,22 @@ class _Excuse(Enum):
     EDITED = N_("results that show a file which the session then edited")
 
 
-class Result(Struct, array_like=True):
+class Result(Struct, array_like=True, gc=False):
+    """A long result. A run holds all there are, so its place is not an object of its own."""
+
     kind: Kind
     chars: int
-    place: Place
+    request: int
+    tokens: int
+    line: int
     is_needed: bool  # in full, as far as the log shows
     command: str  # the outline of what printed it, unless that only displayed files
     shows_files: bool  # at least in part
+    session: str = ""  # set by `conclude`, so that they share one string
+
+    @property
+    def place(self) -> Place:
+        return Place(self.session, self.request, self.tokens, self.line)
 
 
 class ResultFacts(Struct):
@@ -108,7 +125,7 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
             evidence=(Evidence(output.main.locator, _with_size(output)) for output in ranked),
             cost=cost,
             calls=[output.main.locator for output in large],
-            facts=facts,
+            facts=ResultFacts(self.max_chars, []),  # `conclude` fills them in from the check's
         )
         return Check(len(large), [signal], set_aside, facts)
 
@@ -116,14 +133,16 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
         self, seen: Observed[Check[ResultFacts] | None], environment: Environment
     ) -> Verdict[ResultFacts]:
         verdict = SessionIndicator.conclude(self, seen, environment)
-        results: dict[str, list[Result]] = {}
+        in_harness: dict[str, list[Result]] = {}
+        signals: list[Signal[ResultFacts]] = []
         for session, check in seen:
             if check and check.facts:
-                results.setdefault(session.harness, []).extend(check.facts.results)
-        signals = [
-            replace(signal, facts=replace(signal.facts, in_harness=results[signal.harness]))
-            for signal in verdict.signals
-        ]
+                own, everywhere = check.facts.results, in_harness.setdefault(session.harness, [])
+                for result in own:
+                    result.session = session.id
+                everywhere += own
+                facts = ResultFacts(self.max_chars, own, everywhere)
+                signals += (replace(signal, facts=facts) for signal in check.signals)
         return replace(verdict, signals=signals)
 
     def _summary(self, calls: int, large: list[Output], excused: Counter[str]) -> str:
@@ -161,14 +180,15 @@ class OversizedResults(SessionIndicator[ResultFacts], frozen=True):
 
 
 def _result(output: Output, bill: Bill, *, is_needed: bool) -> Result:
-    place = replace(bill.place(output.main), tokens=int(sum(map(bill.tokens, output.calls))))
+    place, tokens = bill.place(output.main), int(sum(map(bill.tokens, output.calls)))
     commands = set(map(_printed_by, output.calls))
     command = commands.pop() if len(commands) == 1 else ""
     shows_files = any(
         call.kind is Kind.READ or _only_displays(call) or intent.files_printed(call)
         for call in output.calls
     )
-    return Result(output.main.kind, output.chars, place, is_needed, command, shows_files)
+    kind, chars = output.main.kind, output.chars
+    return Result(kind, chars, place.request, tokens, place.line, is_needed, command, shows_files)
 
 
 def _with_excuses(
