@@ -221,7 +221,7 @@ def _start_of(command: Command, failed: Command, name: str, script: str) -> list
         path = re.search(rf"(?<!\S)(?!/)[\w./-]+/{re.escape(name)}(?!\S)", script)
         return [path[0]] if path else []
     if name in command.arguments[:_LAUNCHER_WORDS] and intent.may_launch(command, name):
-        # A launcher may be told the package and then the program: `mise x hk -- hk`.
+        # A launcher may be told the package and then the program: `mise x cider -- cider`.
         start = command.arguments.index(name)
         is_repeated = command.arguments[start + 1 : start + 3] == ("--", name)
         return [command.program, *command.arguments[: start + (3 if is_repeated else 1)]]

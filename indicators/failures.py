@@ -178,7 +178,7 @@ def as_a_floor(summary: str, calls: Iterable[ToolCall]) -> str:
     if not (unknown := unknown_outcomes(calls)):
         return summary
     return _(
-        "{summary} There may be more: no exit code could be found for {count:command|commands}.",
+        "{summary} There may be more: {count:command|commands} returned without an exit code.",
         summary=summary,
         count=unknown,
     )

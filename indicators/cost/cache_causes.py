@@ -142,13 +142,15 @@ def _cause(previous: Request, gap: _Gap, request: Request, pause: float, written
     """What would empty the cache here. A change comes first: no lifetime would have helped."""
     if request.model != previous.model:
         return Cause.MODEL_SWITCH
-    if gap.change:
+    has_expired = pause > (model_ids.cache_lifetime(request.model) or written_for or SHORT_LIFETIME)
+    # After a summary only the start-up context counts, which a pause loses in any case.
+    if gap.change and not (has_expired and gap.change is Cause.COMPACTION):
         return gap.change
     if _differ(request.effort, previous.effort) or _is_fast(request) != _is_fast(previous):
         return Cause.EFFORT_CHANGE
     if request.cache_miss:
         return _STATED[request.cache_miss]
-    if pause > (model_ids.cache_lifetime(request.model) or written_for or SHORT_LIFETIME):
+    if has_expired:
         return Cause.APPROVAL if gap.waited > pause / 2 else Cause.IDLE
     return Cause.LIFETIME_CHANGE if _differ(written_for, _written_for(request)) else Cause.UNKNOWN
 

@@ -2,7 +2,7 @@ import pytest
 
 from clinic.indicators.cost.cache_causes import Cause, caching_of
 from clinic.money.bill import price
-from clinic.records import CacheMiss, Prompt, SkillUse
+from clinic.records import CacheMiss, Compaction, Prompt, SkillUse
 from tests.sessions import START, event, judge, request, run, session
 
 
@@ -44,6 +44,11 @@ def test_what_changed_is_the_cause(first, second, cause):
 def test_each_provider_has_its_own_lifetime(model, lifetime):
     assert rebuild(model=model, after=lifetime).cause is Cause.UNKNOWN
     assert rebuild(model=model, after=lifetime + 1).cause is Cause.IDLE
+
+
+def test_a_compaction_is_not_blamed_for_a_cache_that_had_expired():
+    assert rebuild(event(Compaction), after=300).cause is Cause.COMPACTION
+    assert rebuild(event(Compaction), after=301).cause is Cause.IDLE
 
 
 def test_a_wait_for_approval_is_told_from_a_slow_command():

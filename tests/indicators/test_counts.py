@@ -61,7 +61,7 @@ def test_a_subagents_calls_are_not_called_the_sessions(id_):
 def test_a_sessions_count_of_failures_is_a_floor_where_outcomes_are_unknown(outcome, is_floor):
     failing = [run(f"tool{n}", f"zsh: command not found: tool{n}", 127) for n in range(3)]
     (finding,) = judge("N1", session(failing, run("make", code=None, outcome=outcome))).findings
-    assert ("could be found for 1 command" in finding.summary) == is_floor
+    assert ("1 command returned without an exit code" in finding.summary) == is_floor
 
 
 def test_calls_on_one_line_are_one_piece_of_evidence():
