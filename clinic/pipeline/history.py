@@ -4,7 +4,6 @@ from array import array
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import chain
-from math import inf
 
 from msgspec.structs import replace
 
@@ -193,16 +192,12 @@ class History:
             return replace(entry, found=found, met=old.met | entry.met)
         return replace(entry, found=found)
 
-    def _period(self) -> tuple[float, float]:
-        since, until = self._options.since, self._options.until
-        return since.timestamp() if since else 0, until.timestamp() if until else inf
-
     def _spent_outside_period(self, entry: Entry) -> float:
-        since, until = self._period()
+        since, until = self._options.period
         return sum(each.cost_usd for each in entry.spending if not since <= each.time <= until)
 
     def _in_period(self, entries: Sequence[Entry]) -> Iterator[Entry]:
-        since, until = self._period()
+        since, until = self._options.period
         for entry in entries:
             started, ended = max(since, entry.started), min(until, entry.ended)
             if started <= ended:

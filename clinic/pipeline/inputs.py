@@ -19,6 +19,7 @@ from clinic.pipeline.logs import read_logs
 from clinic.pipeline.options import Options
 from clinic.pipeline.overlaps import with_repeats_marked
 from clinic.pipeline.prompts import MarksByHome
+from clinic.pipeline.selection import Analysed
 from clinic.pipeline.sources import Analyses, Progress
 from clinic.pipeline.workers import Task
 from clinic.records import Problem
@@ -33,8 +34,7 @@ class Inputs(Struct, frozen=True, kw_only=True):
     config: Config
     searched: list[Searched]
     analyses: Analyses
-    tasks: list[Task]
-    """What `load_sessions` takes to give the records behind `sessions` again."""
+    analysed: Analysed
     sessions: list[SessionAnalysis]
     environment: Environment
     lessons: list[Lesson]
@@ -42,6 +42,11 @@ class Inputs(Struct, frozen=True, kw_only=True):
     unsaved_prompts: MarksByHome
     problems: list[Problem]
     unfinished_logs: int
+
+    @property
+    def tasks(self) -> list[Task]:
+        """What `load_sessions` takes to give the records behind `sessions` again."""
+        return [task for task, _analysis in self.analysed]
 
     def conclude(self, ids: Iterable[str], dismissed: Mapping[str, str] = {}) -> list[Conclusion]:
         indicators = (self.config.indicators[id_] for id_ in ids)
@@ -76,7 +81,7 @@ def read_inputs(options: Options, progress: Progress | None = None) -> Inputs:
         config=logs.config,
         searched=logs.searched,
         analyses=logs.analyses,
-        tasks=[task for task, _analysis in logs.analysed],
+        analysed=logs.analysed,
         sessions=sessions,
         environment=environment,
         lessons=book.lessons,

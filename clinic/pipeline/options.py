@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, tzinfo
+from math import inf
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -54,6 +55,12 @@ class Options(Struct, frozen=True, kw_only=True):
     @property
     def reads_own_home(self) -> bool:
         return not (self.paths or self.homes)
+
+    @property
+    def period(self) -> tuple[float, float]:
+        """Its start and end, in seconds since the epoch."""
+        since, until = self.since, self.until
+        return since.timestamp() if since else 0, until.timestamp() if until else inf
 
     @property
     def scope(self) -> Scope:

@@ -26,6 +26,7 @@ from clinic.pipeline.sources import Progress
 from clinic.pipeline.timeline import timeline_of
 from clinic.pipeline.titles import openers, title_of
 from clinic.pipeline.turns import Turns, costliest_stretch
+from clinic.pipeline.work import all_work
 from clinic.prescriptions.headlines import headline
 from clinic.provenance import named, own
 from clinic.records import Role, Session
@@ -79,12 +80,23 @@ class Catalogue:
             scope=self._options.scope,
             sessions_in_all=len(self._families),
             rows_in_all=len(jobs),
-            cost_usd=_cost(self._families),
+            cost_usd=self._total_usd(),
             cost_is_lower_bound=_is_lower_bound(self._families),
             id_chars=chars_needed([runs[0][0].id for runs in shown], self._families),
             sessions=[self._row(runs, self._title(runs[0][0]) if titles else "") for runs in shown],
             problems=self._problems,
         )
+
+    def _total_usd(self) -> float:
+        """What all the sessions cost. Work that a fork copied from a deleted log counts once."""
+        inputs, period = self._inputs, self._options.period
+        if not inputs.history.gone:
+            return _cost(self._families)
+        works = all_work(inputs.analysed, inputs.history)
+        listed = (
+            w if w.has_log else w.within(*period) for w in works if w.session.id in self._heads
+        )
+        return sum(each.usd for work in listed for each in work.slices)
 
     def story(self, wanted: str, *, titles: bool = True) -> Story:
         """The story of `last`, or of the session whose id starts or ends like this."""

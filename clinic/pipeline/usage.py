@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta, tzinfo
 from functools import partial
-from math import inf
 from typing import Any
 
 from msgspec.structs import replace
@@ -79,11 +78,9 @@ def build_usage(options: Options, by: Sequence[str], progress: Progress | None =
 
 def _chosen(works: Sequence[Work], logs: Logs, options: Options) -> Iterator[Work]:
     """The work that the options choose. That with a log is already cut to the period."""
-    since = options.since.timestamp() if options.since else 0
-    until = options.until.timestamp() if options.until else inf
     for work in works:
         if logs.selection.covers(work.session.project, work.session.repo):
-            part = work if work.has_log else work.within(since, until)
+            part = work if work.has_log else work.within(*options.period)
             if part.has_log or part.slices or part.quota.hits:
                 yield part
 

@@ -144,6 +144,8 @@ def test_a_fork_of_a_deleted_original_is_not_counted_twice(
             as_the_first_release_stored_it()
         totals = usage()["totals"]
         assert (totals["requests"], totals["cost_usd"]) == (8, pytest.approx(cost))
+        listed = json.loads(run("sessions", "--jobs=1", "--format=json"))
+        assert listed["cost_usd"] == pytest.approx(cost)
 
 
 def test_entries_of_the_first_release_count_with_what_they_have(home):
