@@ -253,7 +253,7 @@ class CacheRebuilds(Indicator[Caching | None, RebuildFacts], frozen=True):
         summary = _(
             N_(
                 "{total} of {requests} {harness} requests lost the cache and paid again for "
-                "{tokens} tokens or more. This finding is about {count} of them. {cause}"
+                "{tokens} tokens or more. This finding covers {count} of them. {cause}"
             )
             if total > len(rebuilds)
             else N_(
