@@ -39,8 +39,7 @@ def find_occurrences(session: Session, lessons: Sequence[Lesson]) -> Occurrences
     delivered: list[str] = []
     read = 0
     shaped = {id(each.call): each for each in recurrences(session)}
-    has_lessons = any(type(event) is Delivery for event in session.events)
-    for event in session.events if has_lessons else (each.call for each in shaped.values()):
+    for event in session.events:
         if type(event) is Delivery:
             delivered.append(event.lesson)
             if not event.inherited:

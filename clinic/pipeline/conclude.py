@@ -252,6 +252,6 @@ def _coverage(
                 count=_count(unclear),
             )
             notes.append(note)
-        subagents = [each.summary.role for each in own].count(Role.SUBAGENT)
+        subagents = _count(own).subagents
         coverage.append(Coverage(harness, len(own), covered, " ".join(notes), subagents))
     return coverage

@@ -244,8 +244,7 @@ def _job(family: Family) -> object:
 
 
 def _is_lower_bound(families: Sequence[Family]) -> bool:
-    members = (each for family in families for each in family)
-    return any(each.requests_unpriced or each.requests_without_final_output for each in members)
+    return any(each.has_uncounted_cost for family in families for each in family)
 
 
 def _cost(runs: Sequence[Family]) -> float:

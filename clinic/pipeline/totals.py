@@ -27,11 +27,7 @@ def totals_of(sessions: Sequence[SessionSummary], accounts: Sequence[Account]) -
         requests_priced_in_part=sum(account.priced_in_part for account in accounts),
         unlogged_output_usd=sum(account.unlogged_output_usd for account in accounts),
     )
-    totals.cost_is_lower_bound = bool(
-        totals.requests_unpriced
-        or totals.requests_without_final_output
-        or totals.requests_priced_in_part
-    )
+    totals.cost_is_lower_bound = totals.has_uncounted_cost or totals.requests_priced_in_part > 0
     if totals.requests:
         version, totals.price_list_date = edition()
         totals.price_list = f"genai-prices {version}"

@@ -80,7 +80,7 @@ def session_table(report: Report) -> Markup:
             failures=sum(each.tool_errors for each in family),
             subagents=len(family) - 1,
             cost=_short(sum(each.cost_usd for each in family)),
-            floor=int(any(s.requests_unpriced or s.requests_without_final_output for s in family)),
+            floor=int(any(each.has_uncounted_cost for each in family)),
             split=[_short(sum(s.cost_split.get(part.name, 0) for s in family)) for part in parts],
             findings=found,
         )

@@ -129,7 +129,7 @@ def total_cost(*parts: Totals | SessionSummary) -> str:
     unpriced = any(part.requests_unpriced for part in parts)
     if unpriced and not dollars:
         return _("Unpriced")
-    if unpriced or any(part.requests_without_final_output for part in parts):
+    if any(part.has_uncounted_cost for part in parts):
         return _("at least {amount}", amount=usd(dollars))
     return usd(dollars)
 

@@ -27,6 +27,11 @@ class Counters(Struct, kw_only=True):
         cached = self.cache_read_tokens + self.cache_write_tokens
         return self.input_tokens + self.output_tokens + cached
 
+    @property
+    def has_uncounted_cost(self) -> bool:
+        """Whether some request lacks a price, or the count of what the model wrote."""
+        return bool(self.requests_unpriced or self.requests_without_final_output)
+
 
 class Totals(Counters, kw_only=True):
     sessions: int = 0
