@@ -12,8 +12,7 @@ def parse_all(root: str) -> None:
         for name in names:
             if ".jsonl" in name:
                 with open(os.path.join(folder, name), "rb", buffering=1 << 18) as file:
-                    is_packed = name.endswith((".zst", ".zstd"))
-                    parse(expanded(file) if is_packed else file)  # type: ignore[arg-type]
+                    parse(expanded(file) if name.endswith((".zst", ".zstd")) else file)
 
 
 def expanded(file: io.BufferedReader) -> io.BufferedReader:
